@@ -46,6 +46,7 @@ def export(
     heroes: int = 0,
     hero_ids: Sequence[int] | None = None,
     clips: str | PathLike[str] | None = None,
+    camera: str | PathLike[str] | None = None,
     up: str | None = None,
     units: str | None = None,
     start_frame: int | None = None,
@@ -58,7 +59,9 @@ def export(
 
     frames: the first and last frame to take, as the trace numbers them.
     ids, groups: only these agents and the members of these groups; by default everyone.
-    heroes: how many agents get a skeleton of their own: `hero_ids`, and then the lowest ids.
+    heroes: how many agents get a skeleton of their own: `hero_ids`, and then those who come nearest
+        the camera, or with no camera the lowest ids.
+    camera: a USD file, a YAML file, or "X,Y,Z:X,Y,Z:LENS" for a position and a target.
     clips: a YAML list of the artist's own animation; by default the built-in figure.
     up, units: "y" or "z", and "m" or "cm"; by default the format's own, or else the set file's.
     start_frame: a new number for the shot's first frame. Handles come before it.
@@ -76,6 +79,7 @@ def export(
         frames=frames,
         ids=ids,
         groups=groups,
+        camera=camera,
         heroes=heroes,
         hero_ids=hero_ids,
         clips=None if clips is None else Path(clips),
@@ -85,6 +89,8 @@ def export(
         recentre=recentre,
         events=events,
     ) as shot:
+        if shot.camera and shot.camera.file and output.is_file() and output.samefile(shot.camera.file):
+            raise CrowdforgeError(f"{output}: is the camera's file. Export to another file.")
         write = getattr(import_module(f"{__name__}.{form.module}"), form.function)
         write(shot, output, progress=progress, **format_options)
         return Exported(len(shot.agents), len(shot.heroes), shot.frames)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
+from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +15,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crowdforge.errors import CrowdforgeError, suggest
+from crowdforge.exporters.camera import Camera
+from crowdforge.exporters.camera_choice import load_camera
 from crowdforge.exporters.space import Space
 from crowdforge.motion import quaternions, wardrobe
 from crowdforge.motion.character import Actor, Character
@@ -61,6 +64,7 @@ class Shot:
     agents: NDArray  # n, indices along the trace's N, rising
     heroes: NDArray  # indices along n, by rising id
     events: bool = True  # whether they are wanted
+    camera: Camera | None = None
 
     @property
     def header(self) -> Header:
@@ -172,6 +176,7 @@ def open_shot(
     frames: tuple[int, int] | None = None,
     ids: Sequence[int] | None = None,
     groups: Sequence[str] | None = None,
+    camera: str | PathLike[str] | None = None,
     heroes: int = 0,
     hero_ids: Sequence[int] | None = None,
     clips: Path | None = None,
@@ -187,6 +192,8 @@ def open_shot(
         indices = opened.indices(frames)
         first = indices.start + (header.start_frame if start_frame is None else start_frame - header.handles)
         agents = _choose_agents(opened, ids, groups, hero_ids)
+        viewer = None if camera is None else load_camera(camera, header)
+        nearest = viewer.by_nearness(opened, agents, indices) if viewer and heroes else None
         yield Shot(
             trace=opened,
             actor=_actor(clips),
@@ -194,7 +201,8 @@ def open_shot(
             indices=indices,
             frames=range(first, first + len(indices)),
             agents=agents,
-            heroes=_choose_heroes(header.agents.id[agents], heroes, hero_ids or ()),
+            heroes=_choose_heroes(header.agents.id[agents], heroes, hero_ids or (), nearest),
+            camera=viewer,
             events=events,
         )
 
@@ -231,12 +239,13 @@ def _choose_agents(
     return np.flatnonzero(chosen)
 
 
-def _choose_heroes(ids: NDArray, count: int, hero_ids: Sequence[int]) -> NDArray:
+def _choose_heroes(ids: NDArray, count: int, hero_ids: Sequence[int], nearest: NDArray | None) -> NDArray:
     if count < 0:
         raise CrowdforgeError(f"There cannot be {count} heroes. Give 0 or more.")
-    by_id = np.argsort(ids)
-    named = np.isin(ids[by_id], hero_ids)
-    return by_id[named | (np.cumsum(~named) <= count - named.sum())]
+    order = np.argsort(ids) if nearest is None else nearest
+    named = np.isin(ids[order], hero_ids)
+    heroes = order[named | (np.cumsum(~named) <= count - named.sum())]
+    return heroes[np.argsort(ids[heroes])]
 
 
 def _column(blocks: Sequence[tuple[NDArray, ...]], column: int) -> list[NDArray]:

@@ -19,16 +19,17 @@ from crowdforge.errors import CrowdforgeError, suggest
 from crowdforge.exporters import usd
 from crowdforge.exporters.blender import survey
 from crowdforge.exporters.blender.process import find_blender
+from crowdforge.exporters.camera import LENS_MM, LENSES_MM
 from crowdforge.exporters.shot import Shot, open_shot
 from crowdforge.files import replacing
-from crowdforge.render.busiest import busiest_frame
+from crowdforge.render.busiest import busiest_frame, seen_by
 
 SCRIPT = Path(__file__).with_name("blender_frames.py")
 SUFFIXES = (".png", ".jpg", ".jpeg", ".exr", ".mp4")
 VIEWS = ("wide", "medium", "close")
 ENGINES = ("cycles", "eevee")
 SIDES = (16, 16_384)  # the least and the most pixels
-LENSES_MM = (8, 1000)
+SIZE = (1280, 720)
 MOST_SAMPLES = 65_536
 NUMBER_MARK = re.compile(r"#+|%0?(\d?)d")
 
@@ -45,11 +46,12 @@ def render(
     output: str | PathLike[str],
     *,
     frames: tuple[int, int] | None = None,
+    camera: str | PathLike[str] | None = None,
     view: str | None = None,
     eye: Point | None = None,
     target: Point | None = None,
-    lens: float = 35.0,
-    size: tuple[int, int] = (1280, 720),
+    lens: float | None = None,
+    size: tuple[int, int] | None = None,
     engine: str = "cycles",
     samples: int = 16,
     heroes: int = 0,
@@ -63,18 +65,21 @@ def render(
 
     frames: the first and last to render. By default all, or for a still the busiest. A still's name with
         several frames gives a sequence. A frame looks the same whatever range it is part of.
-    view: "wide" (the default), "medium" or "close". Or give `eye` and `target`, in world metres.
-    lens: the focal length in millimetres, on film 36 mm wide.
+    view: with no `camera`, "wide" (the default), "medium" or "close". Or give `eye` and `target`, in world
+        metres.
+    lens: for those, the focal length in millimetres, on film 36 mm wide. By default 35.
+    size: in pixels. By default 1280 wide, and the shape of the camera's film or else 16:9.
     blender: Blender's program, or a Python that has bpy. By default CROWDFORGE_BLENDER, else `blender`.
     `export` describes the rest.
     """
     output = Path(output)
     is_video = output.suffix.lower() == ".mp4"
-    _check_picture(output, size, engine, samples)
-    _check_camera(view, eye, target, lens)
+    _check_picture(output, size or SIZE, engine, samples)
+    camera = _camera(camera, view, eye, target, lens)
     with (
         open_shot(
             Path(trace),
+            camera=camera,
             heroes=heroes,
             hero_ids=hero_ids,
             clips=None if clips is None else Path(clips),
@@ -85,7 +90,8 @@ def render(
         ) as shot,
         TemporaryDirectory(prefix="crowdforge-") as scratch,
     ):
-        busiest = busiest_frame(shot.trace, shot.indices)
+        size = size or (shot.camera.size if shot.camera else SIZE)
+        busiest = busiest_frame(shot.trace, shot.indices, shot.camera and seen_by(shot.camera, size))
         is_still = not (frames or is_video or NUMBER_MARK.search(output.stem))
         indices = busiest if is_still else shot.trace.indices(frames)
         numbers = shot.frames[indices.start : indices.stop]
@@ -102,7 +108,7 @@ def render(
             size=size,
             engine=engine,
             samples=samples,
-            framing=_framing(shot, busiest.start, view or "wide", eye, target) | {"lens": lens},
+            **_staging(shot, busiest.start, view or "wide", lens or LENS_MM),
         )
         with closing(steps):
             pictures = _consumed(steps, len(numbers), progress)
@@ -131,17 +137,27 @@ def _check_picture(output: Path, size: tuple[int, int], engine: str, samples: in
         raise CrowdforgeError(f"A pixel takes from 1 to {MOST_SAMPLES:,} samples, not {samples:,}.")
 
 
-def _check_camera(view: str | None, eye: Point | None, target: Point | None, lens: float) -> None:
+def _camera(
+    camera: str | PathLike[str] | None,
+    view: str | None,
+    eye: Point | None,
+    target: Point | None,
+    lens: float | None,
+) -> str | PathLike[str] | None:
+    """The shot camera, which an eye and a target also make."""
+    if camera is not None and (view, eye, target, lens) != (None,) * 4:
+        raise CrowdforgeError(
+            "--camera gives the place and the lens. Leave out --view, --eye, --target and --lens."
+        )
     if view is not None and view not in VIEWS:
         raise CrowdforgeError(f'"{view}" is not a view. {suggest(view, VIEWS)}')
-    if not LENSES_MM[0] <= lens <= LENSES_MM[1]:
+    if lens is not None and not LENSES_MM[0] <= lens <= LENSES_MM[1]:
         raise CrowdforgeError(f"A lens is from {LENSES_MM[0]} to {LENSES_MM[1]} mm, not {lens:g}.")
     if eye is None and target is None:
-        return
+        return camera
     if eye is None or target is None or view:
         raise CrowdforgeError("Place the camera either with --view, or with both --eye and --target.")
-    if not 0.01 <= math.dist(eye, target) <= 1e5:
-        raise CrowdforgeError("The camera's eye and target must be between 1 cm and 100 km apart.")
+    return ":".join(",".join(map(str, numbers)) for numbers in (eye, target, [lens or LENS_MM]))
 
 
 def _check_writable(file: Path) -> None:
@@ -167,16 +183,19 @@ def _file_names(output: Path, numbers: range) -> list[Path]:
     return [output.with_stem(f"{before}{number:0{digits}d}{after}") for number in numbers]
 
 
-def _framing(shot: Shot, busiest: int, view: str, eye: Point | None, target: Point | None) -> dict[str, Any]:
+def _staging(shot: Shot, busiest: int, view: str, lens: float) -> dict[str, Any]:
     """What the camera and light are placed by. It is from the whole trace, so a farm's parts match."""
     frame = shot.trace.frames(busiest, busiest + 1)
     present = frame.active | ~frame.active.any()
     return {
-        "view": view,
         "places": survey(shot).tolist(),
-        "subjects": frame.position[present].tolist(),
-        "headings": frame.heading[present].tolist(),
-        "aim": None if eye is None else (np.array([eye, target]) - shot.header.origin).tolist(),
+        "bearing": shot.camera and math.atan2(*shot.camera.axes[busiest, 0, 1::-1]),
+        "framing": {
+            "view": view,
+            "lens": lens,
+            "subjects": frame.position[present].tolist(),
+            "headings": frame.heading[present].tolist(),
+        },
     }
 
 

@@ -6,9 +6,10 @@ from typing import Any
 
 import bpy
 import numpy as np
-from crowdforge_blender.camera import View, add_camera, near_view, wide_view
+from crowdforge_blender.camera import View, add_camera, add_shot_camera, near_view, wide_view
 from crowdforge_blender.crowd import Crowd, import_crowd, set_timing
 from crowdforge_blender.daylight import add_daylight, set_rendering
+from numpy.typing import NDArray
 
 FILE_FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", ".exr": "OPEN_EXR"}
 
@@ -20,6 +21,8 @@ def main(
     size: list[int],
     engine: str,
     samples: int,
+    places: list[list[float]],
+    bearing: float | None,
     framing: dict[str, Any],
 ) -> Iterator[str]:
     """Yield the path of each picture, beside the USD, as soon as it is whole."""
@@ -28,7 +31,9 @@ def main(
     crowd = import_crowd(usd)
     set_timing(crowd)
     set_rendering()
-    add_daylight(crowd, add_camera(crowd, _view(crowd, **framing)), np.array(framing["places"]))
+    camera = add_shot_camera(crowd) or add_camera(crowd, _view(crowd, np.array(places), **framing))
+    scene.render.resolution_y = size[1]  # and not the film's own shape
+    add_daylight(crowd, camera, np.array(places), bearing)
     if engine == "eevee":
         scene.render.engine = "BLENDER_EEVEE" if bpy.app.version >= (5, 0) else "BLENDER_EEVEE_NEXT"
     scene.cycles.samples = scene.eevee.taa_render_samples = samples
@@ -41,14 +46,9 @@ def main(
         yield path
 
 
-def _view(
-    crowd: Crowd, view: str, lens: float, places: list, subjects: list, headings: list, aim: list | None
-) -> View:
-    if aim:
-        eye, target = np.array(aim)
-        return View(eye, target, lens)
+def _view(crowd: Crowd, places: NDArray, view: str, lens: float, subjects: list, headings: list) -> View:
     if view == "wide":
-        return wide_view(crowd, np.array(places), lens)
+        return wide_view(crowd, places, lens)
     return near_view(crowd, view, np.array(subjects), np.array(headings), lens)
 
 

@@ -13,7 +13,7 @@ from PIL import Image
 from crowdforge.errors import CrowdforgeError, suggest
 from crowdforge.files import replacing
 from crowdforge.render.backdrop import LARGEST_SIDE, SMALLEST_SIZE, View
-from crowdforge.render.busiest import busiest_frame
+from crowdforge.render.busiest import busiest_frame, within
 from crowdforge.render.set_drawing import plan_bounds
 from crowdforge.render.top_view import TopView
 from crowdforge.trace import Frames, Header, PropFrames, Trace, open_trace
@@ -57,7 +57,7 @@ def preview(
             indices, mark_frames = indices[::every], max(events.life, 2 * every)
         else:
             with_trails = indices[max(0, trail_frames - indices.start) :] or indices[-1:]
-            indices = busiest_frame(shot, with_trails, view.bounds)
+            indices = busiest_frame(shot, with_trails, within(view.bounds))
             mark_frames = math.ceil(STILL_MARK_S * header.fps)
         painter = TopView(header, view, colour, trail_frames, events, mark_frames)
         pictures = _pictures(shot, painter, indices, trail_frames, progress)

@@ -29,6 +29,8 @@ LOCATOR = DAG | attributes("lp:double3 los:double3 uwo:bool")
 CURVE = attributes("tan:number wgt:bool ktv:array ktv[]:pair kot:array kot[]:number")
 SHAPES = {
     "locator": LOCATOR,
+    "camera": DAG
+    | attributes("fl:number hfa:number vfa:number hfo:number vfo:number ff:number ncp:length fcp:length"),
     "positionMarker": LOCATOR | attributes("t:time"),
     "orientationMarker": LOCATOR | attributes("t:time ft:angle st:angle ut:angle"),
     "nurbsCurve": DAG | attributes("cc:nurbsCurve ws:nurbsCurve"),

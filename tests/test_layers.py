@@ -16,7 +16,7 @@ MAY_IMPORT = {
     "planners": ENGINE_SIDE,
     "training": ENGINE_SIDE | {"evolve", "planners", "casting", "recording", "simulation"},
     "motion": {"trace", "scene"},  # scene for its YAML reader only
-    "exporters": {"trace", "motion"},
+    "exporters": {"trace", "motion", "scene"},  # likewise
     "render": {"trace", "motion", "exporters"},
 }
 

@@ -8,6 +8,7 @@ import click
 from crowdforge.commands.options import (
     PATH,
     blender_option,
+    camera_option,
     clips_option,
     frames_option,
     hero_ids_option,
@@ -26,6 +27,7 @@ from crowdforge.commands.progress import counted, progress_bar
 @frames_option
 @click.option("--ids", metavar="LIST", callback=id_list, help="Only these agents, such as 17,42.")
 @click.option("--group", "groups", metavar="NAME", multiple=True, help="Only this group. Repeat it for more.")
+@camera_option
 @heroes_option
 @hero_ids_option
 @clips_option

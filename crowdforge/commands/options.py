@@ -38,6 +38,11 @@ frames_option = click.option(
     "--frames", metavar="A-B", callback=_frame_range, help="Only these frames of the trace, both included."
 )
 clips_option = click.option("--clips", type=PATH, metavar="FILE", help="A YAML list of your own animation.")
+camera_option = click.option(
+    "--camera",
+    metavar="CAMERA",
+    help="The shot camera: cam.usd, layout.usd:NAME, cam.yaml, or X,Y,Z:X,Y,Z:LENS (position and target).",
+)
 heroes_option = click.option(
     "--heroes", type=click.IntRange(min=0), default=0, metavar="N", help="Give N agents their own skeletons."
 )

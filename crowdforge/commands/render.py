@@ -8,6 +8,7 @@ import click
 from crowdforge.commands.options import (
     PATH,
     blender_option,
+    camera_option,
     clips_option,
     frames_option,
     hero_ids_option,
@@ -38,16 +39,20 @@ def _point(ctx: click.Context, param: click.Parameter, text: str | None) -> tupl
     help="A still (shot.png, .jpg or .exr), a sequence (shot.####.png) or a video (shot.mp4).",
 )
 @frames_option
+@camera_option
 @click.option(
     "--view",
     type=click.Choice(["wide", "medium", "close"], case_sensitive=False),
-    help="How much of the crowd to frame.  [default: wide]",
+    help="With no --camera, how much of the crowd to frame.  [default: wide]",
 )
 @click.option("--eye", metavar="X,Y,Z", callback=_point, help="Put the camera here, in world metres.")
 @click.option("--target", metavar="X,Y,Z", callback=_point, help="What the camera at --eye looks at.")
-@click.option("--lens", metavar="MM", default=35.0, show_default=True, help="The focal length.")
+@click.option("--lens", metavar="MM", type=float, help="The focal length for --view or --eye.  [default: 35]")
 @click.option(
-    "--size", metavar="WxH", default="1280x720", show_default=True, callback=picture_size, help="In pixels."
+    "--size",
+    metavar="WxH",
+    callback=picture_size,
+    help="In pixels.  [default: 1280x720, or the camera's shape]",
 )
 @click.option(
     "--engine",

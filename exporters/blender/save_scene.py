@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import bpy
 import numpy as np
-from crowdforge_blender.camera import add_camera, wide_view
+from crowdforge_blender.camera import add_camera, add_shot_camera, wide_view
 from crowdforge_blender.crowd import import_crowd, set_timing
 from crowdforge_blender.daylight import add_daylight, set_rendering
 
@@ -18,8 +18,8 @@ def main(usd: str, blend: str, places: list[list[float]]) -> Iterator[tuple[floa
     set_timing(crowd)
     set_rendering()
     seen = np.array(places) - crowd.origin
-    view = wide_view(crowd, seen)
-    camera = add_camera(crowd, view)
+    camera = add_shot_camera(crowd) or add_camera(crowd, wide_view(crowd, seen))
+    middle = np.median(seen, axis=0)
     add_daylight(crowd, camera, seen)
     for area in bpy.data.screens["Layout"].areas:
         if area.type == "VIEW_3D":
@@ -27,8 +27,8 @@ def main(usd: str, blend: str, places: list[list[float]]) -> Iterator[tuple[floa
             viewport.shading.type = "MATERIAL"  # solid shading cannot show each agent's colours
             viewport.overlay.show_relationship_lines = False
             viewport.clip_start, viewport.clip_end = camera.data.clip_start, camera.data.clip_end
-            viewport.region_3d.view_location = view.target
-            viewport.region_3d.view_distance = np.linalg.norm(view.target - view.eye)
+            viewport.region_3d.view_location = middle
+            viewport.region_3d.view_distance = np.linalg.norm(middle - camera.location)
             viewport.region_3d.view_perspective = "CAMERA"
     bpy.ops.file.make_paths_relative()  # the importer leaves textures absolute
     bpy.ops.wm.save_as_mainfile(filepath=blend, compress=True)

@@ -8,6 +8,7 @@ import numpy as np
 
 from crowdforge.errors import CrowdforgeError
 from crowdforge.exporters.maya.ascii import MayaFile, maya_file
+from crowdforge.exporters.maya.camera import write_camera
 from crowdforge.exporters.maya.events import write_events
 from crowdforge.exporters.maya.heroes import HeroWriter
 from crowdforge.exporters.maya.meshes import shade, write_mesh, write_shader
@@ -44,6 +45,7 @@ def write(shot: Shot, output: Path, *, progress: Progress | None = None, marker_
         root = _write_root(file, shot)
         _write_set(file, shot, root)
         _write_props(file, shot, root)
+        write_camera(file, shot, root)
         paths, agents = PathWriter(file, shot, root, marker_step), []
         total = len(shot.agents) + len(shot.heroes)
         for track in tracks(shot):

@@ -7,6 +7,7 @@ from pxr import Gf, Sdf, Tf
 
 from crowdforge.errors import CrowdforgeError
 from crowdforge.exporters.shot import Progress, Shot
+from crowdforge.exporters.usd.camera import write_camera
 from crowdforge.exporters.usd.crowd import write_crowd
 from crowdforge.exporters.usd.events import write_events
 from crowdforge.exporters.usd.heroes import write_heroes
@@ -60,4 +61,5 @@ def _write_layer(shot: Shot, path: Path, textures: dict[int, str], progress: Pro
     write_set(root, looks, shot)
     write_props(root, looks, shot)
     write_events(root, looks, shot)
+    write_camera(root, shot)
     layer.Save()

@@ -1,11 +1,11 @@
-"""Find a camera from which the crowd is seen well, by trying many and casting rays at the set."""
+"""The scene's camera: the shot's own, or one found by trying many and casting rays at the set."""
 
 from itertools import product
 from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
-from mathutils import Vector
+from mathutils import Matrix, Vector
 from mathutils.bvhtree import BVHTree
 from numpy.typing import NDArray
 
@@ -129,6 +129,53 @@ def add_camera(crowd: Crowd, view: View) -> Any:
     crowd.collection.objects.link(camera)
     bpy.context.scene.camera = camera
     return camera
+
+
+def add_shot_camera(crowd: Crowd) -> Any:
+    """The camera that the crowd was exported with, keyed on each frame where it changes; else None."""
+    from pxr import UsdGeom
+
+    stage, scene = crowd.stage, bpy.context.scene
+    if not (source := UsdGeom.Camera(stage.GetPrimAtPath("/Crowd/Camera"))):
+        return None
+    frames = range(round(stage.GetStartTimeCode()), round(stage.GetEndTimeCode()) + 1)
+    shots = [source.GetCamera(frame) for frame in frames]
+    unit, root = UsdGeom.GetStageMetersPerUnit(stage), crowd.root.matrix_world
+    places, turns = [], []
+    for frame in frames:
+        matrix = root @ Matrix(np.transpose(source.GetLocalTransformation(frame)))
+        places.append(matrix.translation)
+        turns.append(matrix.normalized().to_euler("XYZ", *turns[-1:]))
+
+    camera = bpy.data.objects.new("Shot camera", bpy.data.cameras.new("Shot camera"))
+    camera.parent, camera.matrix_parent_inverse = crowd.root, root.inverted()
+    camera.data.sensor_fit = "HORIZONTAL"
+    camera.data.clip_start, camera.data.clip_end = np.multiply(source.GetClippingRangeAttr().Get(), unit)
+    millimetres = 100 * unit  # USD measures optics in tenths of its unit
+    for owner, name, values in (
+        (camera, "location", places),
+        (camera, "rotation_euler", turns),
+        (camera.data, "lens", [shot.focalLength * millimetres for shot in shots]),
+        (camera.data, "sensor_width", [shot.horizontalAperture * millimetres for shot in shots]),
+        (camera.data, "sensor_height", [shot.verticalAperture * millimetres for shot in shots]),
+        (camera.data, "shift_x", [shot.horizontalApertureOffset / shot.horizontalAperture for shot in shots]),
+        (camera.data, "shift_y", [shot.verticalApertureOffset / shot.horizontalAperture for shot in shots]),
+    ):
+        if any(value != values[0] for value in values):
+            for frame, value in zip(frames, values, strict=True):
+                setattr(owner, name, value)
+                owner.keyframe_insert(name, frame=frame)
+        setattr(owner, name, values[0])
+    scene.render.resolution_y = 2 * round(scene.render.resolution_x / shots[0].aspectRatio / 2)
+    crowd.collection.objects.link(camera)
+    scene.camera = camera
+    return camera
+
+
+def bearing_of(camera: Any) -> float:
+    """Radians from +X to the camera's right."""
+    x, y, _ = camera.rotation_euler.to_matrix().col[0]
+    return float(np.arctan2(y, x))
 
 
 def thinned(values: NDArray, most: int) -> NDArray:

@@ -57,6 +57,7 @@ def import_crowd(path: str, *, paths: bool = False) -> Crowd:
         set_frame_range=False,
         create_collection=True,
         import_curves=paths,
+        import_cameras=False,  # the shot's is keyed instead, so that it can be edited
         import_visible_only=False,
         merge_parent_xform=False,
         # Subdividing a thousand poses would take most of a frame's time.

@@ -7,7 +7,7 @@ import bpy
 import numpy as np
 from numpy.typing import NDArray
 
-from .camera import CHEST, RAYS, Sightlines, thinned
+from .camera import CHEST, RAYS, Sightlines, bearing_of, thinned
 from .crowd import Crowd, to_world
 
 SUN_STRENGTH = 5.5
@@ -17,17 +17,18 @@ SUN_FROM_CAMERA = math.radians(-65)  # light from the side shapes the figures an
 HORIZON, ZENITH = (1.0, 1.2, 1.45, 1), (0.3, 0.5, 0.95, 1)
 SURROUND = (0.17, 0.165, 0.15, 1)
 SURROUND_DROP_M = 0.02
+SURROUND_SIDE_M = (10_000, 100_000)
 SLAB_M = 1.2
 STONE_TINT = (1.08, 0.98, 0.84)
 WALL, WALL_TOP = (0.58, 0.46, 0.31, 1), (0.27, 0.205, 0.125, 1)
 SAMPLES = 16
 
 
-def add_daylight(crowd: Crowd, camera: Any, places: NDArray) -> None:
-    """`places` (M × 3) are where the agents go."""
-    _add_sun(crowd, camera.rotation_euler.z + SUN_FROM_CAMERA)
+def add_daylight(crowd: Crowd, camera: Any, places: NDArray, bearing: float | None = None) -> None:
+    """`places` (M × 3) are where the agents go. `bearing` stands in for a moving camera's."""
+    _add_sun(crowd, (bearing_of(camera) if bearing is None else bearing) + SUN_FROM_CAMERA)
     _add_sky()
-    _add_surround(crowd, places, camera.data.clip_end)
+    _add_surround(crowd, places, np.clip(camera.data.clip_end, *SURROUND_SIDE_M))
     if floor := crowd.part("Set", "Floor"):
         _pave(floor.active_material)
     if scenery := crowd.part("Set", "Scenery"):
