@@ -21,6 +21,7 @@ class LockedTake:
         self._scene, self._trace = site.scene, trace
         scene, header = site.scene, trace.header
         self.groups = _chosen_groups(scene, trace)
+        self.bodies = [header.bodies[header.groups.index(name)] for name in self.groups]
         self._chosen = np.flatnonzero(np.isin(np.array(header.groups)[header.agents.group], self.groups))
         self._shift = np.subtract(header.origin, site.set.typing.origin).astype("f4")
         # The earlier trace's index for this one's index 0.

@@ -45,6 +45,7 @@ def header_of(model: Model, starts: Starts, brain_hashes: Mapping[str, str]) -> 
             starts.id, starts.group, sizes(stage, starts, "radius"), sizes(stage, starts, "height"), has_goal
         ),
         groups=tuple(scene.spec.groups),
+        bodies=tuple(group.body for group in scene.spec.groups.values()),
         brains=dict(brain_hashes),
         states=(*STATES, *model.kit.shows),
         set=set_geometry(stage),
@@ -64,6 +65,7 @@ def with_locked(header: Header, locked: LockedTake) -> Header:
         header,
         agents=Agents(*map(np.concatenate, zip(header.agents, old, strict=True))),
         groups=(*header.groups, *locked.groups),
+        bodies=(*header.bodies, *locked.bodies),
         states=tuple(dict.fromkeys((*header.states, *locked.states))),
         brains=header.brains
         | {name: sha for name, sha in locked.brains.items() if name not in header.brains},

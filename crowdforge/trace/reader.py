@@ -133,6 +133,7 @@ def _read_header(file: h5py.File) -> Header:
         frame_count=len(file["frames/position"]),
         agents=Agents(*(file["agents"][name][:] for name in Agents._fields)),
         groups=texts("groups/name"),
+        bodies=texts("groups/body") if "groups/body" in file else (),
         brains=dict(zip(texts("brains/name"), texts("brains/sha256"), strict=True)),
         set=SetGeometry(
             floor=mesh("floor"),

@@ -13,6 +13,7 @@ FORMAT = "crowdforge-trace"
 VERSION = 1
 # A prop lower than this is a marking on the ground, such as a road.
 MARKING_M = 0.05
+PEDESTRIAN = "pedestrian"
 
 
 class Mesh(NamedTuple):
@@ -93,6 +94,18 @@ class Header:
     handles: int = 0  # extra frames at each end
     seed: int = 1
     scene: str = "{}"  # the resolved scene, as JSON
+    bodies: tuple[str, ...] = ()  # each group's, by the engine's name; with none given, all are pedestrians
+
+    def __post_init__(self) -> None:
+        if not self.bodies:
+            object.__setattr__(self, "bodies", (PEDESTRIAN,) * len(self.groups))
+        if len(self.bodies) != len(self.groups):
+            raise ValueError(f"there are {len(self.bodies)} bodies for {len(self.groups)} groups")
+
+    @property
+    def afloat(self) -> bool:
+        """Whether the floor is water."""
+        return set(self.bodies) == {"boat"}
 
     def is_dead(self, state: NDArray) -> NDArray:
         """For values of `Frames.state`."""

@@ -85,6 +85,7 @@ def _write_header(file: h5py.File, header: Header) -> None:
     file["scene"] = header.scene
     texts: dict[str, Iterable[str]] = {
         "groups/name": header.groups,
+        "groups/body": header.bodies,
         "brains/name": header.brains.keys(),
         "brains/sha256": header.brains.values(),
         "states/name": header.states,
