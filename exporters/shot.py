@@ -6,7 +6,7 @@ Shapes use F for the chosen frames and n for the chosen agents.
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
@@ -18,12 +18,13 @@ from crowdforge.errors import CrowdforgeError, suggest
 from crowdforge.exporters.camera import Camera
 from crowdforge.exporters.camera_choice import load_camera
 from crowdforge.exporters.space import Space
-from crowdforge.motion import quaternions, wardrobe
-from crowdforge.motion.character import Actor, Character
+from crowdforge.motion import quaternions
+from crowdforge.motion.action import perform
+from crowdforge.motion.cast import Cast, Troupe, deal
+from crowdforge.motion.character import Character
 from crowdforge.motion.cues import Cues, cue_blocks
 from crowdforge.motion.footlock import lock_feet
-from crowdforge.motion.ladder import Ladder
-from crowdforge.motion.mannequin import mannequin
+from crowdforge.motion.plays import Call, Plays
 from crowdforge.motion.skeleton import Pose
 from crowdforge.motion.treads import Treads
 from crowdforge.trace import Frames, Header, PropFrames, Trace, open_trace
@@ -49,15 +50,14 @@ class Hero(NamedTuple):
     agent: int  # index along n
     position: NDArray  # F × 3
     heading: NDArray  # F
-    tilt: NDArray  # F, as in `Cues`
     active: NDArray  # F
-    pose: Pose  # F × J, for `Shot.character`, with planted feet locked
+    pose: Pose  # F × J, for `Shot.character_of(agent)`, with planted feet locked
 
 
 @dataclass(frozen=True, eq=False)
 class Shot:
     trace: Trace
-    actor: Actor
+    cast: Cast
     space: Space
     indices: range  # F, into the trace's frames
     frames: range  # F, as numbered in the export
@@ -65,6 +65,7 @@ class Shot:
     heroes: NDArray  # indices along n, by rising id
     events: bool = True  # whether they are wanted
     camera: Camera | None = None
+    calls: tuple[Call, ...] = ()  # the actions that the artist's edits ask for
 
     @property
     def header(self) -> Header:
@@ -88,29 +89,26 @@ class Shot:
         """n, in metres."""
         return self.header.agents.height[self.agents]
 
-    @cached_property
+    @property
     def scale(self) -> NDArray:
-        """n: what makes the character as tall as each agent."""
-        return self.height.astype(float) / self.actor.character.height
-
-    @cached_property
-    def colours(self) -> dict[str, NDArray]:
-        """n × 3 in linear RGB, for each zone."""
-        return wardrobe.colours(self.header.seed, self.ids)
-
-    @cached_property
-    def character(self) -> Character:
-        """The actor's character in the export's space."""
-        return self.space.character(self.actor.character)
-
-    @cached_property
-    def ladder(self) -> Ladder:
-        return Ladder(self.actor)
+        """n: what fits its character to each agent."""
+        return self.cast.scale
 
     @property
-    def clip_names(self) -> tuple[str, ...]:
-        """In the order of `Cues.weights`: standing clips, then gaits from the slowest."""
-        return tuple(clip.name for clip in self.ladder.clips)
+    def colours(self) -> dict[str, NDArray]:
+        """n × 3 in linear RGB, for each zone."""
+        return self.cast.colours
+
+    @cached_property
+    def characters(self) -> tuple[Character, ...]:
+        """Each of `cast.roles`, empty-handed, in the export's space."""
+        return tuple(self.space.character(role.actor.character) for role in self.cast.roles)
+
+    @cached_property
+    def character_of(self) -> Callable[[int], Character]:
+        """An agent's character with what it holds, in the export's space. Those alike get one object."""
+        converted = cache(self.space.character)
+        return lambda agent: converted(self.cast.character_of(agent))
 
     @cached_property
     def timeline(self) -> Timeline:
@@ -127,10 +125,14 @@ class Shot:
 
     def blocks(self, progress: Progress | None = None) -> Iterator[Block]:
         renumber = self.frames.start - self.indices.start
-        for run, frames, cues in cue_blocks(self.trace, self.ladder, self.agents, self.scale, self.indices):
+        for run, frames, cues in self.cue_blocks(np.arange(len(self.agents)), self.indices):
             yield Block(range(run.start + renumber, run.stop + renumber), frames, cues)
             if progress:
                 progress(run.stop - self.indices.start, len(self.indices))
+
+    def cue_blocks(self, chosen: NDArray, indices: range) -> Iterator[tuple[range, Frames, Cues]]:
+        """Runs of the trace's frames, for these indices along n."""
+        return cue_blocks(self.trace, self.agents, self.cast, self._plays, chosen, indices)
 
     def baked_heroes(self) -> Iterator[Hero]:
         """A stance can outlast any range of frames, so feet are locked over the whole trace and then cut."""
@@ -138,10 +140,7 @@ class Shot:
         batch_size = max(1, HERO_BATCH_AGENT_FRAMES // len(everything))
         for first in range(0, len(self.heroes), batch_size):
             batch = self.heroes[first : first + batch_size]
-            _, frames, cues = zip(
-                *cue_blocks(self.trace, self.ladder, self.agents[batch], self.scale[batch], everything),
-                strict=True,
-            )
+            _, frames, cues = zip(*self.cue_blocks(batch, everything), strict=True)
             for column, agent in enumerate(batch):
                 yield self._bake(int(agent), Frames(*_column(frames, column)), Cues(*_column(cues, column)))
 
@@ -152,21 +151,31 @@ class Shot:
     def _treads(self) -> Treads:
         return Treads(self.header.set.scenery)
 
+    @cached_property
+    def _plays(self) -> Plays:
+        return Plays(self.trace, self.agents, self.cast, self.calls)
+
     def _bake(self, agent: int, frames: Frames, cues: Cues) -> Hero:
-        scale = self.scale[agent]
-        pose = lock_feet(
-            self.actor.character.skeleton,
-            self.ladder.pose(cues.level, cues.phase, cues.idle, cues.idle_phase),
-            self.ladder.planted(cues.level, cues.phase) & frames.active[:, None],
-            frames.position.astype(float) / scale,
-            frames.heading.astype(float),
-            self.fps,
-            lambda points: self._treads.rise(points * scale) / scale,
+        role, scale = self.cast.roles[self.cast.role[agent]], self.scale[agent]
+        skeleton = role.ladder.skeleton
+        pose = role.ladder.pose(cues.level, cues.phase, cues.idle, cues.idle_phase)
+        if skeleton.legs:
+            pose = lock_feet(
+                skeleton,
+                pose,
+                role.ladder.planted(cues.level, cues.phase) & frames.active[:, None],
+                frames.position.astype(float) / scale,
+                frames.heading.astype(float),
+                self.fps,
+                lambda points: self._treads.rise(points * scale) / scale,
+            )
+        pose = perform(
+            skeleton, role.actor.actions, pose, cues.action, cues.action_progress, cues.action_weight
         )
         cut = slice(self.indices.start, self.indices.stop)
         pose = self.space.pose(Pose(pose.translation, quaternions.continuous(pose.rotation)).take(cut))
         position = self.space.points(frames.position[cut])
-        return Hero(agent, position, frames.heading[cut], cues.tilt[cut], frames.active[cut], pose)
+        return Hero(agent, position, frames.heading[cut], frames.active[cut], pose)
 
 
 @contextmanager
@@ -196,7 +205,7 @@ def open_shot(
         nearest = viewer.by_nearness(opened, agents, indices) if viewer and heroes else None
         yield Shot(
             trace=opened,
-            actor=_actor(clips),
+            cast=deal(header, agents, _troupe(clips)),
             space=Space.of(header, up=up, units=units, recentre=recentre),
             indices=indices,
             frames=range(first, first + len(indices)),
@@ -207,12 +216,12 @@ def open_shot(
         )
 
 
-def _actor(clips: Path | None) -> Actor:
+def _troupe(clips: Path | None) -> Troupe:
     if clips is None:
-        return mannequin()
+        return Troupe()
     from crowdforge.motion import clip_list
 
-    return clip_list.load(clips)
+    return Troupe({"pedestrian": (clip_list.load(clips),)})
 
 
 def _choose_agents(

@@ -71,7 +71,7 @@ class Space:
         return self.vectors(positions) + self.shift
 
     def orientations(self, heading: NDArray, tilt: NDArray | None = None) -> NDArray:
-        """… × 4, as x, y, z, w. A tilt raises +X, and so leans a character backwards."""
+        """… × 4, as x, y, z, w. A tilt raises +X, as for a streak that points upward."""
         turn = quaternions.about(self.up_axis, heading)
         if tilt is None or not tilt.any():
             return turn

@@ -296,7 +296,9 @@ class MayaScene:
 
     def world_points(self, mesh, frame):
         """A mesh's vertices, skinned if it has a skin, through Maya's single-precision points."""
-        if "i" in mesh.inputs:
+        if "i" in mesh.inputs and mesh.source("i").kind == "mesh":
+            points = mesh.source("i").array("vt")
+        elif "i" in mesh.inputs:
             cluster = mesh.source("i")
             bind = cluster.values["gm"].reshape(4, 4)
             rest, points = _moved(cluster.source("ip[0].ig").array("vt"), bind), 0

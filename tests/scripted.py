@@ -1,10 +1,12 @@
 """Traces with exactly known motion, for testing what lies downstream of the engine."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+from crowdforge.motion.cast import Troupe, deal
 from crowdforge.trace import Agents, Events, Frames, Header, Mesh, PropFrames, Props, SetGeometry, write_trace
 
 SHARED = Path(__file__).parents[2] / "shared"
@@ -31,6 +33,7 @@ def scripted_trace(
     state=0,
     group=0,
     height=1.8,
+    radius=0.17,
     ids=None,
     events=None,
     prop_frames=None,
@@ -46,7 +49,7 @@ def scripted_trace(
     agents = Agents(
         id=np.arange(count) + 7000 if ids is None else np.asarray(ids),
         group=np.broadcast_to(group, count),
-        radius=np.full(count, 0.17),
+        radius=np.broadcast_to(radius, count),
         height=np.broadcast_to(height, count),
         has_goal=np.ones(count, bool),
     )
@@ -64,6 +67,11 @@ def scripted_trace(
         if events is not None:
             writer.add_events(events)
     return path
+
+
+def played_by(shot, actor):
+    """The shot with this actor in place of the built-in figure."""
+    return replace(shot, cast=deal(shot.header, shot.agents, Troupe({"pedestrian": (actor,)})))
 
 
 ODD_KIND = '=cheer "été"; $x$'

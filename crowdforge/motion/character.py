@@ -1,12 +1,14 @@
 """A skinned character, and an actor: a character with its clips. V counts vertices and T triangles."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from crowdforge.motion.action import Action
 from crowdforge.motion.clip import Clip
 from crowdforge.motion.skeleton import Pose, Skeleton
 
@@ -27,6 +29,7 @@ class Material:
     roughness: float = 0.8
     metallic: float = 0.0
     zone: str | None = None  # one of ZONES: each agent's own colour then replaces `colour`
+    glows: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +50,7 @@ class Character:
     meshes: tuple[SkinnedMesh, ...]
     materials: tuple[Material, ...]
     height: float  # metres from sole to crown when standing; an agent scales it to its own height
+    radius: float | None = None  # in plan, for a model that must also fit within the agent's disc
 
     def merged(self) -> SkinnedMesh:
         """All the meshes as one."""
@@ -100,6 +104,8 @@ class Actor:
 
     character: Character
     clips: tuple[Clip, ...]  # on the character's skeleton, in any order, with distinct names
+    actions: tuple[Action, ...] = ()  # those that share a name are alternatives, of which an agent draws one
+    palettes: Mapping[str, str] = field(default_factory=dict)  # by zone, in place of `wardrobe.PALETTES`
 
 
 def rest_normals(mesh: SkinnedMesh) -> NDArray:

@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 from scipy.ndimage import convolve1d, maximum_filter1d
 
 from crowdforge.chance import uniform
-from crowdforge.motion import falls
+from crowdforge.motion.cast import Cast
 from crowdforge.motion.ladder import ON_THE_SPOT, SLOWEST, STILL, Ladder
+from crowdforge.motion.plays import Plays
 from crowdforge.trace import Frames, Trace
 
 # Speeds are averaged this far each way, so that a bump from a neighbour does not change the gait.
@@ -34,12 +35,18 @@ BLOCK_AGENT_FRAMES = 400_000
 class Cues(NamedTuple):
     """F frames of n agents."""
 
-    level: NDArray  # F × n, the place on the ladder
+    level: NDArray  # F × n, the place on the ladder of the agent's role
     phase: NDArray  # F × n, unwrapped cycles, shared by all gaits; it falls while the agent backs away
     idle: NDArray  # F × n, index into Ladder.idles
     idle_phase: NDArray  # F × n, unwrapped cycles of that clip, which runs by the clock
-    weights: NDArray  # F × n × C, in the order of Ladder.clips, summing to 1
-    tilt: NDArray  # F × n, radians by which the whole body has fallen backwards
+    weights: NDArray  # F × n × C, in the order of Cast.clip_names, summing to 1
+    action: NDArray  # F × n, index into the actions of the agent's role, or -1
+    action_progress: NDArray  # F × n, from 0 to 1 through it
+    action_weight: NDArray  # F × n, from 0 to 1: its share in the blend with the gait
+
+    def of(self, columns: NDArray | slice) -> "Cues":
+        """Some of the agents."""
+        return Cues(*(part[:, columns] for part in self))
 
 
 class Travel(NamedTuple):
@@ -52,20 +59,22 @@ class Travel(NamedTuple):
 
 
 def cue_blocks(
-    trace: Trace, ladder: Ladder, agents: NDArray, scale: NDArray, indices: range
+    trace: Trace, agents: NDArray, cast: Cast, plays: Plays, chosen: NDArray, indices: range
 ) -> Iterator[tuple[range, Frames, Cues]]:
-    """Runs of the frames in `indices`, for the agents at these places along the trace's N.
+    """Runs of the frames in `indices`, for the `chosen` among `agents`, who are places along the trace's N.
 
     Phase sums all the way walked, so this always starts at the trace's first frame. Any range therefore
     gets the very numbers that the whole shot does.
     """
-    header = trace.header
+    header, agents, scale, roles = trace.header, agents[chosen], cast.scale[chosen], cast.by_role(chosen)
     ids = header.agents.id[agents]
-    idle = (uniform(header.seed, "idle clip", ids) * len(ladder.idles)).astype(int)
-    tempo = 1 + IDLE_TEMPO_SPREAD * (2 * uniform(header.seed, "idle tempo", ids) - 1)
-    idle_rate = tempo / np.array([clip.cycle for clip in ladder.idles])[idle]
+    idle, idle_cycle = np.empty(len(ids), int), np.empty(len(ids))
+    for role, who in roles:
+        idle[who] = uniform(header.seed, "idle clip", ids[who]) * len(role.ladder.idles)
+        idle_cycle[who] = np.array([clip.cycle for clip in role.ladder.idles])[idle[who]]
+    idle_rate = (1 + IDLE_TEMPO_SPREAD * (2 * uniform(header.seed, "idle tempo", ids) - 1)) / idle_cycle
     margin = max(1, round(SMOOTHING_S * header.fps))
-    context = 3 * margin + 1  # `_travel` filters three times, and a fall is shorter than that
+    context = 3 * margin + 1  # `_travel` filters three times
     length = max(context, header.handles + 1, BLOCK_AGENT_FRAMES // max(1, len(header.agents.id)))
 
     phase = uniform(header.seed, "gait phase", ids)[None]
@@ -75,9 +84,10 @@ def cue_blocks(
         around = Frames(*(part[:, agents] for part in trace.frames(read_from, first + length + context)))
         block = slice(first - read_from, first - read_from + length)
         travel = Travel(*(part[block] for part in _travel(around, scale, own_fps, margin)))
-        fallen = falls.fallen(header.is_dead(around.state), header.fps)[block]
-        travel = travel._replace(alert=np.maximum(travel.alert, fallen))  # the dead do not idle
-        level, advance = _gait(ladder, travel, own_fps)
+        level, advance = np.empty((2, *travel.step.shape))
+        for role, who in roles:
+            own = Travel(*(part[:, who] for part in travel))
+            level[:, who], advance[:, who] = _gait(role.ladder, own, own_fps[who])
         walked = np.cumsum(advance, axis=0)
         # An agent has its own phase at the shot's first frame, however many handles come before it.
         phase = phase[-1] + walked - (walked[header.handles] if first == 0 else 0)
@@ -86,13 +96,19 @@ def cue_blocks(
         if wanted:
             rows = slice(wanted.start - first, wanted.stop - first)
             seconds = (np.array(wanted)[:, None] - header.handles) / header.fps
+            weights = np.zeros((len(cast.clip_names), *level[rows].shape), np.float32)
+            for role, who in roles:
+                for name, weight in _weights(
+                    role.ladder, level[rows, who], travel.effort[rows, who], idle[who]
+                ):
+                    weights[cast.clip_names.index(name)][:, who] = weight
             cues = Cues(
-                level=level[rows],
-                phase=phase[rows],
-                idle=np.broadcast_to(idle, level[rows].shape),
-                idle_phase=uniform(header.seed, "idle phase", ids) + seconds * idle_rate,
-                weights=_weights(ladder, level[rows], travel.effort[rows], idle),
-                tilt=falls.tilt(fallen[rows]),
+                level[rows],
+                phase[rows],
+                np.broadcast_to(idle, level[rows].shape),
+                uniform(header.seed, "idle phase", ids) + seconds * idle_rate,
+                np.moveaxis(weights, 0, -1),
+                *plays.at(wanted, chosen),
             )
             yield wanted, Frames(*(part[block][rows] for part in around)), cues
 
@@ -146,15 +162,13 @@ def _gait(ladder: Ladder, travel: Travel, fps: NDArray) -> tuple[NDArray, NDArra
     return level, stepping * (direction * cadence / fps + remainder)
 
 
-def _weights(ladder: Ladder, level: NDArray, effort: NDArray, idle: NDArray) -> NDArray:
+def _weights(ladder: Ladder, level: NDArray, effort: NDArray, idle: NDArray) -> Iterator[tuple[str, NDArray]]:
     """The level in terms of the actor's own clips, for rigs that blend them by themselves."""
     moving = np.ones(level.shape)
     if ladder.standing:
         moving = np.where(level < SLOWEST, np.minimum(effort / ladder.gaits[0].speed, 1), 1) * (level > STILL)
     gait = np.maximum(level, SLOWEST) - SLOWEST
-    weights = np.empty((len(ladder.clips), *level.shape), np.float32)
-    for number in range(len(ladder.standing)):
-        weights[number] = (1 - moving) * (idle == number)
-    for number in range(len(ladder.gaits)):
-        weights[len(ladder.standing) + number] = moving * np.maximum(1 - np.abs(gait - number), 0)
-    return np.moveaxis(weights, 0, -1)
+    for number, clip in enumerate(ladder.standing):
+        yield clip.name, (1 - moving) * (idle == number)
+    for number, clip in enumerate(ladder.gaits):
+        yield clip.name, moving * np.maximum(1 - np.abs(gait - number), 0)

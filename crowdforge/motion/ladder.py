@@ -5,6 +5,7 @@ second and third are made here, so any actor can stop, turn on the spot and take
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -63,9 +64,11 @@ class Ladder:
         for rows, lower, upper, share in self._pairs(level, idle):
             below = lower.sample(np.where(level[rows] < STILL, idle_phase[rows], phase[rows]))
             above = upper.sample(phase[rows])
-            # Mixing the joints' angles alone would swing the feet through the ground.
-            ankles = legs.ankle_poses(self.skeleton, below).mix(legs.ankle_poses(self.skeleton, above), share)
-            mixed = legs.reach(self.skeleton, below.mix(above, share), *ankles)
+            mixed = below.mix(above, share)
+            if self.skeleton.legs:
+                # Mixing the joints' angles alone would swing the feet through the ground.
+                start, end = (legs.ankle_poses(self.skeleton, pose) for pose in (below, above))
+                mixed = legs.reach(self.skeleton, mixed, *start.mix(end, share))
             poses.translation[rows], poses.rotation[rows] = mixed
         return poses
 
@@ -123,6 +126,8 @@ def _stand(skeleton: Skeleton, gait: Clip) -> Pose:
 
 
 def _on_the_spot(skeleton: Skeleton, stand: Pose, gait: Clip) -> Clip:
+    if not skeleton.legs:
+        return replace(gait, speed=0.0)
     phase = np.arange(STEP_POSES) / STEP_POSES
     swing = np.clip(((phase[:, None] + [0, 0.5]) % 1 - (1 - STEP_SWING)) / STEP_SWING, 0, 1)
     at, turned = legs.ankle_poses(skeleton, stand)

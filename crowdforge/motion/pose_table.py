@@ -1,11 +1,17 @@
 """A fixed list of poses that stands in for every blend and phase, so that a crowd can share its meshes."""
 
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
 import numpy as np
 from numpy.typing import NDArray
 
-from crowdforge.motion.cues import Cues
+from crowdforge.motion.action import Action, perform
 from crowdforge.motion.ladder import STILL, Ladder
 from crowdforge.motion.skeleton import Pose
+
+if TYPE_CHECKING:
+    from crowdforge.motion.cues import Cues
 
 # Lengths are shares of the character's height. Every pose costs a host about a millisecond to load, so the
 # table is fine in a walk, where the eye checks the planted foot, and coarser in a run.
@@ -15,13 +21,24 @@ WALK_PHASE_STEP = 0.005  # how far a planted foot moves from one phase to the ne
 WALK_PHASES = (40, 200)  # the fewest and the most in a cycle
 RUN_PHASES = 96
 IDLE_PHASES = 128
+# A model without legs has no planted foot to check.
+LEGLESS_PHASES, LEGLESS_IDLE_PHASES, LEGLESS_BLENDS = 24, 48, 6
+
+# Every moment of an action meets every pose of the gait under it, so both are coarse: one gait with no
+# blend, in this many phases for legs and without them.
+ACTING_PHASES, LEGLESS_ACTING_PHASES = 24, 4
+MOMENTS_PER_S = {"once": 24, "hold": 24, "loop": 12}
+WEIGHTS = 5  # steps from the gait to the action
 
 
 class PoseTable:
-    """Rows of poses, each row one blend through a whole cycle. An entry is a pose's number in the table."""
+    """Rows of poses, each row one blend through a whole cycle. An entry is a pose's number in the table.
 
-    def __init__(self, ladder: Ladder, height: float) -> None:
-        self._ladder = ladder
+    After the rows come the actions' poses, by action, moment, weight and the gait's pose.
+    """
+
+    def __init__(self, ladder: Ladder, height: float, actions: Sequence[Action] = ()) -> None:
+        self._ladder, self._actions = ladder, actions
         steps = [
             np.linspace(rung, rung + 1, _blends(ladder, rung, height), endpoint=False)
             for rung in range(ladder.top)
@@ -32,23 +49,51 @@ class PoseTable:
             [IDLE_PHASES, 1, RUN_PHASES],
             np.clip(ladder.stride(self._levels) / (WALK_PHASE_STEP * height), *WALK_PHASES).astype(int),
         )
+        if not ladder.skeleton.legs:
+            most = np.where(self._levels < STILL, LEGLESS_IDLE_PHASES, LEGLESS_PHASES)
+            self._phases = np.minimum(self._phases, most)
         # A row that idles holds a cycle of each standing clip.
         sizes = self._phases * np.where(self._levels < STILL, len(ladder.idles), 1)
         self._firsts = np.cumsum(sizes) - sizes
-        self.size = int(sizes.sum())
+        self._first_acting = int(sizes.sum())
 
-    def entries(self, cues: Cues) -> NDArray:
+        self._moments = np.array([max(1, round(a.duration * MOMENTS_PER_S[a.plays])) for a in actions], int)
+        self._whole = np.array([action.joints is None for action in actions], bool)
+        acting_phases = ACTING_PHASES if ladder.skeleton.legs else LEGLESS_ACTING_PHASES
+        self._shape = (len(actions), self._moments.max(initial=0) + 1, WEIGHTS, ladder.top + 1, acting_phases)
+        self.size = self._first_acting + int(np.prod(self._shape))
+
+    def entries(self, cues: "Cues") -> NDArray:
         """The nearest pose to each cue."""
         row = np.searchsorted((self._levels[1:] + self._levels[:-1]) / 2, cues.level)
         idling, phases = self._levels[row] < STILL, self._phases[row]
         column = np.rint(np.where(idling, cues.idle_phase, cues.phase) * phases).astype(int) % phases
-        return self._firsts[row] + column + idling * cues.idle * phases
+        entries = self._firsts[row] + column + idling * cues.idle * phases
+        if (acting := cues.action_weight > 0.5 / WEIGHTS).any():
+            action, weight = cues.action[acting], np.rint(cues.action_weight[acting] * WEIGHTS).astype(int)
+            hides_gait = self._whole[action] & (weight == WEIGHTS)
+            rung = np.where(hides_gait, STILL, np.maximum(np.rint(cues.level[acting]), STILL)).astype(int)
+            phase = np.rint(cues.phase[acting] * self._shape[-1]).astype(int) % self._shape[-1]
+            moment = np.rint(cues.action_progress[acting] * self._moments[action]).astype(int)
+            place = (action, moment, np.maximum(weight - 1, 0), rung, phase * (rung > STILL))
+            entries[acting] = self._first_acting + np.ravel_multi_index(place, self._shape)
+        return entries
 
     def poses(self, entries: NDArray) -> Pose:
-        row = np.searchsorted(self._firsts, entries, side="right") - 1
-        idle, column = np.divmod(entries - self._firsts[row], self._phases[row])
-        phase = column / self._phases[row]
-        return self._ladder.pose(self._levels[row], phase, idle, phase)
+        acting = entries >= self._first_acting
+        plain = np.where(acting, 0, entries)
+        row = np.searchsorted(self._firsts, plain, side="right") - 1
+        idle, column = np.divmod(plain - self._firsts[row], self._phases[row])
+        level, phase = self._levels[row], column / self._phases[row]
+        action, progress, weight = np.full(len(entries), -1), np.zeros(len(entries)), np.zeros(len(entries))
+        if acting.any():
+            own, moment, step, rung, beat = np.unravel_index(
+                entries[acting] - self._first_acting, self._shape
+            )
+            level[acting], phase[acting], action[acting] = rung, beat / self._shape[-1], own
+            progress[acting], weight[acting] = moment / self._moments[own], (step + 1) / WEIGHTS
+        gait = self._ladder.pose(level, phase, idle, phase)
+        return perform(self._ladder.skeleton, self._actions, gait, action, progress, weight)
 
 
 def _blends(ladder: Ladder, rung: int, height: float) -> int:
@@ -60,5 +105,7 @@ def _blends(ladder: Ladder, rung: int, height: float) -> int:
         for level in (rung, rung + 1)
     )
     jump = np.linalg.norm(upper - lower, axis=-1).max()
+    if not ladder.skeleton.legs:
+        return int(np.clip(round(jump / (JOINT_STEP * height)), 2, LEGLESS_BLENDS))
     growth = np.ptp(ladder.stride(np.array([rung, rung + 1]))) if rung < ladder.fastest_walk else 0
     return max(1, round(jump / (JOINT_STEP * height)), round(growth / (WALK_STRIDE_STEP * height)))

@@ -59,7 +59,7 @@ class Skeleton:
     names: tuple[str, ...]  # J, distinct; any text
     parents: tuple[int, ...]  # J; a parent comes before its children, and a root has -1
     rest: Pose  # the pose that meshes are modelled in, which is the bind pose
-    legs: tuple[Leg, Leg]  # left, right
+    legs: tuple[Leg, ...]  # left and right; none for a model that does not walk
 
     def world(self, pose: Pose, *, only: Sequence[int] | None = None) -> Pose:
         """The same poses with every joint relative to the character instead of its parent.

@@ -1,9 +1,12 @@
 """Each agent's colours, which depend on its id and the seed alone."""
 
+from collections.abc import Iterable
+
 import numpy as np
 from numpy.typing import NDArray
 
 from crowdforge.chance import uniform
+from crowdforge.motion.odds import Odds, weighted
 
 # sRGB, for each of `character.ZONES`. A colour that is listed twice is twice as common.
 PALETTES = {
@@ -14,19 +17,32 @@ PALETTES = {
     "hair": "171412 171412 2b1f18 2b1f18 47301f 6b4829 a9834c 7a3b1d 8d8a86",
     "shoes": "1b1b1d 1b1b1d 3a281c 654329 55575b dedcd6",
 }
+# In place of a palette: the agent's group picks one of TEAM_COLOURS, so that sides can be told apart.
+TEAMS = "teams"
+TEAM_COLOURS = "1668d9 e8590c 0c9a74 b5338a b58900 5f3dc4 1aa3c9 7a4a21 6a9a0c e0527a"  # as in previews
 # Two agents who draw the same colour still differ in brightness, by up to this share.
 SHADE_SPREAD = 0.15
 
 
 def colours(seed: int, ids: NDArray) -> dict[str, NDArray]:
     """n × 3 in linear RGB, for each zone."""
-    dealt = {}
-    for zone, text in PALETTES.items():
-        palette = linear(np.array([list(bytes.fromhex(code)) for code in text.split()]) / 255)
-        choice = (uniform(seed, f"{zone} colour", ids) * len(palette)).astype(int)
-        shade = 1 - 2 * SHADE_SPREAD * uniform(seed, f"{zone} shade", ids)
-        dealt[zone] = palette[choice] * shade[:, None]
-    return dealt
+    return {zone: from_palette(seed, ids, ids, zone, palette) for zone, palette in PALETTES.items()}
+
+
+def from_palette(seed: int, ids: NDArray, group: NDArray, zone: str, palette: str) -> NDArray:
+    codes = (TEAM_COLOURS if palette == TEAMS else palette).split()
+    drawn = (uniform(seed, f"{zone} colour", ids) * len(codes)).astype(int)
+    shade = 1 - 2 * SHADE_SPREAD * uniform(seed, f"{zone} shade", ids)
+    return _decoded(codes)[group % len(codes) if palette == TEAMS else drawn] * shade[:, None]
+
+
+def from_odds(seed: int, ids: NDArray, zone: str, odds: Odds) -> NDArray:
+    """An artist's colours, which are kept exactly."""
+    return _decoded(odds)[weighted(seed, f"{zone} colour", odds, ids)]
+
+
+def _decoded(codes: Iterable[str]) -> NDArray:
+    return linear(np.array([list(bytes.fromhex(code)) for code in codes]) / 255)
 
 
 def linear(srgb: NDArray) -> NDArray:

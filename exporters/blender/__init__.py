@@ -45,7 +45,7 @@ def write(
         moves = program.run(
             ADDON.with_name("save_scene.py"), usd=str(draft), blend=str(blend), places=places.tolist()
         )
-        write_textures(shot.character, crowd)
+        write_textures(shot.cast.materials, crowd)
         draft.replace(new_crowd)
         blend.replace(new_scene)
     for moved in moves:

@@ -11,7 +11,8 @@ from crowdforge.exporters.maya.ascii import MayaFile, maya_file
 from crowdforge.exporters.maya.camera import write_camera
 from crowdforge.exporters.maya.events import write_events
 from crowdforge.exporters.maya.heroes import HeroWriter
-from crowdforge.exporters.maya.meshes import shade, write_mesh, write_shader
+from crowdforge.exporters.maya.meshes import Shaders, shade, write_mesh, write_shader
+from crowdforge.exporters.maya.models import ModelWriter
 from crowdforge.exporters.maya.paths import ANGLE_PLACES, LENGTH_PLACES, PathWriter, tracks
 from crowdforge.exporters.props import prop_colours, prop_keys, prop_meshes
 from crowdforge.exporters.shot import Progress, Shot
@@ -19,6 +20,7 @@ from crowdforge.files import replacing, write_text
 
 SCRIPT = "crowdforge_maya.py"
 FLOOR_COLOUR, SCENERY_COLOUR, PROP_COLOUR = (0.5, 0.49, 0.46), (0.32, 0.34, 0.37), (0.1, 0.13, 0.2)
+WATER_COLOUR = (0.03, 0.16, 0.3)
 SCENE_SETTINGS = 6  # the script type that Maya runs on opening a scene, and not on importing it
 
 # Maya plays only these rates.
@@ -47,14 +49,18 @@ def write(shot: Shot, output: Path, *, progress: Progress | None = None, marker_
         _write_props(file, shot, root)
         write_camera(file, shot, root)
         paths, agents = PathWriter(file, shot, root, marker_step), []
+        shaders = Shaders(file, shot, output)
+        models = ModelWriter(file, shot, root, shaders)
         total = len(shot.agents) + len(shot.heroes)
         for track in tracks(shot):
             agents.append(paths.write(track))
+            if track.agent not in shot.heroes and not shot.character_of(track.agent).skeleton.legs:
+                models.write(track, agents[-1])
             if progress:
                 progress(len(agents), total)
         write_events(file, shot, root, agents)
         if len(shot.heroes):
-            heroes = HeroWriter(file, shot, root, output)
+            heroes = HeroWriter(file, shot, root, shaders)
             for done, hero in enumerate(shot.baked_heroes(), len(agents) + 1):
                 heroes.write(hero, agents[hero.agent])
                 if progress:
@@ -86,6 +92,7 @@ def _write_root(file: MayaFile, shot: Shot) -> str:
     file.add("crowdUp", shot.space.up)
     file.add("recentred", int(not (shot.space.offset + shot.space.shift).any()))
     file.add("crowdStates", json.dumps(shot.header.states, ensure_ascii=False))
+    file.add("crowdActions", json.dumps(shot.cast.action_names, ensure_ascii=False))
     return root
 
 
@@ -95,7 +102,7 @@ def _write_set(file: MayaFile, shot: Shot, root: str) -> None:
     file.set("t", shot.space.offset, "double3")
     geometry = shot.header.set
     for name, mesh, colour in (
-        ("floor", geometry.floor, FLOOR_COLOUR),
+        ("floor", geometry.floor, WATER_COLOUR if shot.header.afloat else FLOOR_COLOUR),
         ("scenery", geometry.scenery, SCENERY_COLOUR),
     ):
         if len(mesh.faces):

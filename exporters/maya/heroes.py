@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterator
-from pathlib import Path
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from scipy.spatial.transform import Rotation
 
 from crowdforge.exporters.maya.ascii import MayaFile
-from crowdforge.exporters.maya.meshes import PLACES, shade, write_mesh, write_shader
+from crowdforge.exporters.maya.meshes import PLACES, Shaders, shade, write_mesh
 from crowdforge.exporters.shot import Hero, Shot
-from crowdforge.exporters.usd.looks import write_textures
 from crowdforge.motion.character import Character, rest_normals
+from crowdforge.motion.skeleton import Skeleton
 
 ROTATE_ORDERS = ("xyz", "yzx", "zxy", "xzy", "yxz", "zyx")  # as Maya numbers them; the first axis turns first
 ANGLE_PLACES, WEIGHT_PLACES = 3, 6
@@ -30,53 +30,48 @@ class Part(NamedTuple):
 
 
 class HeroWriter:
-    def __init__(self, file: MayaFile, shot: Shot, root: str, output: Path) -> None:
-        self._file, self._shot = file, shot
-        self._parts = list(_parts(shot.character))
+    def __init__(self, file: MayaFile, shot: Shot, root: str, shaders: Shaders) -> None:
+        self._file, self._shot, self._shaders = file, shot, shaders
+        self._parts = cache(lambda character: list(parts_of(character)))
         # Joints already carry a skin to its place. Binding at the set's offset keeps its points small.
         self._skins = file.node("transform", "Skins", root)
         file.set("it", False)
         file.set("t", shot.space.offset, "double3")
         self._bind = np.eye(4)
         self._bind[:3, 3] = shot.space.offset
-        skeleton = shot.character.skeleton
-        self._joint_binds = self._bind @ skeleton.world(skeleton.rest).matrices()
-        # Maya reads a relative path from the project's folder, which we cannot know.
-        self._images = {
-            material: (output.parent / path).resolve().as_posix()
-            for material, path in write_textures(shot.character, output).items()
-        }
-        self._shared_shaders: dict[int, str] = {}
 
     def write(self, hero: Hero, agent: str) -> None:
-        joints = self._write_joints(hero, agent)
+        character = self._shot.character_of(hero.agent)
+        binds = self._bind @ character.skeleton.world(character.skeleton.rest).matrices()
+        joints = self._write_joints(hero, agent, character.skeleton, binds)
         skins = self._file.node("transform", f"{agent}_skins", self._skins)
         self._file.connect(f"{agent}.v", f"{skins}.v")
-        for part in self._parts:
-            name = f"{agent}_{self._shot.character.materials[part.material].name}"
-            shape = self._write_skin(part, self._file.node("transform", f"{name}_skin", skins), joints)
-            shade(self._file, shape, self._shader(part.material, hero.agent, name))
+        for part in self._parts(character):
+            material = character.materials[part.material]
+            holder = self._file.node("transform", f"{agent}_{material.name}_skin", skins)
+            shape = self._write_skin(part, holder, joints, binds)
+            shade(self._file, shape, self._shaders.of(material, hero.agent, agent))
 
-    def _write_joints(self, hero: Hero, agent: str) -> list[str]:
-        file, skeleton = self._file, self._shot.character.skeleton
+    def _write_joints(self, hero: Hero, agent: str, skeleton: Skeleton, binds: NDArray) -> list[str]:
+        file = self._file
         joints: list[str] = []
         for index, (name, parent) in enumerate(zip(skeleton.names, skeleton.parents, strict=True)):
             rest = Rotation.from_quat(skeleton.rest.rotation[index])
-            order, angles = _euler(rest.inv() * Rotation.from_quat(hero.pose.rotation[:, index]))
+            order, angles = euler_angles(rest.inv() * Rotation.from_quat(hero.pose.rotation[:, index]))
             translation = hero.pose.translation[:, index].round(PLACES)
             joints.append(file.node("joint", f"{agent}_{name}", joints[parent] if parent >= 0 else agent))
             file.set("t", translation[0], "double3")
             file.set("r", angles[0], "double3")
             file.set("ro", order)
             file.set("jo", _xyz(rest), "double3")
-            file.set("bps", self._joint_binds[index].T.round(9), "matrix")
+            file.set("bps", binds[index].T.round(9), "matrix")
             for channel, kind, values in (("t", "L", translation), ("r", "A", angles)):
                 for axis in np.flatnonzero(np.ptp(values, axis=0)):
                     plug = f"{joints[-1]}.{channel}{'xyz'[axis]}"
                     file.animate(kind, plug, self._shot.frames, values[:, axis], places=ANGLE_PLACES)
         return joints
 
-    def _write_skin(self, part: Part, holder: str, joints: list[str]) -> str:
+    def _write_skin(self, part: Part, holder: str, joints: list[str], binds: NDArray) -> str:
         file = self._file
         shape = file.node("mesh", f"{holder}Shape", holder)
         original = write_mesh(
@@ -90,7 +85,7 @@ class HeroWriter:
             for influence in np.flatnonzero(weights).tolist():
                 file.set(f"wl[{vertex}].w[{influence}]", weights[influence])
         for influence, joint in enumerate(used):
-            file.set(f"pm[{influence}]", np.linalg.inv(self._joint_binds[joint]).T.round(12), "matrix")
+            file.set(f"pm[{influence}]", np.linalg.inv(binds[joint]).T.round(12), "matrix")
             file.connect(f"{joints[joint]}.wm", f"{cluster}.ma[{influence}]")
         file.set("gm", self._bind.T, "matrix")
         file.connect(f"{original}.w", f"{cluster}.ip[0].ig")
@@ -98,18 +93,8 @@ class HeroWriter:
         file.connect(f"{cluster}.og[0]", f"{shape}.i")
         return shape
 
-    def _shader(self, index: int, agent: int, name: str) -> str:
-        material, image = self._shot.character.materials[index], self._images.get(index)
-        if material.zone is not None:
-            return write_shader(self._file, f"{name}_look", self._shot.colours[material.zone][agent], image)
-        if index not in self._shared_shaders:
-            self._shared_shaders[index] = write_shader(
-                self._file, f"look_{material.name}", material.colour, image
-            )
-        return self._shared_shaders[index]
 
-
-def _parts(character: Character) -> Iterator[Part]:
+def parts_of(character: Character) -> Iterator[Part]:
     mesh = character.merged()
     weights = np.zeros((len(mesh.vertices), len(character.skeleton.names)))
     np.add.at(weights, (np.arange(len(weights))[:, None], mesh.joints), mesh.weights)
@@ -124,7 +109,7 @@ def _parts(character: Character) -> Iterator[Part]:
         yield Part(int(material), mesh.vertices[kept], corners.reshape(-1, 3), uvs, weights[kept])
 
 
-def _euler(rotations: Rotation) -> tuple[int, NDArray]:
+def euler_angles(rotations: Rotation) -> tuple[int, NDArray]:
     """The rotate order that stays furthest from gimbal lock, and unwrapped x, y and z angles in degrees."""
     matrices = rotations.as_matrix()
     axes = [["xyz".index(axis) for axis in order] for order in ROTATE_ORDERS]

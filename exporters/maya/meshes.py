@@ -1,9 +1,15 @@
 """Triangle meshes and their shaders."""
 
+from functools import cached_property
+from pathlib import Path
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from crowdforge.exporters.maya.ascii import MayaFile, numbers, spans
+from crowdforge.exporters.shot import Shot
+from crowdforge.exporters.usd.looks import write_textures
+from crowdforge.motion.character import Material
 
 PLACES = 3  # of a centimetre
 
@@ -76,6 +82,33 @@ def write_shader(file: MayaFile, name: str, colour: ArrayLike, image: str | None
     file.connect(f"{group}.msg", f"{info}.sg")
     file.connect(f"{shader}.msg", f"{info}.m")
     return group
+
+
+class Shaders:
+    """The cast's. An agent has its own for each zone, and shares the rest."""
+
+    def __init__(self, file: MayaFile, shot: Shot, output: Path) -> None:
+        self._file, self._shot, self._output = file, shot, output
+        self._shared: dict[Material, str] = {}
+
+    def of(self, material: Material, agent: int, name: str) -> str:
+        if material.zone is not None:
+            colour = self._shot.colours[material.zone][agent]
+            return write_shader(
+                self._file, f"{name}_{material.name}_look", colour, self._images.get(material)
+            )
+        if material not in self._shared:
+            image = self._images.get(material)
+            self._shared[material] = write_shader(self._file, f"look_{material.name}", material.colour, image)
+        return self._shared[material]
+
+    @cached_property
+    def _images(self) -> dict[Material, str]:
+        # Maya reads a relative path from the project's folder, which we cannot know.
+        paths = write_textures(self._shot.cast.materials, self._output)
+        return {
+            material: (self._output.parent / path).resolve().as_posix() for material, path in paths.items()
+        }
 
 
 def shade(file: MayaFile, shape: str, shading_group: str) -> None:

@@ -10,12 +10,14 @@ from crowdforge.exporters.maya.ascii import MayaFile, legal, unused
 from crowdforge.exporters.maya.meshes import write_polyline
 from crowdforge.exporters.shot import Shot
 from crowdforge.exporters.space import Space
-from crowdforge.motion.cues import cue_blocks
+from crowdforge.trace.records import PEDESTRIAN
 
 # Decimal places: 0.1 mm, a hundredth of a degree, and a ten-thousandth of a cycle or a weight.
 LENGTH_PLACES, ANGLE_PLACES, CUE_PLACES = 2, 2, 4
 # A trace runs frame by frame and a .ma agent by agent, so this many agent-frames are turned at a time.
 BATCH_AGENT_FRAMES = 2_000_000
+# A dead person's locator lies down, and with it any rig that is attached. A right angle would sink the rig.
+LYING_DEGREES = 84
 ZXY = 2  # a rotate order
 
 
@@ -25,30 +27,32 @@ class Track(NamedTuple):
     agent: int  # index along n
     position: NDArray  # F × 3, in the trace's space
     heading: NDArray  # F
-    tilt: NDArray  # F, as in `Cues`
     active: NDArray  # F
     state: NDArray  # F
+    action: NDArray  # F; these three are as in `Cues`
+    action_progress: NDArray
+    action_weight: NDArray
     cues: NDArray  # F × (2 + C): phase, idle phase, then the clips' weights
 
 
 def tracks(shot: Shot) -> Iterator[Track]:
     batch = max(1, BATCH_AGENT_FRAMES // len(shot.frames))
     for first in range(0, len(shot.agents), batch):
-        chosen = slice(first, first + batch)
+        chosen = np.arange(len(shot.agents))[first : first + batch]
         blocks = [
             (
                 frames.position,
                 frames.heading,
-                cues.tilt,
                 frames.active,
                 frames.state,
+                cues.action,
+                cues.action_progress,
+                cues.action_weight,
                 np.dstack([cues.phase, cues.idle_phase, cues.weights]),
             )
-            for _, frames, cues in cue_blocks(
-                shot.trace, shot.ladder, shot.agents[chosen], shot.scale[chosen], shot.indices
-            )
+            for _, frames, cues in shot.cue_blocks(chosen, shot.indices)
         ]
-        for column in range(len(shot.agents[chosen])):
+        for column in range(len(chosen)):
             fields = (
                 np.concatenate([part[:, column] for part in parts]) for parts in zip(*blocks, strict=True)
             )
@@ -67,7 +71,7 @@ class PathWriter:
     def __init__(self, file: MayaFile, shot: Shot, root: str, marker_step: int) -> None:
         self._file, self._shot, self._marker_step = file, shot, marker_step
         taken: set[str] = set()
-        weights = (unused(legal(f"weight_{clip}"), taken) for clip in shot.clip_names)
+        weights = (unused(legal(f"weight_{clip}"), taken) for clip in shot.cast.clip_names)
         self._cues = ["phase", "idle_phase", *weights]
         self._curves = file.node("transform", "Paths", root)
         # A motion path reads its curve in world space, so a moved root would otherwise count twice.
@@ -86,6 +90,8 @@ class PathWriter:
         if track.state.any():
             changes = np.flatnonzero(np.diff(track.state.astype(int), prepend=-1))
             file.step("U", f"{node}.crowdState", shot.frames.start + changes, track.state[changes])
+        if track.action_weight.any():
+            self._key_actions(node, track)
         for name, values in zip(self._cues, track.cues.T, strict=True):
             file.animate("U", f"{node}.{name}", shot.frames, values, places=CUE_PLACES)
 
@@ -124,18 +130,34 @@ class PathWriter:
         for name in self._cues:
             file.add(name, 0.0)
         file.add("crowdState", 0.0)
+        if track.action_weight.any():
+            for name in ("action", "action_progress", "action_weight"):
+                file.add(name, 0.0)
+        role = shot.cast.roles[shot.cast.role[track.agent]]
+        if role.name != PEDESTRIAN:
+            file.add("crowdCharacter", role.name)
         file.set("s", np.full(3, shot.scale[track.agent].round(6)), "double3")
-        if track.tilt.any():
-            plug, sign = tilt_plug(file, shot.space)
-            file.animate(
-                "A", f"{node}.{plug}", shot.frames, sign * np.degrees(track.tilt), places=ANGLE_PLACES
-            )
-        if track.agent not in shot.heroes:
-            half = round(shot.character.height / 2, LENGTH_PLACES)
+        if track.agent not in shot.heroes and role.actor.character.skeleton.legs:
+            names = np.array([*(action.name for action in role.actor.actions), ""])[track.action]
+            down = track.action_weight * ((names == "fall") * track.action_progress**2 + (names == "dead"))
+            if down.any():
+                plug, sign = tilt_plug(file, shot.space)
+                file.animate(
+                    "A", f"{node}.{plug}", shot.frames, sign * LYING_DEGREES * down, places=ANGLE_PLACES
+                )
+            half = round(shot.character_of(track.agent).height / 2, LENGTH_PLACES)
             file.node("locator", f"{node}Shape", node)
             file.set("lp", half * shot.space.up_axis, "double3")
             file.set("los", half * np.maximum(shot.space.up_axis, 0.25), "double3")
         return node
+
+    def _key_actions(self, node: str, track: Track) -> None:
+        file, shot = self._file, self._shot
+        numbers = shot.cast.action_numbers(track.action[:, None], np.array([track.agent]))[:, 0]
+        changes = np.flatnonzero(np.diff(numbers, prepend=-2))
+        file.step("U", f"{node}.action", shot.frames.start + changes, numbers[changes])
+        for name in ("action_progress", "action_weight"):
+            file.animate("U", f"{node}.{name}", shot.frames, getattr(track, name), places=CUE_PLACES)
 
     def _write_marker(self, kind: str, name: str, curve: str, along: int, row: int) -> str:
         file = self._file

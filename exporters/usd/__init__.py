@@ -12,13 +12,14 @@ from crowdforge.exporters.usd.crowd import write_crowd
 from crowdforge.exporters.usd.events import write_events
 from crowdforge.exporters.usd.heroes import write_heroes
 from crowdforge.exporters.usd.layer import Types, attribute, define
-from crowdforge.exporters.usd.looks import texture_paths, write_figure, write_textures
+from crowdforge.exporters.usd.looks import Looks, texture_paths, write_textures
 from crowdforge.exporters.usd.scenery import write_props, write_set
 from crowdforge.files import replacing
+from crowdforge.motion.character import Material
 
 
 def write(shot: Shot, output: Path, *, progress: Progress | None = None) -> None:
-    textures = texture_paths(shot.character, output)
+    textures = texture_paths(shot.cast.materials, output)
     with replacing(output) as scratch, TemporaryDirectory(prefix=".", dir=scratch.parent) as folder:
         # Only a binary layer can be saved as it grows, so text is made from one at the end.
         binary = Path(folder) / "crowd.usdc"
@@ -32,10 +33,10 @@ def write(shot: Shot, output: Path, *, progress: Progress | None = None) -> None
                 binary.replace(scratch)
         except Tf.ErrorException as error:
             raise CrowdforgeError(f"{output}: cannot be written: {error.args[0].commentary}.") from error
-        write_textures(shot.character, output)
+        write_textures(shot.cast.materials, output)
 
 
-def _write_layer(shot: Shot, path: Path, textures: dict[int, str], progress: Progress | None) -> None:
+def _write_layer(shot: Shot, path: Path, textures: dict[Material, str], progress: Progress | None) -> None:
     layer = Sdf.Layer.CreateNew(str(path))
     layer.defaultPrim = "Crowd"
     layer.startTimeCode, layer.endTimeCode = shot.frames[0], shot.frames[-1]
@@ -53,11 +54,9 @@ def _write_layer(shot: Shot, path: Path, textures: dict[int, str], progress: Pro
         if progress:
             progress(done, len(shot.frames) + len(shot.heroes))
 
-    looks = define(root, "Looks", "Scope")
-    mesh = shot.character.merged()
-    figure = write_figure(root, looks, shot.character, mesh, textures)
-    write_crowd(root, figure, mesh, shot, lambda done, _: report(done))
-    write_heroes(root, figure, mesh, shot, lambda done, _: report(len(shot.frames) + done))
+    looks = Looks(root, textures)
+    write_crowd(root, looks, shot, lambda done, _: report(done))
+    write_heroes(root, looks, shot, lambda done, _: report(len(shot.frames) + done))
     write_set(root, looks, shot)
     write_props(root, looks, shot)
     write_events(root, looks, shot)

@@ -18,7 +18,8 @@ from crowdforge.exporters.usd.layer import (
     relate,
     sample,
 )
-from crowdforge.exporters.usd.scenery import add_material, write_mesh
+from crowdforge.exporters.usd.looks import Looks
+from crowdforge.exporters.usd.scenery import write_mesh
 from crowdforge.motion.character import Material
 from crowdforge.trace.timeline import latest
 
@@ -28,7 +29,7 @@ NO_MARKS = [
 ]  # as `Marks` holds them
 
 
-def write_events(root: Sdf.PrimSpec, looks: Sdf.PrimSpec, shot: Shot) -> None:
+def write_events(root: Sdf.PrimSpec, looks: Looks, shot: Shot) -> None:
     group, timeline = define(root, "Events", "Xform"), shot.timeline
     listed = timeline.during(shot.indices, timeline.life)
     _write_table(group, shot, listed)
@@ -61,17 +62,17 @@ class Marks:
     """The instances differ from frame to frame, so each frame's are held for the whole of it, unblended."""
 
     def __init__(
-        self, group: Sdf.PrimSpec, looks: Sdf.PrimSpec, shot: Shot, name: str, kind: int, first_row: int
+        self, group: Sdf.PrimSpec, looks: Looks, shot: Shot, name: str, kind: int, first_row: int
     ) -> None:
         self._shot, self._first_row, self._next = shot, first_row, shot.frames.start
         prim = define(group, name, "PointInstancer")
         prim.SetInfo("displayName", shot.timeline.kinds[kind])
-        look = Material(f"event_{name}", tuple(mark_colour(shot, kind)), roughness=1)
-        material, shapes = add_material(looks, look, glows=True), define(prim, "Shapes", "Scope")
+        look = Material(f"event_{name}", tuple(mark_colour(shot, kind)), roughness=1, glows=True)
+        shapes = define(prim, "Shapes", "Scope")
         marker = marker_mesh(shot, kind)
         self._reach = np.abs(marker.vertices).max()
-        write_mesh(shapes, "Marker", marker, look, material)
-        write_mesh(shapes, "Streak", streak_mesh(shot), look, material)
+        write_mesh(shapes, "Marker", marker, look, looks)
+        write_mesh(shapes, "Streak", streak_mesh(shot), look, looks)
         relate(prim, "prototypes", *(shape.path for shape in shapes.nameChildren))
         self._arrays = [
             attribute(prim, "positions", Types.Point3fArray),

@@ -16,32 +16,34 @@ from crowdforge.exporters.usd.layer import (
     extent,
     identifiers,
     move,
-    points,
     primvar,
     relate,
     sample,
     show,
+    unused_name,
 )
-from crowdforge.exporters.usd.looks import write_colours
+from crowdforge.exporters.usd.looks import Looks, shape, write_colours
 from crowdforge.motion.character import Character, SkinnedMesh
 from crowdforge.motion.skeleton import Skeleton
 
 BYTES_PER_JOINT_FRAME = 50
 
 
-def write_heroes(
-    root: Sdf.PrimSpec, figure: Sdf.PrimSpec, mesh: SkinnedMesh, shot: Shot, progress: Progress
-) -> None:
+def write_heroes(root: Sdf.PrimSpec, looks: Looks, shot: Shot, progress: Progress) -> None:
     scope = define(root, "Heroes", "Scope")
-    if not len(shot.heroes):
-        return
-    rig = _write_rig(root, figure, shot.character, mesh)
-    boxes = _joint_boxes(mesh)
+    rigs: dict[Character, tuple[Sdf.PrimSpec, SkinnedMesh]] = {}
     saver = Saver(root.layer)
     for done, hero in enumerate(shot.baked_heroes(), 1):
+        if (character := shot.character_of(hero.agent)) not in rigs:
+            mesh = character.merged()
+            rigs[character] = (
+                _write_rig(root, looks.figure(character, mesh), character, mesh),
+                _joint_boxes(mesh),
+            )
+        rig, boxes = rigs[character]
         prim = define(scope, f"agent_{shot.ids[hero.agent]}", "SkelRoot", like=rig)
         _write_hero(prim, shot, hero)
-        bounds = extent(shot.character.skin(boxes, hero.pose))
+        bounds = extent(character.skin(boxes, hero.pose))
         sample(attribute(prim, "extent", Types.Float3Array), shot.frames, bounds)
         saver.added(hero.pose.translation[..., 0].size * BYTES_PER_JOINT_FRAME)
         progress(done, len(shot.heroes))
@@ -50,8 +52,8 @@ def write_heroes(
 def _write_rig(
     root: Sdf.PrimSpec, figure: Sdf.PrimSpec, character: Character, mesh: SkinnedMesh
 ) -> Sdf.PrimSpec:
-    """A class with all that heroes have in common. It is not instanced, which would stop Blender's bones."""
-    rig = Sdf.PrimSpec(root, "_Hero", Sdf.SpecifierClass, "SkelRoot")
+    """A class with what heroes of one look share. It is not instanced, which would stop Blender's bones."""
+    rig = Sdf.PrimSpec(root, unused_name(root, "_Hero"), Sdf.SpecifierClass, "SkelRoot")
     bones = character.skeleton
     joints = _joint_paths(bones)
     skeleton = define(rig, "Skeleton", "Skeleton")
@@ -65,9 +67,7 @@ def _write_rig(
     relate(skeleton, "skel:animationSource", animation.path)
 
     body = define(rig, "Body", "Mesh", like=figure)
-    points(body, mesh.vertices)
-    if mesh.normals is not None:
-        attribute(body, "normals", Types.Normal3fArray, mesh.normals)
+    shape(body, mesh.vertices, mesh.normals)
     apply_schema(body, "SkelBindingAPI")
     relate(body, "skel:skeleton", skeleton.path)
     attribute(body, "primvars:skel:geomBindTransform", Types.Matrix4d, Gf.Matrix4d(1))
@@ -80,7 +80,7 @@ def _write_rig(
 
 
 def _write_hero(prim: Sdf.PrimSpec, shot: Shot, hero: Hero) -> None:
-    move(prim, shot.frames, shot.space, hero.position, hero.heading, hero.tilt, shot.scale[hero.agent])
+    move(prim, shot.frames, shot.space, hero.position, hero.heading, shot.scale[hero.agent])
     show(prim, shot.frames, hero.active)
     write_colours(define(prim, "Body", "Mesh"), shot.colours, np.array([hero.agent]), "constant")
     animation = define(define(prim, "Skeleton", "Skeleton"), "Animation", "SkelAnimation")

@@ -112,19 +112,13 @@ def move(
     space: Space,
     position: NDArray,
     heading: NDArray,
-    tilt: NDArray | None = None,
     scale: float = 1.0,
 ) -> None:
-    """Animate a prim's place, heading and tilt."""
+    """Animate a prim's place and heading."""
     steps = [attribute(prim, "xformOp:translate", Types.Double3)]
     sample(steps[0], times, map(Gf.Vec3d, position.tolist()))
-    angles = {space.up: heading}
-    if tilt is not None and tilt.any():
-        axis, sign = space.tilt_axis
-        angles[axis] = sign * tilt
-    for axis, angle in angles.items():
-        steps.append(attribute(prim, f"xformOp:rotate{axis.upper()}", Types.Double))
-        sample(steps[-1], times, np.degrees(angle.astype(float)).tolist())
+    steps.append(attribute(prim, f"xformOp:rotate{space.up.upper()}", Types.Double))
+    sample(steps[-1], times, np.degrees(heading.astype(float)).tolist())
     steps.append(attribute(prim, "xformOp:scale", Types.Float3, Gf.Vec3f(scale)))
     attribute(prim, "xformOpOrder", Types.TokenArray, [step.name for step in steps], uniform=True)
 
@@ -155,6 +149,10 @@ def identifiers(texts: Iterable[str]) -> list[str]:
             name = f"{stem}_{copy}"
         names[name] = None
     return list(names)
+
+
+def unused_name(parent: Sdf.PrimSpec, text: str) -> str:
+    return identifiers([*parent.nameChildren.keys(), text])[-1]
 
 
 def _converted(spec: Sdf.AttributeSpec, value: Any) -> Any:

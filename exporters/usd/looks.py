@@ -1,5 +1,6 @@
 """Materials, and the part of the character's mesh that every pose and hero shares."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -12,60 +13,80 @@ from crowdforge.exporters.usd.layer import (
     attribute,
     define,
     identifiers,
+    points,
     primvar,
     relate,
     triangles,
+    unused_name,
 )
 from crowdforge.files import replacing
 from crowdforge.motion.character import Character, Material, SkinnedMesh
 
 
-def texture_paths(character: Character, output: Path) -> dict[int, str]:
+def texture_paths(materials: Sequence[Material], output: Path) -> dict[Material, str]:
     """Where each material's image goes, from the folder of `output`."""
-    names = identifiers(material.name for material in character.materials)
+    names = identifiers(material.name for material in materials)
     return {
-        index: f"./{output.stem}_textures/{names[index]}{material.texture.suffix}"
-        for index, material in enumerate(character.materials)
+        material: f"./{output.stem}_textures/{name}{material.texture.suffix}"
+        for material, name in zip(materials, names, strict=True)
         if material.texture
     }
 
 
-def write_textures(character: Character, output: Path) -> dict[int, str]:
-    paths = texture_paths(character, output)
-    for index, material in enumerate(character.materials):
-        if material.texture:
-            with replacing(output.parent / paths[index]) as scratch:
-                scratch.write_bytes(material.texture.data)
+def write_textures(materials: Sequence[Material], output: Path) -> dict[Material, str]:
+    paths = texture_paths(materials, output)
+    for material, path in paths.items():
+        assert material.texture
+        with replacing(output.parent / path) as scratch:
+            scratch.write_bytes(material.texture.data)
     return paths
 
 
-def write_figure(
-    root: Sdf.PrimSpec, looks: Sdf.PrimSpec, character: Character, mesh: SkinnedMesh, textures: dict[int, str]
-) -> Sdf.PrimSpec:
-    """A class with the faces, UVs and materials, which leaves only the points to those that inherit it."""
-    figure = Sdf.PrimSpec(root, "_Figure", Sdf.SpecifierClass, "Mesh")
-    # Without normals, only a subdivision surface is shaded smooth.
-    triangles(figure, mesh.faces, subdivision="catmullClark" if mesh.normals is None else "none")
-    if mesh.uvs is not None:
-        primvar(figure, "st", Types.TexCoord2fArray, "vertex", mesh.uvs)
-    names = identifiers(material.name for material in character.materials)
-    used = np.unique(mesh.face_material)
-    if len(used) > 1:
-        attribute(figure, "subsetFamily:materialBind:familyType", Types.Token, "partition", uniform=True)
-    for index in used:
-        part = figure
+class Looks:
+    """/Crowd/Looks, where each material is written when it is first used."""
+
+    def __init__(self, root: Sdf.PrimSpec, textures: dict[Material, str]) -> None:
+        self._root, self._scope, self._textures = root, define(root, "Looks", "Scope"), textures
+        self._written: dict[Material, Sdf.PrimSpec] = {}
+
+    def material(self, look: Material) -> Sdf.PrimSpec:
+        if look not in self._written:
+            name = unused_name(self._scope, look.name)
+            self._written[look] = _write_material(self._scope, name, look, self._textures.get(look))
+        return self._written[look]
+
+    def figure(self, character: Character, mesh: SkinnedMesh) -> Sdf.PrimSpec:
+        """A class with the faces, UVs and materials, which leaves only the points to its heirs."""
+        figure = Sdf.PrimSpec(self._root, unused_name(self._root, "_Figure"), Sdf.SpecifierClass, "Mesh")
+        self.dress(figure, character, mesh)
+        return figure
+
+    def dress(self, prim: Sdf.PrimSpec, character: Character, mesh: SkinnedMesh) -> None:
+        # Without normals, only a subdivision surface is shaded smooth.
+        triangles(prim, mesh.faces, subdivision="catmullClark" if mesh.normals is None else "none")
+        if mesh.uvs is not None:
+            primvar(prim, "st", Types.TexCoord2fArray, "vertex", mesh.uvs)
+        names = identifiers(material.name for material in character.materials)
+        used = np.unique(mesh.face_material)
         if len(used) > 1:
-            part = define(figure, names[index], "GeomSubset")
-            attribute(part, "elementType", Types.Token, "face", uniform=True)
-            attribute(part, "familyName", Types.Token, "materialBind", uniform=True)
-            attribute(part, "indices", Types.IntArray, np.flatnonzero(mesh.face_material == index))
-        bind(part, write_material(looks, names[index], character.materials[index], textures.get(index)))
-    return figure
+            attribute(prim, "subsetFamily:materialBind:familyType", Types.Token, "partition", uniform=True)
+        for index in used:
+            part = prim
+            if len(used) > 1:
+                part = define(prim, names[index], "GeomSubset")
+                attribute(part, "elementType", Types.Token, "face", uniform=True)
+                attribute(part, "familyName", Types.Token, "materialBind", uniform=True)
+                attribute(part, "indices", Types.IntArray, np.flatnonzero(mesh.face_material == index))
+            bind(part, self.material(character.materials[index]))
 
 
-def write_material(
-    looks: Sdf.PrimSpec, name: str, look: Material, texture: str | None = None, *, glows: bool = False
-) -> Sdf.PrimSpec:
+def shape(prim: Sdf.PrimSpec, vertices: NDArray, normals: NDArray | None) -> None:
+    points(prim, vertices)
+    if normals is not None:
+        attribute(prim, "normals", Types.Normal3fArray, normals)
+
+
+def _write_material(looks: Sdf.PrimSpec, name: str, look: Material, texture: str | None) -> Sdf.PrimSpec:
     material = define(looks, name, "Material")
     if name != look.name:
         material.SetInfo("displayName", look.name)
@@ -78,7 +99,7 @@ def write_material(
     )
     colour = Gf.Vec3f(*map(float, look.colour))
     diffuse = attribute(surface, "inputs:diffuseColor", Types.Color3f, colour)
-    if glows:
+    if look.glows:
         attribute(surface, "inputs:emissiveColor", Types.Color3f, colour)
     if texture:
         uv = _shader(material, "UV", "UsdPrimvarReader_float2")

@@ -17,32 +17,32 @@ from crowdforge.exporters.usd.layer import (
     show,
     triangles,
 )
-from crowdforge.exporters.usd.looks import bind, write_material
+from crowdforge.exporters.usd.looks import Looks, bind
 from crowdforge.motion.character import Material
 from crowdforge.trace import Mesh
 
 FLOOR = Material("set_floor", (0.32, 0.31, 0.29), roughness=0.9)
+WATER = Material("set_water", (0.012, 0.085, 0.16), roughness=0.25)
 SCENERY = Material("set_scenery", (0.55, 0.52, 0.47), roughness=0.9)
 PROP_COLOUR = (0.5, 0.09, 0.05)
 PROP_ROUGHNESS, MARKING_ROUGHNESS = 0.4, 0.9
 
 
-def write_set(root: Sdf.PrimSpec, looks: Sdf.PrimSpec, shot: Shot) -> None:
+def write_set(root: Sdf.PrimSpec, looks: Looks, shot: Shot) -> None:
     group = define(root, "Set", "Xform")
-    geometry = shot.header.set
-    for name, mesh, look in (("Floor", geometry.floor, FLOOR), ("Scenery", geometry.scenery, SCENERY)):
+    geometry, floor = shot.header.set, WATER if shot.header.afloat else FLOOR
+    for name, mesh, look in (("Floor", geometry.floor, floor), ("Scenery", geometry.scenery, SCENERY)):
         if len(mesh.faces):
             placed = Mesh(shot.space.points(mesh.vertices), mesh.faces)
-            write_mesh(group, name, placed, look, add_material(looks, look))
+            write_mesh(group, name, placed, look, looks)
 
 
-def write_props(root: Sdf.PrimSpec, looks: Sdf.PrimSpec, shot: Shot) -> None:
+def write_props(root: Sdf.PrimSpec, looks: Looks, shot: Shot) -> None:
     group = define(root, "Props", "Xform")
     props = shot.header.props
     if not props.name:
         return
     meshes, colours, flat = prop_meshes(props), prop_colours(props, PROP_COLOUR), props.is_marking
-    materials: dict[Material, Sdf.PrimSpec] = {}
     position, heading, active = shot.prop_frames()
     for index, name in enumerate(identifiers(props.name)):
         prim = define(group, name, "Xform")
@@ -53,18 +53,11 @@ def write_props(root: Sdf.PrimSpec, looks: Sdf.PrimSpec, shot: Shot) -> None:
         look = Material(
             "set_prop", colours[index], roughness=MARKING_ROUGHNESS if flat[index] else PROP_ROUGHNESS
         )
-        if look not in materials:
-            materials[look] = add_material(looks, look)
         vertices, faces = meshes[index]
-        write_mesh(prim, "Shape", Mesh(shot.space.vectors(vertices), faces), look, materials[look])
+        write_mesh(prim, "Shape", Mesh(shot.space.vectors(vertices), faces), look, looks)
 
 
-def add_material(looks: Sdf.PrimSpec, look: Material, *, glows: bool = False) -> Sdf.PrimSpec:
-    name = identifiers([*looks.nameChildren.keys(), look.name])[-1]  # another may have taken it
-    return write_material(looks, name, look, glows=glows)
-
-
-def write_mesh(parent: Sdf.PrimSpec, name: str, mesh: Mesh, look: Material, material: Sdf.PrimSpec) -> None:
+def write_mesh(parent: Sdf.PrimSpec, name: str, mesh: Mesh, look: Material, looks: Looks) -> None:
     prim = define(parent, name, "Mesh")
     triangles(prim, mesh.faces)
     points(prim, mesh.vertices)
@@ -72,7 +65,7 @@ def write_mesh(parent: Sdf.PrimSpec, name: str, mesh: Mesh, look: Material, mate
     attribute(prim, "normals", Types.Normal3fArray, _face_normals(mesh)).SetInfo("interpolation", "uniform")
     attribute(prim, "doubleSided", Types.Bool, True, uniform=True)
     primvar(prim, "displayColor", Types.Color3fArray, "constant", [Gf.Vec3f(*look.colour)])
-    bind(prim, material)
+    bind(prim, looks.material(look))
 
 
 def _face_normals(mesh: Mesh) -> NDArray:

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from scripted import scripted_trace
+from scripted import played_by, scripted_trace
 from walks import FPS, TIME, journey, pulse, trace_of
 
 from crowdforge.errors import CrowdforgeError
@@ -23,7 +23,7 @@ def actor_with(*names):
 
 def cues_of(trace, actor=None, **options):
     with open_shot(trace, **options) as shot:
-        blocks = replace(shot, actor=actor or mannequin()).blocks()
+        blocks = played_by(shot, actor or mannequin()).blocks()
         return Cues(*map(np.concatenate, zip(*(block.cues for block in blocks), strict=True)))
 
 

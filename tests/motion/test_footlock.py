@@ -9,7 +9,7 @@ from crowdforge.motion import quaternions
 def feet(tmp_path, *journeys):
     """n × F × side × (ankle, toe) × 3, in the world."""
     with open_shot(trace_of(tmp_path / "t.h5", journeys), heroes=len(journeys)) as shot:
-        skeleton = shot.character.skeleton
+        skeleton = shot.characters[0].skeleton
         return np.array(
             [
                 hero.position[:, None, None]

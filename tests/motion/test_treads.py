@@ -42,7 +42,10 @@ def test_a_heros_planted_feet_rest_on_the_steps_and_not_on_the_ramp(tmp_path, wa
     trace = trace_of(tmp_path / "t.h5", [(position, heading)], set=stairs, height=height)
     with open_shot(trace, heroes=1) as shot:
         hero = next(shot.baked_heroes())
-        body = shot.character.skin(shot.character.merged(), hero.pose) * shot.scale + hero.position[:, None]
+        body = (
+            shot.characters[0].skin(shot.characters[0].merged(), hero.pose) * shot.scale
+            + hero.position[:, None]
+        )
     gap = (body[..., 2] - step_under(body[..., 0])).min(axis=1)[FPS:-FPS]
     assert np.median(np.abs(gap)) < 0.01
     assert gap.max() < 0.05

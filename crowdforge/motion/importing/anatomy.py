@@ -71,7 +71,7 @@ def find_legs(
     return (one, other) if ankles or _is_left_first(points, (one, other)) else (other, one)
 
 
-def find_arms(parents: Sequence[int], legs: tuple[Leg, Leg], points: NDArray) -> list[Limb]:
+def find_arms(parents: Sequence[int], legs: Sequence[Leg], points: NDArray) -> list[Limb]:
     """The left and right shoulder, elbow and wrist of a figure in character space, or nothing."""
     mean = points.mean(0)
     _, left, up = (mean - hips(mean, legs)).T / leg_length(mean, legs)
@@ -109,30 +109,30 @@ def limb(chain: list[int], points: NDArray, *, whole: bool) -> Limb | None:
     return (chain[best[0]], chain[best[1]], chain[best[2]]) if best and merit(*best)[0] else None
 
 
-def leg_length(points: NDArray, legs: tuple[Leg, Leg]) -> float:
+def leg_length(points: NDArray, legs: Sequence[Leg]) -> float:
     bones = [points[..., a, :] - points[..., b, :] for leg in legs for a, b in pairwise(leg[:3])]
     return float(np.linalg.norm(bones, axis=-1).sum(0).mean() / 2)
 
 
-def hips(points: NDArray, legs: tuple[Leg, Leg]) -> NDArray:
+def hips(points: NDArray, legs: Sequence[Leg]) -> NDArray:
     """The point midway between the hip joints."""
     return (points[..., legs[0].hip, :] + points[..., legs[1].hip, :]) / 2
 
 
-def upright(points: NDArray, legs: tuple[Leg, Leg]) -> NDArray:
+def upright(points: NDArray, legs: Sequence[Leg]) -> NDArray:
     """The turn that brings the file's up axis, which is the one that the legs hang along, to +Z."""
     rise = hips(points, legs) - (points[..., legs[0].ankle, :] + points[..., legs[1].ankle, :]) / 2
     up = AXES[np.argmax(AXES @ rise.reshape(-1, 3).mean(0))]
     return quaternions.about(quaternions.X, np.pi) if up[2] < 0 else quaternions.between(up, quaternions.Z)
 
 
-def facing(points: NDArray, legs: tuple[Leg, Leg]) -> NDArray:
+def facing(points: NDArray, legs: Sequence[Leg]) -> NDArray:
     """Radians anticlockwise from +X that the hips of an upright figure face."""
     left = points[..., legs[0].hip, :] - points[..., legs[1].hip, :]
     return np.arctan2(-left[..., 0], left[..., 1])
 
 
-def standing_turn(points: NDArray, legs: tuple[Leg, Leg]) -> NDArray:
+def standing_turn(points: NDArray, legs: Sequence[Leg]) -> NDArray:
     """The turn that stands one pose up and faces it along +X."""
     turn = upright(points, legs)
     angle = facing(quaternions.rotate(turn, points), legs)
@@ -180,7 +180,7 @@ def _lowest_limbs(parents: Sequence[int], points: NDArray) -> list[int]:
     return ends
 
 
-def _is_left_first(points: NDArray, legs: tuple[Leg, Leg]) -> bool:
+def _is_left_first(points: NDArray, legs: Sequence[Leg]) -> bool:
     """Knees and toes point forwards."""
     points = quaternions.rotate(upright(points, legs), points)
     ahead = np.zeros((len(points), 3))

@@ -1,5 +1,6 @@
 """Choosing the stretch of a take that loops best: one gait cycle, or a spell of standing."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -27,7 +28,7 @@ class Stretch(NamedTuple):
     end: float
 
 
-def unbroken(points: NDArray, legs: tuple[Leg, Leg]) -> slice:
+def unbroken(points: NDArray, legs: Sequence[Leg]) -> slice:
     """The longest run of frames with no jump in it, which leaves out a T-pose at either end."""
     shape = (points - anatomy.hips(points, legs)[:, None]) / anatomy.leg_length(points, legs)
     steps = np.linalg.norm(np.diff(shape, axis=0), axis=-1).mean(-1)
@@ -39,7 +40,7 @@ def unbroken(points: NDArray, legs: tuple[Leg, Leg]) -> slice:
     return slice(edges[longest], edges[longest + 1])
 
 
-def find_cycle(points: NDArray, legs: tuple[Leg, Leg], fps: float) -> Stretch | None:
+def find_cycle(points: NDArray, legs: Sequence[Leg], fps: float) -> Stretch | None:
     """The two steps whose ends match best, on the straightest part of the way."""
     shape, features, angle = _describe(points, legs, fps)
     lead = shape[:, legs[0].ankle, 0] - shape[:, legs[1].ankle, 0]  # how far the left foot is ahead
@@ -68,7 +69,7 @@ def find_cycle(points: NDArray, legs: tuple[Leg, Leg], fps: float) -> Stretch | 
     return found and _between_frames(found, shape)
 
 
-def find_standing(points: NDArray, legs: tuple[Leg, Leg], fps: float) -> Stretch | None:
+def find_standing(points: NDArray, legs: Sequence[Leg], fps: float) -> Stretch | None:
     """The spell with both feet still whose ends match best, for its length."""
     _, features, _ = _describe(points, legs, fps)
     feet = _extended(points[:, [leg.ankle for leg in legs], :2]) / anatomy.leg_length(points, legs)
@@ -107,7 +108,7 @@ def _between_frames(stretch: Stretch, shape: NDArray) -> Stretch:
     return Stretch(start, end + float(np.clip(share, -0.5, 0.5)))
 
 
-def _describe(points: NDArray, legs: tuple[Leg, Leg], fps: float) -> tuple[NDArray, NDArray, NDArray]:
+def _describe(points: NDArray, legs: Sequence[Leg], fps: float) -> tuple[NDArray, NDArray, NDArray]:
     """For each frame and one more: joints as the hips see them, the same with velocities, and the facing."""
     points = _extended(points) / anatomy.leg_length(points, legs)
     angle = np.unwrap(anatomy.facing(points, legs))

@@ -6,12 +6,13 @@ Angles are in degrees. Pitch is about +Y: positive tips the trunk forward and li
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from crowdforge.motion import legs
 from crowdforge.motion.clip import Clip
+from crowdforge.motion.keying import posed, turn
 from crowdforge.motion.mannequin.bones import HEEL, JOINT, SIDES, SKELETON
-from crowdforge.motion.quaternions import X, Y, Z, about, multiply, rotate
+from crowdforge.motion.quaternions import X, Y, Z, multiply, rotate
 from crowdforge.motion.skeleton import Pose
 
 POSES = 96
@@ -64,8 +65,8 @@ def gait_clip(name: str, gait: Gait) -> Clip:
     for index, (side, sign) in enumerate(SIDES.items()):
         ankle, pitch, toe_bend = _foot(gait, own_phase[:, index])
         ankles[:, index] = ankle * [1, sign, 1]
-        feet[:, index] = _turn(pitch=pitch, yaw=sign * TOE_OUT)
-        pose.rotation[:, JOINT[f"{side}_toe"]] = _turn(pitch=-toe_bend)
+        feet[:, index] = turn(pitch=pitch, yaw=sign * TOE_OUT)
+        pose.rotation[:, JOINT[f"{side}_toe"]] = turn(pitch=-toe_bend)
     pose = legs.raised(SKELETON, pose, legs.headroom(SKELETON, pose, ankles, stretch=STRETCH).min())
     return Clip(
         name, legs.reach(SKELETON, pose, ankles, feet), gait.cycle, gait.speed, own_phase <= gait.stance
@@ -77,17 +78,17 @@ def idle_clip() -> Clip:
     wave = TAU * np.arange(POSES) / POSES
     shift, breath = np.sin(wave), np.sin(2 * wave)
     turns = {
-        "pelvis": _turn(roll=1.5 * shift, yaw=2 * np.cos(wave)),
-        "spine": _turn(roll=-1.2 * shift),
-        "chest": _turn(roll=-0.8 * shift, pitch=0.7 * breath, yaw=2 * np.sin(wave + 1)),
-        "head": _turn(pitch=1.5 * np.cos(2 * wave), yaw=14 * np.tanh(2 * np.sin(wave + 1))),
+        "pelvis": turn(roll=1.5 * shift, yaw=2 * np.cos(wave)),
+        "spine": turn(roll=-1.2 * shift),
+        "chest": turn(roll=-0.8 * shift, pitch=0.7 * breath, yaw=2 * np.sin(wave + 1)),
+        "head": turn(pitch=1.5 * np.cos(2 * wave), yaw=14 * np.tanh(2 * np.sin(wave + 1))),
     }
     for side, sign in SIDES.items():
-        turns[f"{side}_upper_arm"] = _turn(roll=-2.5 * sign, pitch=2 + sign * np.cos(wave))
-        turns[f"{side}_forearm"] = _turn(pitch=-13 - breath)
+        turns[f"{side}_upper_arm"] = turn(roll=-2.5 * sign, pitch=2 + sign * np.cos(wave))
+        turns[f"{side}_forearm"] = turn(pitch=-13 - breath)
     pose = _posed(turns, 0.018 * shift[:, None] * Y)
     ankles = np.array([[-0.015, 0.105 * sign, -HEEL[2]] for sign in SIDES.values()])
-    feet = _turn(yaw=1.5 * TOE_OUT * np.array(list(SIDES.values())))
+    feet = turn(yaw=1.5 * TOE_OUT * np.array(list(SIDES.values())))
     pose = legs.raised(SKELETON, pose, legs.headroom(SKELETON, pose, ankles, stretch=0.999))
     return Clip("idle", legs.reach(SKELETON, pose, ankles, feet), 8.0, 0.0, np.ones((POSES, 2), bool))
 
@@ -103,22 +104,22 @@ def _upper_body(gait: Gait, phase: NDArray) -> Pose:
     hip_drop = 0.5 * gait.twist * np.cos(TAU * (phase - 0.17))
     twist = gait.twist * left_ahead
     turns = {
-        "pelvis": _turn(roll=hip_drop, pitch=0.6 * gait.lean, yaw=-twist),
-        "spine": _turn(roll=-0.8 * hip_drop, pitch=0.4 * gait.lean, yaw=0.9 * twist),
-        "chest": _turn(roll=-0.4 * hip_drop, pitch=-25 * bob, yaw=(1.5 if running else 0.8) * twist),
-        "neck": _turn(pitch=-0.2 * gait.lean, yaw=-(1.2 if running else 0.6) * twist),
-        "head": _turn(pitch=-0.4 * gait.lean + 25 * bob),
+        "pelvis": turn(roll=hip_drop, pitch=0.6 * gait.lean, yaw=-twist),
+        "spine": turn(roll=-0.8 * hip_drop, pitch=0.4 * gait.lean, yaw=0.9 * twist),
+        "chest": turn(roll=-0.4 * hip_drop, pitch=-25 * bob, yaw=(1.5 if running else 0.8) * twist),
+        "neck": turn(pitch=-0.2 * gait.lean, yaw=-(1.2 if running else 0.6) * twist),
+        "head": turn(pitch=-0.4 * gait.lean + 25 * bob),
     }
     for side, sign in SIDES.items():
         forward = -sign * left_ahead
         trailing = -sign * np.cos(TAU * (phase - (-0.04 if running else 0.07)))  # the forearm lags
         carried_back = 0.16 * gait.elbow
         turns[f"{side}_upper_arm"] = multiply(
-            _turn(roll=sign * (0.04 * gait.elbow - 3), pitch=carried_back - gait.arm * forward),
-            _turn(yaw=-sign * gait.elbow * (0.16 + 0.12 * forward)),
+            turn(roll=sign * (0.04 * gait.elbow - 3), pitch=carried_back - gait.arm * forward),
+            turn(yaw=-sign * gait.elbow * (0.16 + 0.12 * forward)),
         )
-        turns[f"{side}_forearm"] = _turn(pitch=-gait.elbow - min(0.6 * gait.arm, 14) * trailing)
-        turns[f"{side}_hand"] = _turn(pitch=-4 * trailing)
+        turns[f"{side}_forearm"] = turn(pitch=-gait.elbow - min(0.6 * gait.arm, 14) * trailing)
+        turns[f"{side}_hand"] = turn(pitch=-4 * trailing)
     return _posed(turns, sway[:, None] * Y + bob[:, None] * Z)
 
 
@@ -151,19 +152,9 @@ def _planted(gait: Gait, phase: NDArray) -> NDArray:
     pitch -= gait.strike * np.maximum(1 - share / FOOT_FLAT, 0) ** 2
     pivot = np.where(pitch[:, None] < 0, HEEL, BALL)
     flat = np.array([gait.ahead, gait.track, -HEEL[2]]) - (gait.speed * gait.cycle * phase)[:, None] * X
-    ankle = flat + rotate(_turn(yaw=TOE_OUT), pivot) - rotate(_turn(pitch=pitch, yaw=TOE_OUT), pivot)
+    ankle = flat + rotate(turn(yaw=TOE_OUT), pivot) - rotate(turn(pitch=pitch, yaw=TOE_OUT), pivot)
     return np.column_stack([ankle, pitch])
 
 
 def _posed(turns: dict[str, NDArray], pelvis_shift: NDArray) -> Pose:
-    pose = Pose(*(np.repeat(part[None], POSES, axis=0) for part in SKELETON.rest))
-    pose.translation[:, JOINT["pelvis"]] += pelvis_shift
-    for name, turn in turns.items():
-        pose.rotation[:, JOINT[name]] = turn
-    return pose
-
-
-def _turn(*, roll: ArrayLike = 0, pitch: ArrayLike = 0, yaw: ArrayLike = 0) -> NDArray:
-    return multiply(
-        about(Z, np.radians(yaw)), multiply(about(Y, np.radians(pitch)), about(X, np.radians(roll)))
-    )
+    return posed(SKELETON, POSES, turns, {"pelvis": pelvis_shift})

@@ -67,7 +67,8 @@ def import_crowd(path: str, *, paths: bool = False) -> Crowd:
     root = next(thing for thing in fresh if not thing.parent and _prim_name(thing) == "Crowd")
     crowd = Crowd(stage, root.users_collection[0], root, _bring_near(root, stage))
     crowd.collection.name = "Crowd"
-    _dress_agents(crowd)
+    _dress_instances(crowd, "Agents", {"agent_id": "ids", "group": "primvars:group"})
+    _dress_instances(crowd, "Held", {"agent_id": "primvars:agent"})
     _dress_heroes(crowd)
     _gather_events(crowd)
     for material in {slot.material for thing in fresh for slot in thing.material_slots} - {None}:
@@ -139,14 +140,16 @@ def _colours(prim: Any) -> dict[str, NDArray]:
     }
 
 
-def _dress_agents(crowd: Crowd) -> None:
+def _dress_instances(crowd: Crowd, name: str, numbers: dict[str, str]) -> None:
     """Each agent keeps its point as the frames stream in, and so the values that are put on that point."""
-    prim, attributes = crowd.stage.GetPrimAtPath("/Crowd/Agents"), crowd.part("Agents").data.attributes
-    for name, colours in _colours(prim).items():
-        attributes.new(name, "FLOAT_COLOR", "POINT").data.foreach_set("color", colours.astype("f4").ravel())
-    for name, source in (("agent_id", "ids"), ("group", "primvars:group")):
+    if not (prim := crowd.stage.GetPrimAtPath(f"/Crowd/{name}")):
+        return
+    attributes = crowd.part(name).data.attributes
+    for zone, colours in _colours(prim).items():
+        attributes.new(zone, "FLOAT_COLOR", "POINT").data.foreach_set("color", colours.astype("f4").ravel())
+    for label, source in numbers.items():
         values = np.array(prim.GetAttribute(source).Get(), "i4")
-        attributes.new(name, "INT", "POINT").data.foreach_set("value", values)
+        attributes.new(label, "INT", "POINT").data.foreach_set("value", values)
 
 
 def _dress_heroes(crowd: Crowd) -> None:

@@ -19,6 +19,7 @@ SURROUND = (0.17, 0.165, 0.15, 1)
 SURROUND_DROP_M = 0.02
 SURROUND_SIDE_M = (10_000, 100_000)
 SLAB_M = 1.2
+RIPPLE_M = 2.5
 STONE_TINT = (1.08, 0.98, 0.84)
 WALL, WALL_TOP = (0.58, 0.46, 0.31, 1), (0.27, 0.205, 0.125, 1)
 SAMPLES = 16
@@ -28,9 +29,13 @@ def add_daylight(crowd: Crowd, camera: Any, places: NDArray, bearing: float | No
     """`places` (M × 3) are where the agents go. `bearing` stands in for a moving camera's."""
     _add_sun(crowd, (bearing_of(camera) if bearing is None else bearing) + SUN_FROM_CAMERA)
     _add_sky()
-    _add_surround(crowd, places, np.clip(camera.data.clip_end, *SURROUND_SIDE_M))
+    surround = _add_surround(crowd, places, np.clip(camera.data.clip_end, *SURROUND_SIDE_M))
     if floor := crowd.part("Set", "Floor"):
-        _pave(floor.active_material)
+        if floor.active_material.name.startswith("set_water"):
+            _ripple(floor.active_material)
+            surround.active_material, floor.hide_render = floor.active_material, True  # its edge would show
+        else:
+            _pave(floor.active_material)
     if scenery := crowd.part("Set", "Scenery"):
         _plaster(scenery.active_material)
     _let_light_through_roofs(crowd, places)
@@ -89,7 +94,7 @@ def _add_sky() -> None:
     tree.links.new(ramp.outputs["Color"], background.inputs["Color"])
 
 
-def _add_surround(crowd: Crowd, places: NDArray, reach: float) -> None:
+def _add_surround(crowd: Crowd, places: NDArray, reach: float) -> Any:
     corners = [to_world(thing, np.array(thing.bound_box)) for thing in crowd.set_meshes]
     lowest = np.concatenate([places, *corners])[:, 2].min()
     mesh = bpy.data.meshes.new("Crowd surround")
@@ -104,6 +109,7 @@ def _add_surround(crowd: Crowd, places: NDArray, reach: float) -> None:
     surround.location = (*places[:, :2].mean(axis=0), lowest - SURROUND_DROP_M)
     surround.hide_select = True
     crowd.collection.objects.link(surround)
+    return surround
 
 
 def _pave(material: Any) -> None:
@@ -122,6 +128,17 @@ def _pave(material: Any) -> None:
         slabs.inputs[name].default_value = value
     tree.links.new(place.outputs["Position"], slabs.inputs["Vector"])
     tree.links.new(slabs.outputs["Color"], surface.inputs["Base Color"])
+
+
+def _ripple(material: Any) -> None:
+    tree = material.node_tree
+    surface = _node_of_type(tree, "BSDF_PRINCIPLED")
+    place, noise, bump = _chain(tree, surface, "NewGeometry", "TexNoise", "Bump")
+    noise.inputs["Scale"].default_value, noise.inputs["Detail"].default_value = 1 / RIPPLE_M, 3
+    bump.inputs["Distance"].default_value = 0.2 * RIPPLE_M
+    tree.links.new(place.outputs["Position"], noise.inputs["Vector"])
+    tree.links.new(noise.outputs[0], bump.inputs["Height"])
+    tree.links.new(bump.outputs["Normal"], surface.inputs["Normal"])
 
 
 def _plaster(material: Any) -> None:

@@ -45,10 +45,19 @@ def test_events_and_states_are_keyed_and_their_names_stay_text(scene):
     assert (states[before], states[after]) == ("moving", "dead")
 
 
-def test_a_dead_hero_topples_backwards(scene):
-    upright, down = (box(scene, "agent_7001_hair_skinShape", frame).mean(0) for frame in (24, 39))
-    assert upright[2] > 1.6
-    assert down == pytest.approx([8, 6 - 1.7, 0.17], abs=0.08)
+def test_a_dead_hero_falls_and_its_action_is_keyed(scene):
+    upright, down = (box(scene, "agent_7001_hair_skinShape", frame).mean(0) for frame in (24, 49))
+    assert upright[2] > 1.6 and down[2] < 0.25
+    names, node = json.loads(scene["Crowd"].values["crowdActions"]), scene["agent_7001"]
+    assert [scene.value(node, "action", frame) for frame in (24, 40)] == [-1, names.index("fall")]
+    assert [scene.value(node, "action_weight", frame) for frame in (24, 40)] == [0, 1]
+
+
+def test_a_dead_extras_locator_lies_down_for_the_rig_that_is_attached(tmp_path):
+    export(skirmish(tmp_path / "t.h5"), tmp_path / "t.ma")
+    scene = MayaScene((tmp_path / "t.ma").read_text(encoding="utf-8"))
+    upward = [scene.world_matrix(scene["agent_7001"], frame)[1, 1] for frame in (24, 49)]
+    assert upward[0] == 1 and upward[1] < 0.5
 
 
 def test_props_have_their_own_colours_and_are_never_seen_mid_jump(scene):

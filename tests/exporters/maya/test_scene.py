@@ -6,7 +6,7 @@ import pytest
 from click.testing import CliRunner
 from maya_reader import BrokenScene, MayaScene
 from scipy.spatial import KDTree
-from scripted import scripted_trace
+from scripted import played_by, scripted_trace
 
 from crowdforge.commands import main
 from crowdforge.errors import CrowdforgeError
@@ -14,6 +14,7 @@ from crowdforge.exporters import export, maya
 from crowdforge.exporters.maya import paths
 from crowdforge.exporters.shot import open_shot
 from crowdforge.motion.character import Material, Texture
+from crowdforge.motion.mannequin import mannequin
 from crowdforge.motion.skeleton import Pose
 
 ORIGIN = np.array([10, 20, 0])
@@ -98,7 +99,7 @@ def test_timing_has_keys_only_at_markers_stops_and_starts(scene):
 
 def test_clip_weights_and_phase_are_keyed(trace, scene):
     with open_shot(trace) as shot:
-        (block,), names = shot.blocks(), shot.clip_names
+        (block,), names = shot.blocks(), shot.cast.clip_names
     for agent in range(4):
         node, frames = scene[f"agent_{7000 + agent}"], np.arange(1, 98)
         weights = np.column_stack([scene.value(node, f"weight_{name}", frames) for name in names])
@@ -108,14 +109,14 @@ def test_clip_weights_and_phase_are_keyed(trace, scene):
 
 def skin_error(scene, shot, frames):
     """The furthest that any vertex lies from where the character's own skinning puts it, in centimetres."""
-    mesh, (hero,), worst = shot.character.merged(), shot.baked_heroes(), 0
+    mesh, (hero,), worst = shot.characters[0].merged(), shot.baked_heroes(), 0
     shapes = [shape for shape in scene.of_kind("mesh") if "i" in shape.inputs]
     for frame in frames:
         row = shot.frames.index(frame)
         turn = Pose(
             shot.space.offset + hero.position[row], shot.space.orientations(hero.heading[row])
         ).matrices()
-        local = shot.character.skin(mesh, hero.pose.take(row)) * shot.scale[hero.agent]
+        local = shot.characters[0].skin(mesh, hero.pose.take(row)) * shot.scale[hero.agent]
         wanted = local @ turn[:3, :3].T + turn[:3, 3]
         found = np.vstack([scene.world_points(shape, frame) for shape in shapes])
         worst = max(worst, KDTree(found).query(wanted)[0].max(), KDTree(wanted).query(found)[0].max())
@@ -143,11 +144,11 @@ def test_a_standing_hero_has_its_height_and_an_absent_one_is_hidden(trace, tmp_p
 
 def test_a_characters_uvs_and_texture_survive(trace, tmp_path):
     with open_shot(trace, heroes=1, up="y", units="cm") as shot:
-        mesh = shot.actor.character.merged()
+        mesh = mannequin().character.merged()
         mesh = replace(mesh, uvs=mesh.vertices[:, [0, 2]] / 2, face_material=0 * mesh.face_material)
         cloth = Material('mon "étoffe"', texture=Texture(b"image", ".png"))
-        character = replace(shot.actor.character, meshes=(mesh,), materials=(cloth,))
-        maya.write(replace(shot, actor=replace(shot.actor, character=character)), tmp_path / "a b.ma")
+        character = replace(mannequin().character, meshes=(mesh,), materials=(cloth,))
+        maya.write(played_by(shot, replace(mannequin(), character=character)), tmp_path / "a b.ma")
     scene = read(tmp_path / "a b.ma")
     (cluster,) = scene.of_kind("skinCluster")
     original = cluster.source("ip[0].ig")

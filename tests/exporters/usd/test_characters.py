@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from pxr import UsdGeom, UsdShade, UsdSkel
-from scripted import SHARED, needs_shared
+from scripted import SHARED, needs_shared, played_by
 from shots import Shot
 from stages import (
     foot_joints,
@@ -117,7 +117,7 @@ def test_usd_skins_a_hero_as_we_do_and_within_its_extent(tmp_path):
     trace = trace_of(tmp_path / "t.h5", [journey(4 * pulse(0, 9, 2), turn=0.4)])
     with open_shot(trace, heroes=1, frames=(60, 62), up="y", units="cm") as shot:
         usd.write(shot, tmp_path / "out.usd")
-        expected = shot.character.skin(shot.character.merged(), next(shot.baked_heroes()).pose)
+        expected = shot.characters[0].skin(shot.characters[0].merged(), next(shot.baked_heroes()).pose)
     stage = open_stage(tmp_path / "out.usd")
     low, high = value(stage, "/Crowd/Heroes/agent_7000.extent", 61)
     assert (low - 1e-3 <= expected[1]).all() and (expected[1] <= high + 1e-3).all()
@@ -160,7 +160,7 @@ def test_an_artists_meshes_uvs_normals_textures_and_names_survive(tmp_path):
     walk = replace(mannequin().clips[2], name='="marche" rapide')
     actor = Actor(replace(figure, skeleton=skeleton, meshes=(body, hat), materials=materials), (walk,))
     with open_shot(trace_of(tmp_path / "t.h5", [journey(1.3)] * 2), heroes=1, frames=(1, 3)) as shot:
-        usd.write(replace(shot, actor=actor), tmp_path / "my shot.usda")
+        usd.write(played_by(shot, actor), tmp_path / "my shot.usda")
 
     stage = open_stage(tmp_path / "my shot.usda")
     assert problems(stage) == []

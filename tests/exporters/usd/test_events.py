@@ -3,11 +3,10 @@
 import numpy as np
 import pytest
 from click.testing import CliRunner
-from pxr import UsdGeom, UsdShade
-from scripted import ODD_KIND, skirmish
+from pxr import UsdGeom, UsdShade, UsdSkel
+from scripted import ODD_KIND, scripted_trace, skirmish
 from stages import (
     heroes_of,
-    instance_matrices,
     moved,
     open_stage,
     posed_meshes,
@@ -92,17 +91,18 @@ def test_events_can_be_left_out(trace, tmp_path):
     assert table(stage) == [] and not stage.GetPrimAtPath("/Crowd/Events").GetChildren()
 
 
-def test_the_dead_topple_backwards_and_lie_still_within_the_extent(stage):
-    def body(frame):
-        return moved(posed_meshes(stage, frame)[1], instance_matrices(stage, frame)[1])
-
-    upright, falling, down = (to_world(stage, body(frame)) for frame in (24, 33, 39))
-    assert upright[:, 2].max() > 1.79 and 1 < falling[:, 2].max() < 1.7
-    assert down[:, 2].min() > -0.1 and down[:, 2].max() < 0.4
-    assert down[:, 1].min() == pytest.approx(6 - 1.8, abs=0.05)
-    assert (body(39) == body(49)).all()
-    low, high = value(stage, "/Crowd/Agents.extent", 39)
-    assert (low <= body(39)).all() and (body(39) <= high).all()
+def test_the_dead_fall_and_lie_still_within_the_extent(tmp_path):
+    state = np.repeat(np.arange(48)[:, None] >= 6, 12, axis=1)
+    trace = scripted_trace(tmp_path / "t.h5", np.zeros((48, 12, 2)), states=("moving", "dead"), state=state)
+    export(trace, tmp_path / "t.usd")
+    stage = open_stage(tmp_path / "t.usd")
+    upright, falling, down = (posed_meshes(stage, frame)[..., 2] for frame in (6, 19, 36))
+    assert upright.max(1).min() > 1.79 and 0.8 < falling.max(1).min() < falling.max() < 1.6
+    assert down.min() > -0.05 and down.max() < 0.35
+    assert (posed_meshes(stage, 36) == posed_meshes(stage, 48)).all()
+    assert len(np.unique(down, axis=0)) > 1  # they do not all lie alike
+    low, high = value(stage, "/Crowd/Agents.extent", 36)
+    assert (low <= posed_meshes(stage, 36)).all() and (posed_meshes(stage, 36) <= high).all()
 
 
 @pytest.mark.parametrize("up", ["y", "z"])
@@ -111,10 +111,11 @@ def test_a_hero_falls_like_an_instance_even_in_a_range_that_starts_mid_fall(trac
     monkeypatch.setattr(cues, "BLOCK_AGENT_FRAMES", 90)
     export(trace, tmp_path / "part.usd", up=up, hero_ids=[7001], frames=(32, 41))
     whole, part = open_stage(tmp_path / "whole.usd"), open_stage(tmp_path / "part.usd")
+    part.SetEditTarget(part.GetSessionLayer())
+    UsdSkel.BakeSkinning(UsdSkel.Root(heroes_of(part)[0]))
     for frame in (32, 41):
-        assert world_matrix(heroes_of(part)[0], frame) == pytest.approx(
-            instance_matrices(whole, frame)[1], abs=2e-3
-        )
+        hero = value(part, "/Crowd/Heroes/agent_7001/Body.points", frame)
+        assert hero == pytest.approx(posed_meshes(whole, frame)[1], abs=0.06)
 
 
 def test_props_have_their_own_colours(stage):

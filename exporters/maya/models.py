@@ -1,0 +1,66 @@
+"""Agents who are neither people nor heroes show their model as one rigid piece, in place of a locator."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.spatial.transform import Rotation
+
+from crowdforge.exporters.maya.ascii import MayaFile
+from crowdforge.exporters.maya.heroes import euler_angles, parts_of
+from crowdforge.exporters.maya.meshes import Shaders, shade, write_mesh
+from crowdforge.exporters.maya.paths import ANGLE_PLACES, LENGTH_PLACES, Track
+from crowdforge.exporters.shot import Shot
+from crowdforge.motion.action import perform
+from crowdforge.motion.keying import posed
+
+
+class ModelWriter:
+    """Each model's meshes are written once, hidden, and feed a bare mesh under each of its agents."""
+
+    def __init__(self, file: MayaFile, shot: Shot, root: str, shaders: Shaders) -> None:
+        self._file, self._shot, self._root, self._shaders = file, shot, root, shaders
+        self._sources: dict[int, dict[int, str]] = {}  # by role and material
+
+    def write(self, track: Track, agent: str) -> None:
+        file, role = self._file, int(self._shot.cast.role[track.agent])
+        sources = self._sources.get(role) or self._sources.setdefault(role, self._write_sources(role))
+        node = file.node("transform", f"{agent}_model", agent)
+        if track.action_weight.any():
+            self._key(node, track)
+        for index, source in sources.items():
+            material = self._shot.characters[role].materials[index]
+            shape = file.node("mesh", f"{agent}_{material.name}Shape", node)
+            file.connect(f"{source}.o", f"{shape}.i")
+            shade(file, shape, self._shaders.of(material, track.agent, agent))
+
+    def _write_sources(self, role: int) -> dict[int, str]:
+        file, character = self._file, self._shot.characters[role]
+        holder, sources = file.node("transform", f"model_{self._shot.cast.roles[role].name}", self._root), {}
+        for part in parts_of(character):
+            name = f"{holder}_{character.materials[part.material].name}Shape"
+            sources[part.material] = write_mesh(
+                file, name, holder, part.vertices, part.faces, corner_uvs=part.corner_uvs, smooth=True
+            )
+            file.set("io", True)
+        return sources
+
+    def _key(self, node: str, track: Track) -> None:
+        """Follow the root joint, which is at the model's origin, through its actions."""
+        file, shot = self._file, self._shot
+        actor = shot.cast.roles[shot.cast.role[track.agent]].actor
+        skeleton = actor.character.skeleton
+        rest = posed(skeleton, len(shot.frames), {}, {})
+        playing = track.action, track.action_progress, track.action_weight
+        at, turned = (
+            part[:, 0] for part in shot.space.pose(perform(skeleton, actor.actions, rest, *playing))
+        )
+        order, angles = euler_angles(Rotation.from_quat(turned))
+        file.set("ro", order)
+        channels: list[tuple[str, str, NDArray, int]] = [
+            ("t", "L", at, LENGTH_PLACES),
+            ("r", "A", angles, ANGLE_PLACES),
+        ]
+        for channel, kind, values, places in channels:
+            for axis in np.flatnonzero(values.round(places).any(axis=0)):
+                file.animate(
+                    kind, f"{node}.{channel}{'xyz'[axis]}", shot.frames, values[:, axis], places=places
+                )
