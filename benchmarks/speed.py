@@ -24,7 +24,7 @@ from crowdforge.scene.loading import load_scene
 from crowdforge.simulation import start_shot
 from crowdforge.training.arena import SELECTION, Arena
 from crowdforge.training.optimisers import optimiser_for
-from crowdforge.training.rollouts import score, start_rollouts
+from crowdforge.training.rollouts import score, start_rollouts, terms_of
 
 STEP_S, SECONDS, DENSITY = 0.1, 20, 0.5
 GENERATIONS = 20
@@ -99,9 +99,12 @@ def rollouts(device: Device, repeats: int) -> None:
 
     compiling = timed(lambda: score(episodes, casts(), STEP_S))
     for _ in range(GENERATIONS):
-        neat.tell(score(episodes, casts(), practice.seconds).sum(axis=2).mean(axis=1))
+        neat.tell(
+            score(episodes, casts(), practice.seconds).mean(axis=1)
+            @ [term.weight for term in terms_of(arena)]
+        )
     evolved = casts()
-    ((_, run),) = start_rollouts(episodes, evolved)
+    run = next(start_rollouts(episodes, evolved)).run
     run.advance(round(practice.seconds / STEP_S))
     evaluations = run.costs()[..., 0, -1].sum() / wiring.period  # the walker's alone, and only while present
 

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from crowdforge.render.report import report
     from crowdforge.simulation import simulate
     from crowdforge.training.evaluation import evaluate
-    from crowdforge.workflows import demo, train
+    from crowdforge.workflows import demo, pareto, study, train
 
 __all__ = [
     "CrowdforgeError",
@@ -25,10 +25,12 @@ __all__ = [
     "evaluate",
     "export",
     "new",
+    "pareto",
     "preview",
     "render_shot",
     "report",
     "simulate",
+    "study",
     "train",
 ]
 
@@ -39,10 +41,12 @@ _MODULES = {
     "evaluate": "training.evaluation",
     "export": "exporters",
     "new": "project",
+    "pareto": "workflows",
     "preview": "render.preview",
     "render_shot": "render.blender",
     "report": "render.report",
     "simulate": "simulation",
+    "study": "workflows",
     "train": "workflows",
 }
 

@@ -7,11 +7,11 @@ from pathlib import Path
 from crowdforge.brain.file import Brain, load_brain
 from crowdforge.engine.actions import Call
 from crowdforge.engine.catalogue import catalogue
-from crowdforge.engine.parts import Body
+from crowdforge.engine.parts import Body, Objective
 from crowdforge.engine.rules.survival import Catch, Hunger
 from crowdforge.engine.senses.own import Energy
 from crowdforge.engine.senses.vision import Hearing
-from crowdforge.engine.wiring import Blame, Wiring, scene_rules, scored, wire
+from crowdforge.engine.wiring import USE, Blame, Wiring, known_facts, scene_rules, scored, wire
 from crowdforge.errors import CrowdforgeError, suggest
 from crowdforge.scene.loading import Scene
 from crowdforge.scene.recipes import BUNDLED_BRAINS, Recipe, RecipeSpec, bundled_recipes
@@ -85,6 +85,25 @@ def find_brain(scene: Scene, name: str, folder: Path) -> FoundBrain:
             continue
         raise blame(("networks", number), f"does not fit its body and senses: it {fault}. Train it again.")
     return FoundBrain(path, brain, wiring)
+
+
+def judging_recipe(scene: Scene, name: str, found: FoundBrain) -> Recipe:
+    """A brain with no recipe, or with one that is made for another scene, is judged as a walker."""
+    recipe = None if is_file_name(name) else scene.recipe(name)
+    known = {*known_facts(scene, [found.wiring]), *catalogue(scene.plugins)[Objective]}
+    borrowed = (
+        recipe
+        and name not in scene.spec.brains
+        and not all(settings.get(USE, each) in known for each, settings in recipe.spec.objectives.items())
+    )
+    if not recipe or recipe.spec.training.scene or borrowed:
+        recipe = scene.recipe("walker")
+    assert recipe
+    return recipe
+
+
+def scored_wiring(scene: Scene, name: str, found: FoundBrain) -> Wiring:
+    return found.wiring.scored_like(recipe_wiring(scene, judging_recipe(scene, name, found)))
 
 
 def check_bodies(scene: Scene, wirings: dict[str, Wiring]) -> None:

@@ -26,13 +26,14 @@ from crowdforge.ground.staging import Stage, build_stage
 from crowdforge.ground.starts import place_agents
 from crowdforge.ground.surface import Spots
 from crowdforge.planners.locked import open_locked
+from crowdforge.planners.tally import check_outcomes
 from crowdforge.recording.header import area_outlines, set_geometry
 from crowdforge.scene.loading import BUNDLED_SCENES, bundled_scenes, load_scene
 from crowdforge.trace import Mesh
 from crowdforge.training.controls import check_task
+from crowdforge.training.course import home_of
 from crowdforge.training.optimisers import settings_of
 from crowdforge.training.restarts import Restarts
-from crowdforge.training.train import home_of
 
 ROUTES_DRAWN = 25
 
@@ -99,6 +100,7 @@ def check(
         if plan is not None:
             _draw(Path(plan), site, {})
         raise
+    check_outcomes(stage, {name: wirings[name] for name in paths})
     if loaded.spec.task and loaded.spec.task.agents:
         Restarts(build_stage(replace(loaded, agents=loaded.spec.task.agents)))
     members = {name: starts.spots.take(starts.group == number) for number, name in enumerate(stage.homes)}

@@ -6,22 +6,23 @@ from pathlib import Path
 
 import numpy as np
 
-from crowdforge.casting import find_brains
+from crowdforge.casting import find_brains, scored_wiring
 from crowdforge.engine.company import Cast
 from crowdforge.engine.device import start
 from crowdforge.engine.enlisting import enlist
 from crowdforge.engine.model import Model
-from crowdforge.engine.run import Run
+from crowdforge.engine.run import SMALL_WORLD, Run, quicker_driver
 from crowdforge.engine.tables import NONE
 from crowdforge.errors import CrowdforgeError
 from crowdforge.ground.doubts import doubts
-from crowdforge.ground.staging import build_stage
+from crowdforge.ground.staging import Stage, build_stage
 from crowdforge.ground.starts import Starts, place_agents
 from crowdforge.planners.emitters import Emitters
 from crowdforge.planners.locked import LockedTake, open_locked
 from crowdforge.planners.routing import Routing
+from crowdforge.planners.tally import Reached, Tally, check_outcomes
 from crowdforge.recording import Progress, record
-from crowdforge.scene.loading import load_scene
+from crowdforge.scene.loading import Scene, load_scene
 
 TRACE_SUFFIXES = (".h5", ".hdf5", ".hdf")
 
@@ -33,6 +34,7 @@ class Simulated:
     frames: int
     arrived: int
     blocked: int  # those whom an emitter still had no room for, over a second after they were due
+    outcomes: dict[str, Reached]
     brains: dict[str, Path]  # the file that each brain came from
     notes: list[str]  # what is allowed, but is probably not meant
 
@@ -62,11 +64,18 @@ def simulate(
     found = find_brains(loaded, brains)
     running = start(device, threads)
     stage = build_stage(loaded)
-    model = Model(stage, {name: each.wiring for name, each in found.items()}, running)
+    wirings = {
+        name: scored_wiring(loaded, name, each) if _replays_training(stage) else each.wiring
+        for name, each in found.items()
+    }
+    check_outcomes(stage, wirings, possible=False)
+    model = Model(stage, wirings, running)
     with open_locked(stage) as locked:
         run, starts = start_shot(model, {name: each.brain.networks for name, each in found.items()}, locked)
         hashes = {name: each.brain.sha256 for name, each in found.items()}
+        run.direct([tally := Tally(run)])
         events = record(run, starts, hashes, path, locked, progress)
+        run.advance(max(tally.last_step - run.steps_taken, 0))
     due = starts.enters <= loaded.duration - 1
     return Simulated(
         trace=path,
@@ -74,22 +83,45 @@ def simulate(
         frames=loaded.frame_count,
         arrived=int((events.kind == "arrive").sum()),
         blocked=int((run.read("entered")[: len(due)][due] == NONE).sum()),
+        outcomes=tally.reached(),
         brains={name: each.path for name, each in found.items()},
         notes=list(doubts(stage, starts)),
     )
 
 
-def start_shot(model: Model, cast: Cast, locked: LockedTake | None = None) -> tuple[Run, Starts]:
+def shot_starts(stage: Stage, locked: LockedTake | None) -> Starts:
+    if not locked:
+        return place_agents(stage)
+    positions, _, active = locked.at(-stage.scene.spec.preroll)
+    return place_agents(stage, positions[active])
+
+
+def start_shot(
+    model: Model, cast: Cast, locked: LockedTake | None = None, starts: Starts | None = None
+) -> tuple[Run, Starts]:
     """The whole scene as one world, at the start of its pre-roll."""
-    stage, occupied = model.stage, None
-    if locked:
-        positions, _, active = locked.at(-stage.scene.spec.preroll)
-        occupied = positions[active]
-    starts = place_agents(stage, occupied)
+    stage, starts = model.stage, starts or shot_starts(model.stage, locked)
     agents = np.concatenate([enlist(stage, starts), *([locked.records()] if locked else [])])
-    run = Run(model, [agents], [cast], "crowd")
+    run = Run(
+        model, [agents], [cast], quicker_driver(model, len(agents)) if stage.scene.spec.task else "crowd"
+    )
     run.direct([*([locked] if locked else []), Emitters(run, starts), Routing(run)])
     return run, starts
+
+
+def has_planners(scene: Scene) -> bool:
+    """Whether anything in the shot needs Python between its steps."""
+    spec = scene.spec
+    chases = any(order.goal and order.goal.group for _, order in spec.orders())
+    return bool(
+        spec.reroute or spec.movers or spec.locked or chases or any(g.emit for g in spec.groups.values())
+    )
+
+
+def _replays_training(stage: Stage) -> bool:
+    """Crowds are chaotic, so a shot ends as it did in training only if it runs the very same kernel."""
+    spec, small = stage.scene.spec, sum(home.count for home in stage.homes.values()) <= SMALL_WORLD
+    return bool(spec.task and (small or spec.outcomes or spec.has_fixed_layout))
 
 
 def trace_path(output: str | Path) -> Path:

@@ -10,7 +10,7 @@ from crowdforge.render import palette
 from crowdforge.render.figures import save_figure
 
 
-def draw_fitness(path: Path, history: Mapping[str, Sequence[Sequence[float]]]) -> None:
+def draw_fitness(path: Path, history: Mapping[str, Sequence[Sequence[float]]], fixed: bool) -> None:
     """Each generation's row starts with its best and its median cost."""
     figure = Figure((8, 1 + 2.6 * len(history)), layout="constrained")
     panels = figure.subplots(len(history), squeeze=False)[:, 0]
@@ -22,8 +22,10 @@ def draw_fitness(path: Path, history: Mapping[str, Sequence[Sequence[float]]]) -
         )
         axes.plot(generations, best, ".-", color=palette.category_colour(0), markersize=3, label="best")
         axes.set_title(name, loc="left", parse_math=False)
-        axes.set(ylabel="cost an agent-second", yscale="log" if best.min() > 0 else "linear")
+        axes.set(ylabel="cost", yscale="log" if best.min() > 0 else "linear")
         axes.spines[["top", "right"]].set_visible(False)
         axes.legend(frameon=False)
-    panels[-1].set_xlabel("generation (each has its own layouts, so the lines jump)")
+    panels[-1].set_xlabel(
+        "generation" if fixed else "generation (each has its own layouts, so the lines jump)"
+    )
     save_figure(figure, path)

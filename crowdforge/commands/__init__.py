@@ -7,12 +7,13 @@ from typing import Any
 
 import click
 
-from crowdforge.commands.export import export_command
+from crowdforge.commands.export import convert_command, export_command
 from crowdforge.commands.preview import preview_command
 from crowdforge.commands.project import check_command, demo_command, new_command
 from crowdforge.commands.render import addon_command, render_command
 from crowdforge.commands.report import report_command
 from crowdforge.commands.simulate import simulate_command
+from crowdforge.commands.study import pareto_command, study_command
 from crowdforge.commands.train import evaluate_command, train_command
 from crowdforge.errors import CrowdforgeError
 
@@ -36,10 +37,13 @@ main.add_command(demo_command)
 main.add_command(new_command)
 main.add_command(check_command)
 main.add_command(train_command)
+main.add_command(pareto_command)
 main.add_command(evaluate_command)
 main.add_command(simulate_command)
 main.add_command(export_command)
 main.add_command(preview_command)
 main.add_command(render_command)
 main.add_command(addon_command)
+main.add_command(convert_command)
 main.add_command(report_command)
+main.add_command(study_command)

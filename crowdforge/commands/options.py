@@ -37,7 +37,8 @@ trace_argument = click.argument("trace", type=PATH)
 frames_option = click.option(
     "--frames", metavar="A-B", callback=_frame_range, help="Only these frames of the trace, both included."
 )
-clips_option = click.option("--clips", type=PATH, metavar="FILE", help="A YAML list of your own animation.")
+clips_option = click.option("--clips", type=PATH, metavar="FILE", help="A YAML list of your cast and clips.")
+edits_option = click.option("--edits", type=PATH, metavar="FILE", help="A YAML list of changes to agents.")
 camera_option = click.option(
     "--camera",
     metavar="CAMERA",
@@ -65,6 +66,18 @@ plugin_option = click.option(
     "--plugin", "plugins", type=PATH, multiple=True, metavar="FILE", help="A Python file of your own parts."
 )
 seed_option = click.option("--seed", type=int, metavar="N", help="In place of the scene's seed.")
+generations_option = click.option(
+    "--generations", type=int, metavar="N", help="In all, for each brain, in place of the recipes' own."
+)
+layout_option = click.option(
+    "--layout",
+    type=click.Choice(["fixed", "fresh"], case_sensitive=False),
+    help="Train on the shot itself, or on other starts.  [default: fixed for a scene with outcomes]",
+)
+resume_option = click.option("--resume", is_flag=True, help="Go on from where the last run stopped.")
+scheduler_option = click.option(
+    "--scheduler", metavar="ADDRESS", help="Share the work among the workers of this Dask scheduler."
+)
 device_option = click.option(
     "--device",
     type=click.Choice(["auto", "cpu", "cuda", "vulkan", "metal"], case_sensitive=False),

@@ -1,7 +1,11 @@
 """Progress on standard error, and the wording of results."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+
+import click
+
+INTERRUPTED = 130  # the exit status after Ctrl-C
 
 
 @contextmanager
@@ -18,3 +22,12 @@ def progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def show_table(rows: Sequence[Sequence[str]]) -> None:
+    """The first column is set to the left, and the others to the right."""
+    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
+    for title, *cells in rows:
+        click.echo(
+            title.ljust(first) + "".join(c.rjust(width + 3) for c, width in zip(cells, widths, strict=True))
+        )

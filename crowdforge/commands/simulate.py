@@ -44,5 +44,8 @@ def simulate_command(scene: str | None, output: Path, **options: Any) -> None:
         click.echo(f"{made.blocked:,} agents had no room to enter. Enlarge the area or emit fewer.", err=True)
     for name, path in made.brains.items():
         click.echo(f"Brain {name}: {path}")
+    for name, reached in made.outcomes.items():
+        asked = " to ".join(f"{count:,}" for count in dict.fromkeys((reached.least, reached.most)))
+        click.echo(f"Outcome {name}: {reached.count:,}, of {asked} asked{'' if reached.met else ': missed'}.")
     size = f"{counted(made.agents, 'agent')}, {counted(made.frames, 'frame')}"
     click.echo(f"Wrote {made.trace}: {size}; {made.arrived:,} arrived.")

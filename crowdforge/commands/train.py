@@ -14,17 +14,20 @@ from crowdforge.commands.options import (
     PATH,
     brains_option,
     device_option,
+    generations_option,
     json_option,
+    layout_option,
     plugin_option,
+    resume_option,
     scene_argument,
+    scheduler_option,
     seed_option,
     threads_option,
 )
-from crowdforge.commands.progress import counted, progress_bar
+from crowdforge.commands.progress import INTERRUPTED, counted, progress_bar, show_table
 
 # In a log, where there are no bars, a line is written this many generations apart.
 LOG_EVERY = 10
-INTERRUPTED = 130
 
 
 @click.command("train")
@@ -35,11 +38,11 @@ INTERRUPTED = 130
     type=click.Choice(["neat", "esp", "cma"], case_sensitive=False),
     help="In place of the recipes' own.",
 )
-@click.option(
-    "--generations", type=int, metavar="N", help="In all, for each brain, in place of the recipes' own."
-)
+@generations_option
 @seed_option
-@click.option("--resume", is_flag=True, help="Go on from where the last run stopped.")
+@layout_option
+@resume_option
+@scheduler_option
 @plugin_option
 @device_option
 @threads_option
@@ -47,11 +50,10 @@ def train_command(scene: str, **options: Any) -> None:
     """Evolve every brain that a scene names. Ctrl-C keeps the best so far."""
     with _training_bars() as watch:
         trained = crowdforge.train(scene, watch=watch, **options)
+    where = "this shot" if trained.fixed else "unseen layouts"
     for name, path in trained.brains.items():
         generations = len(trained.history[name])
-        click.echo(
-            f"Wrote {path}: cost {trained.costs[name]:.3f} on unseen layouts, {generations} generations."
-        )
+        click.echo(f"Wrote {path}: cost {trained.costs[name]:.3f} on {where}, {generations} generations.")
     for path in trained.replaced:
         click.echo(f"The brain that was there is kept as {path}.")
     if trained.brains:
@@ -89,9 +91,7 @@ def evaluate_command(scene: str, as_json: bool, **options: Any) -> None:
         rows.append(
             [name, *(f"{e.measures[name]:.4g}" if name in e.measures else "-" for e in columns.values())]
         )
-    width = max(len(cell) for row in rows for cell in row[1:]) + 2
-    for title, *cells in rows:
-        click.echo(title.ljust(max(len(row[0]) for row in rows)) + "".join(c.rjust(width) for c in cells))
+    show_table(rows)
 
 
 @contextmanager

@@ -28,12 +28,14 @@ class Wariness(Part):
 
     pooled = 1
     reach: float = 1e6
+    agility: float  # of the nimblest body, m/s²
 
     @ti.func
     def pool(self, me: Agent, other: Neighbour) -> Any:
-        # The constant allows for both changing speed.
         closing = positive(-other.bearing.dot(other.approach))
-        return ti.Vector([ti.select(other.gap < 0.12 + FORESIGHT_S * closing, 1.0, 0.0)])
+        return ti.Vector(
+            [ti.select(other.gap < FORESIGHT_S * (closing + FORESIGHT_S * self.agility), 1.0, 0.0)]
+        )
 
 
 class Overlap(Part):

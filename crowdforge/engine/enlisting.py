@@ -26,6 +26,7 @@ def blank_records(count: int) -> NDArray:
         "walking",
         "mate",
         "quarry",
+        "aim",
         "brain",
     )
     return records(AGENT, count, **dict.fromkeys(nothing, NONE))

@@ -1,11 +1,17 @@
 """Small functions that parts share."""
 
+import math
 from typing import Any
 
 import taichi as ti
 from taichi.math import vec2
 
-from crowdforge.engine.kinds import Static
+from crowdforge.engine.kinds import Agent, Static
+
+# Taylor series, long enough for float32.
+COSINE, SINE = (tuple((-1) ** k / math.factorial(2 * k + odd) for k in range(7)) for odd in (0, 1))
+EXPONENTIAL = tuple(1 / math.factorial(k) for k in range(7))
+LOG_2 = math.log(2)
 
 
 @ti.func
@@ -17,6 +23,37 @@ def to_local(facing: vec2, vector: vec2) -> vec2:
 @ti.func
 def to_world(facing: vec2, local: vec2) -> vec2:
     return facing * local.x + vec2(-facing.y, facing.x) * local.y
+
+
+@ti.func
+def _series(x: float, terms: Static) -> float:
+    total = 0.0
+    for term in ti.static(terms[::-1]):
+        total = total * x + term
+    return total
+
+
+@ti.func
+def direction(angle: float) -> vec2:
+    """Its cosine and sine. A call to the C library costs more in saved registers than these series do."""
+    half = (angle - math.tau * ti.floor(angle * (1 / math.tau) + 0.5)) / 2
+    cosine, sine = _series(half**2, COSINE), half * _series(half**2, SINE)
+    return vec2(cosine**2 - sine**2, 2 * sine * cosine)
+
+
+@ti.func
+def exp(value: float) -> float:
+    """For values within ±80; likewise quicker than the library's."""
+    whole = ti.floor(value * (1 / LOG_2) + 0.5)
+    return _series(value - whole * LOG_2, EXPONENTIAL) * ti.bit_cast((int(whole) + 127) << 23, ti.f32)
+
+
+@ti.func
+def turn_by(me: Agent, spin: float, step: float) -> None:
+    heading = me.heading + spin * step
+    me.spin = spin
+    me.heading = heading
+    me.facing = direction(heading)
 
 
 @ti.func
@@ -34,6 +71,11 @@ def positive(value: float) -> float:
 @ti.func
 def capped(value: float) -> float:
     return ti.select(value < 1, value, 1.0)
+
+
+@ti.func
+def clamp(value: Static, low: Static, high: Static) -> Any:
+    return ti.select(value < low, low, ti.select(value > high, high, value))
 
 
 @ti.func

@@ -24,6 +24,7 @@ from crowdforge.errors import CrowdforgeError
 
 Layout = Mapping[str, np.dtype]
 WORDS: Any = ti.types.ndarray(ti.i32, ndim=1)
+MAX_WORDS = 2**30
 
 
 class Memory:
@@ -33,8 +34,8 @@ class Memory:
         rows = [table if isinstance(table := tables[name], int) else len(table) for name in layout]
         sizes = [count * dtype.itemsize // 4 for count, dtype in zip(rows, layout.values(), strict=True)]
         offsets = np.cumsum([len(layout), *sizes])
-        if offsets[-1] >= 2**31:
-            raise CrowdforgeError("the scene needs more than 8 GB in one piece. Use fewer agents or goals.")
+        if offsets[-1] >= MAX_WORDS:
+            raise CrowdforgeError("the scene needs more than 4 GB in one piece. Use fewer agents or goals.")
         self._words = np.zeros(offsets[-1], np.int32)
         self._words[: len(layout)] = offsets[:-1]
         self._tables = {}
@@ -99,10 +100,12 @@ class _Table(_Static):
         self._offset = impl.expr_init(impl.subscript(None, words, number))
 
     def __getitem__(self, row: Any) -> Any:
-        start = impl.expr_init(self._offset + row * (self._dtype.itemsize // 4))
-        if self._dtype.names:
-            return _Record(self._words, start, self._dtype, impl.expr_init(row))
-        return _Field(self._words, start, self._dtype)
+        start = self._offset + row * (self._dtype.itemsize // 4)
+        if not self._dtype.names:
+            return _Field(self._words, impl.expr_init(start), self._dtype)
+        # The mask changes nothing, but shows LLVM that adding a field's offset cannot overflow. It then
+        # reads a field in one instruction, not three.
+        return _Record(self._words, impl.expr_init(start & (MAX_WORDS - 1)), self._dtype, impl.expr_init(row))
 
 
 class _Record(_Static):
@@ -140,6 +143,6 @@ def field_of(record: _Record, name: str) -> _Field:
 
 
 @_while_compiling
-def increment(field: _Field) -> Expr:
-    """Add one to a whole number that several threads count in, and give the number before."""
-    return impl.expr_init(ops.atomic_add(field._cells[0], 1))
+def increment(field: _Field, amount: Any = 1) -> Expr:
+    """Add to a whole number that several threads count in, and give the number before."""
+    return impl.expr_init(ops.atomic_add(field._cells[0], amount))

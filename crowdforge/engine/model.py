@@ -13,13 +13,12 @@ from crowdforge.engine.drivers import drivers_for
 from crowdforge.engine.kit import Kit
 from crowdforge.engine.memory import Memory, records
 from crowdforge.engine.tables import HUGE, NONE
+from crowdforge.engine.terrain import ground_tables
 from crowdforge.engine.wiring import Wiring, scene_rules
 from crowdforge.ground.areas import Area
 from crowdforge.ground.meshing import outline_edges
 from crowdforge.ground.routes import Route
 from crowdforge.ground.staging import Stage
-from crowdforge.ground.surface import Ground
-from crowdforge.ground.walls import wall_nearness
 from crowdforge.scene.values import Spread
 
 
@@ -38,7 +37,7 @@ class Model:
         ticks += spare_ticks
 
         areas: list[Area] = []
-        patches, supplies = _patches(stage.ground), _supplies(stage)
+        supplies = _supplies(stage)
         counts = len(spec.regions), len(stage.movers), len(stage.lanes), len(supplies["supplies"])
         self.fixed = Memory(
             tables.FIXED,
@@ -46,11 +45,8 @@ class Model:
             shot=np.array(
                 [(spec.step, spec.preroll, scene.duration, scene.seed, ticks, *counts)], tables.SHOT
             ),
-            patches=patches,
-            vertices=_vertices(stage.ground, patches),
-            ways=np.concatenate(
-                [np.zeros(0, tables.WAY), *(_ways(goal.route) for goal in stage.orders.goals)]
-            ),
+            **ground_tables(stage.ground),
+            ways=_all_ways(stage),
             goals=_goals(stage, areas),
             legs=_legs(stage),
             groups=np.array(
@@ -70,38 +66,17 @@ class Model:
         self.fixed["ways"][first : first + len(route.distance)] = _ways(route)
         self.fixed.push()
 
+    def reset_routes(self) -> None:
+        self.fixed["ways"][:] = _all_ways(self.stage)
+        self.fixed.push()
+
+
+def _all_ways(stage: Stage) -> NDArray:
+    return np.concatenate([np.zeros(0, tables.WAY), *(_ways(goal.route) for goal in stage.orders.goals)])
+
 
 def _speed(speed: Spread | None) -> tuple[float, ...]:
     return (speed.mean, speed.sd, speed.min, speed.max) if speed else (0, 0, 0, 0)
-
-
-def _patches(ground: Ground) -> NDArray:
-    plan = ground.corners[..., :2].astype("f4").astype("f8")
-    slopes = np.linalg.pinv((plan[:, 1:] - plan[:, :1]).swapaxes(1, 2))
-    return records(
-        tables.PATCH,
-        len(plan),
-        corner=plan[:, 0],
-        slope_1=slopes[:, 0],
-        slope_2=slopes[:, 1],
-        heights=ground.corners[..., 2],
-        vertices=ground.patches,
-        neighbours=ground.neighbours,
-    )
-
-
-def _vertices(ground: Ground, patches: NDArray) -> NDArray:
-    """Inclines are averaged around each vertex, so that a kerb's short steep ramp slows nobody much."""
-    rises = patches["heights"][:, 1:] - patches["heights"][:, :1]
-    incline = rises[:, :1] * patches["slope_1"] + rises[:, 1:] * patches["slope_2"]
-    weighted = np.column_stack([incline, np.ones(len(incline))]) * ground.patch_areas[:, None]
-    x, y, area = (np.bincount(ground.patches.ravel(), np.repeat(column, 3)) for column in weighted.T)
-    return records(
-        tables.VERTEX,
-        len(area),
-        wall=wall_nearness(ground),
-        incline=np.clip(np.column_stack([x, y]) / area[:, None], -1, 1),
-    )
 
 
 def _ways(route: Route) -> NDArray:

@@ -68,7 +68,8 @@ class Pool:
 
     @ti.func
     def gather(self, tables: Tables, me: Agent, slot: int, runs: Static) -> Any:
-        sums = ti.Vector.zero(float, self.width)
+        # LLVM vectorises the greatest of whole numbers, but not of floats.
+        sums, greatest = ti.Vector.zero(float, self.width), ti.Vector.zero(int, self.width)
         for run in range(runs.n):
             # Not `runs[run, 0]`: Taichi's Vulkan back end fails on that in a kernel with two such loops.
             first, end = 0, 0
@@ -80,11 +81,14 @@ class Pool:
                     other = _neighbour(tables, me, slot, j)
                     there = (j < end) & (j != slot) & (ti.abs(tables.seen_z[j] - me.elevation) < SAME_FLOOR_M)
                     for p, part in ti.static(self.pooling):
-                        counts = ti.select(there & (other.distance < part.reach), 1.0, 0.0)
+                        counts = there & (other.distance < part.reach)
                         terms = part.pool(me, other)
-                        for k in ti.static(range(part.pooled)):
-                            sums[self.starts[p] + k] += counts * terms[k]
-        return sums
+                        for k, at in ti.static(enumerate(range(self.starts[p], self.starts[p + 1]))):
+                            if ti.static(part.keeps_greatest):
+                                greatest[at] = ti.max(greatest[at], ti.select(counts, terms[k], 0))
+                            else:
+                                sums[at] += ti.select(counts, 1.0, 0.0) * terms[k]
+        return sums + greatest
 
     @ti.func
     def share(self, sums: Static, p: Static) -> Any:

@@ -33,12 +33,16 @@ class Part(Settings):
     # A part that looks at neighbours has a `reach` in metres, and `pool(me, other)`, which gives a vector
     # of this many numbers. They are summed over all within reach. Keep `pool` free of branches.
     pooled: ClassVar[int] = 0
+    # Or else they are whole numbers from 0 to 2²⁴, and the greatest of each is kept.
+    keeps_greatest: ClassVar[bool] = False
     # Those of its inputs or outputs that change sign in a mirror.
     handed: ClassVar[tuple[str, ...]] = ("left",)
     # Numbers that it adds to every agent's record. They start at 0; parts may share one by name.
     keeps: ClassVar[tuple[str, ...]] = ()
     # More such numbers. Each time that one of these goes up, the trace gets an event of that name.
     events: ClassVar[tuple[str, ...]] = ()
+    # Those of its events that have a target, which is the agent's `aim`.
+    aimed: ClassVar[tuple[str, ...]] = ()
     # And while one of these is not 0, it is the agent's state in the trace.
     shows: ClassVar[tuple[str, ...]] = ()
     # Taichi's mark of an object that a kernel may hold at compile time.
@@ -73,6 +77,11 @@ class Body(Part):
 
     outputs: ClassVar[tuple[str, ...]]
     drive: ClassVar[Any]
+
+    @property
+    def agility(self) -> float:
+        """Its harshest acceleration, m/s². Contacts are looked for only where that could lead to one."""
+        return 3.0
 
 
 class Action(Part):

@@ -18,6 +18,8 @@ Driver = Literal["crowd", "episodes"]
 
 # Kernels hold Python up, Ctrl-C included, so a launch is kept to about a second's work.
 AGENT_STEPS_PER_LAUNCH = 4_000_000
+# Beyond this many agents in a world, sorting them into a grid is quicker than all looking at all.
+SMALL_WORLD = 256
 # A crowd too large for the cache is reordered by place, this many steps apart.
 TIDY_AGENTS = 8000
 TIDY_STEPS = 100
@@ -28,6 +30,10 @@ class Planner(Protocol):
         """Act on the run between two steps. Gives the number of steps after which to be called again."""
 
 
+def quicker_driver(model: Model, world_size: int) -> Driver:
+    return "episodes" if model.device.is_cpu and world_size <= SMALL_WORLD else "crowd"
+
+
 class Run:
     """Every cast plays every layout. Worlds are numbered by cast, then by layout."""
 
@@ -36,7 +42,7 @@ class Run:
     ) -> None:
         company = casts if isinstance(casts, Company) else Company(model, casts)
         self.model, self.driver, self.steps_taken = model, driver, 0
-        self._shape = (company.casts, len(layouts))
+        self.shape = (company.casts, len(layouts))  # of its worlds
         self._planners: dict[Planner, float] = {}
         worlds, agents = _populate(model, layouts, company.casts)
         count, brains, packed = len(agents), len(model.wirings), company.packed
@@ -97,6 +103,11 @@ class Run:
     def link(self, field: str, agents: NDArray, others: NDArray) -> None:
         self.write(field, agents, self._row_of[others])
 
+    def linked(self, field: str) -> NDArray:
+        """The agent that each one's link leads to, or NONE."""
+        rows = self.read(field)
+        return np.where(rows < 0, NONE, np.argsort(self._row_of)[rows])
+
     def direct(self, planners: Sequence[Planner]) -> None:
         self._planners |= dict.fromkeys(planners, 0.0)
         self._plan()
@@ -140,14 +151,14 @@ class Run:
     def costs(self) -> NDArray:
         """Casts × layouts × brains × the kit's objectives, and last the agent-seconds under that brain."""
         if not self.model.kit.objectives:
-            return np.zeros((*self._shape, len(self.model.wirings), 1))
+            return np.zeros((*self.shape, len(self.model.wirings), 1))
         by_world = self.totals(self.state["costs"].reshape(self.count, -1))
-        return by_world.reshape(*self._shape, len(self.model.wirings), -1)
+        return by_world.reshape(*self.shape, len(self.model.wirings), -1)
 
     def totals(self, values: NDArray) -> NDArray:
         """Casts × layouts: each world's sum of values that are given by agent."""
         by_world = np.add.reduceat(values.astype("f8"), self.state["worlds"]["first_agent"])
-        return by_world.reshape(*self._shape, *values.shape[1:])
+        return by_world.reshape(*self.shape, *values.shape[1:])
 
     def _tidy(self) -> None:
         """Put neighbours' records side by side, where the processor's cache finds them."""

@@ -26,7 +26,7 @@ class Step:
     def __init__(self, kit: Kit) -> None:
         self.kit = kit
         self.first_inputs = kit.first_inputs
-        self.sensing = Pool([*kit.senses, Wariness()])
+        self.sensing = Pool([*kit.senses, Wariness(agility=max(body.agility for body in kit.bodies))])
         self.touching = Pool([Overlap(), *kit.objectives, *kit.rules])
         self.always_touching = any(part.pooled for part in kit.objectives + kit.rules)
         self.reach = max([TOUCH_REACH_M, *(part.reach for part in kit.parts if part.pooled)])  # type: ignore[attr-defined]
@@ -49,6 +49,7 @@ class Step:
             activate(tables, me.network, row, self.first_inputs[-1])
             me.thought = period
         me.thought = me.thought - 1
+        me.harm_felt = me.harm
         if (period - me.thought) * tables.shot[0].step > FORESIGHT_S + 1e-4:
             me.wary = True
         self._move(tables, me, row)

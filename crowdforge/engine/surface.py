@@ -6,6 +6,7 @@ import taichi as ti
 from taichi.math import vec2, vec3
 
 from crowdforge.engine.kinds import Agent, Record, Static, Tables
+from crowdforge.engine.maths import clamp, to_local
 from crowdforge.engine.memory import field_of
 from crowdforge.engine.tables import HUGE, NONE
 
@@ -57,17 +58,34 @@ def slide(tables: Tables, start_patch: int, start: vec2, move: vec2) -> Any:
 @ti.func
 def cast_ray(tables: Tables, me: Agent, direction: vec2, reach: float) -> float:
     """How far the agent's body could go that way before it met a wall, up to `reach`."""
-    here, far = me.patch, 0.0
-    for _ in range(MAX_RAY_CROSSINGS):
-        patch = tables.patches[here]
+    patch, far = tables.patches[me.patch], reach
+    if reach > patch.open:
         second, third = patch.slope_1.dot(direction), patch.slope_2.dot(direction)
         falls = vec3(second + third, -second, -third)
-        exits = ti.select(falls > 1e-6, corner_weights(patch, me.position) / ti.max(falls, 1e-6), HUGE)
-        far = exits.min()
-        here = pick(patch.neighbours, ti.select(exits[0] == far, 0, ti.select(exits[1] == far, 1, 2)))
-        if far >= reach or here == NONE:
-            break
-    return ti.math.clamp(far, 0, reach)
+        exits = ti.select(falls > 1e-6, corner_weights(patch, me.position) / falls, HUGE)
+        edge = ti.select(
+            (exits[0] <= exits[1]) & (exits[0] <= exits[2]), 0, ti.select(exits[1] <= exits[2], 1, 2)
+        )
+        # The ends of the edge that the ray is crossing, as ahead and left. No step of the walk divides.
+        right = to_local(direction, tables.doors[3 * me.patch + (edge + 1) % 3].corner - me.position)
+        left = to_local(direction, tables.doors[3 * me.patch + (edge + 2) % 3].corner - me.position)
+        number = pick(patch.doors, edge)
+        for _ in range(MAX_RAY_CROSSINGS):
+            if (number == NONE) | ((left.x > reach) & (right.x > reach)):
+                break
+            door = tables.doors[number]
+            corner = to_local(direction, door.corner - me.position)
+            left, right = ti.select(corner.y > 0, corner, left), ti.select(corner.y > 0, right, corner)
+            number = ti.select(corner.y > 0, door.if_left, door.if_right)
+        share = clamp(left.y / (left.y - right.y + 1e-12), 0.0, 1.0)
+        far = clamp(left.x + (right.x - left.x) * share, 0.0, reach)
+    return far
+
+
+@ti.func
+def in_plain_view(tables: Tables, me: Agent, offset: vec2) -> bool:
+    distance = offset.norm() + 1e-6
+    return cast_ray(tables, me, offset / distance, distance) > distance - 0.05
 
 
 @ti.func

@@ -20,8 +20,12 @@ PATCH = np.dtype(
         ("heights", "f4", (3,)),
         ("vertices", "i4", (3,)),
         ("neighbours", "i4", (3,)),  # NONE at a wall
+        ("doors", "i4", (3,)),  # by edge: the row of `doors` that it leads to, or NONE
+        ("open", "f4"),  # no wall is nearer to any of its points
     ]
 )
+# A patch as a ray enters it by one edge: the corner ahead, and the door to take if that is on either hand.
+DOOR = np.dtype([("corner", *VECTOR), ("if_left", "i4"), ("if_right", "i4")])
 VERTEX = np.dtype([("wall", *VECTOR), ("incline", *VECTOR)])  # toward the nearest wall; uphill, rise over run
 WAY = np.dtype([("way", *VECTOR), ("distance", "f4")])
 AREA = np.dtype(
@@ -101,6 +105,7 @@ SHOT = np.dtype(
 FIXED = {
     "shot": SHOT,
     "patches": PATCH,
+    "doors": DOOR,  # patches × edges
     "vertices": VERTEX,
     "ways": WAY,  # goals × vertices
     "areas": AREA,
@@ -156,6 +161,10 @@ AGENT = np.dtype(
         ("wary", "i4"),  # whether someone is close enough to be touched in this step
         ("squeeze", "f4"),  # summed depth of contacts with agents in this step
         ("struck", "f4"),  # and with movers
+        # Others add the damage that they do to `harm`, as whole numbers, so their order does not matter.
+        ("harm", "i4"),
+        ("harm_felt", "i4"),  # a copy from before this step's blows, which is safe to read
+        ("aim", "i4"),  # the row of its latest target, or NONE
         # Its orders.
         ("leg", "i4"),  # of its own route, or NONE
         ("legs_done", "i4"),
@@ -181,7 +190,7 @@ AGENT = np.dtype(
 )
 # A kit's parts add the numbers that they keep.
 # The fields that hold another agent's row.
-LINKS = ("mate", "quarry")
+LINKS = ("mate", "quarry", "aim")
 
 # A world's agents are consecutive. `cast` is its first row in `roles`, which has one for each brain.
 # `key` is the same for all casts on one layout, and keys its chances. Movers that repeat are `head_start`

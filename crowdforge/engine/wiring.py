@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, TypeVar
 
 from pydantic import ValidationError
@@ -66,7 +67,7 @@ class Wiring:
     def outputs(self) -> int:
         return len(self.output_names)
 
-    @property
+    @cached_property
     def mirror(self) -> tuple[list[int], list[int], list[int]]:
         """The signs of the inputs and of the outputs in a mirror, and each input's twin there."""
         inputs = [-1 if name in sense.handed else 1 for _, sense in self.senses for name in sense.inputs]

@@ -17,13 +17,15 @@ class Chronicle:
     def __init__(self, run: Run, starts: Starts) -> None:
         self._starts = starts
         self._counts = {kind: run.read(kind) for kind in run.model.kit.events}
+        self._aimed = {kind for part in run.model.kit.parts for kind in part.aimed}
         self._found: list[tuple[NDArray, NDArray, str, NDArray]] = []  # steps, agents, their kind, targets
 
     def plan(self, run: Run) -> float:
         for kind, before in self._counts.items():
             self._counts[kind] = now = run.read(kind)
             if len(who := np.flatnonzero(now > before)):
-                self._found.append((np.full(len(who), run.steps_taken), who, kind, np.full(len(who), NONE)))
+                targets = run.linked("aim")[who] if kind in self._aimed else np.full(len(who), NONE)
+                self._found.append((np.full(len(who), run.steps_taken), who, kind, targets))
         return run.steps_taken + 1 if self._counts else math.inf
 
     def events(self, run: Run) -> Events:

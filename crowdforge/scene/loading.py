@@ -3,10 +3,11 @@
 import math
 import zlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.resources import files
 from numbers import Integral
 from pathlib import Path
+from typing import Any
 
 from numpy.random import Generator, default_rng
 
@@ -15,6 +16,7 @@ from crowdforge.scene.crowd import MAX_AGENTS
 from crowdforge.scene.recipes import Recipe, bundled_recipes, resolve_recipe
 from crowdforge.scene.schema import MAX_FPS, MAX_SECONDS, MAX_SEED, SceneSpec, exact_fps
 from crowdforge.scene.source import Keys, Source, load_yaml
+from crowdforge.scene.task import Task
 
 BUNDLED_SCENES = Path(str(files("crowdforge.scenes")))
 
@@ -58,6 +60,10 @@ class Scene:
     def recipe(self, name: str) -> Recipe | None:
         known = name in self.spec.brains or name in bundled_recipes()
         return resolve_recipe(name, self.spec.brains, self.source) if known else None
+
+    def with_task(self, **changes: Any) -> "Scene":
+        task = (self.spec.task or Task()).model_copy(update=changes)
+        return replace(self, spec=self.spec.model_copy(update={"task": task}))
 
     def resolved(self) -> dict:
         """Every setting of this take, defaults included."""

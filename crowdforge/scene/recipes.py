@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, Field
 
 from crowdforge.errors import CrowdforgeError, suggest
 from crowdforge.scene.source import Keys, Settings, Source, load_yaml
-from crowdforge.scene.values import AnyCase, Name, OrNoKeys, PartSettings, Positive
+from crowdforge.scene.values import AnyCase, Interval, Name, OrNoKeys, PartSettings, Positive
 
 T = TypeVar("T")
 BUNDLED_BRAINS = Path(str(files("crowdforge.brains")))
@@ -37,6 +37,8 @@ PRESETS: dict[str, dict[str, Any]] = {
             "delete_connection": 0.001,
         },
     },
+    # Section IV of Wang, Gain and Nitschke's Comparing Crossover Operators; the rest are ESP's defaults.
+    "wang": {"algorithm": "esp", "population": 60, "generations": 200, "symmetric": False, "keep": 1},
 }
 
 
@@ -74,7 +76,7 @@ class Training(Settings):
 
 class RecipeSpec(Settings):
     body: dict[str, PartSettings] = Field(min_length=1, max_length=1)
-    period: float = Field(0.1, gt=0, le=10)  # seconds between decisions
+    period: Interval = Field(0.1, gt=0, le=10)  # seconds between decisions
     senses: Parts = Field(min_length=1)
     actions: Parts = Field(default_factory=dict)
     objectives: Parts = Field(min_length=1)
@@ -92,7 +94,7 @@ class Recipe:
 
     def trained(self, changes: dict[str, Any]) -> "Recipe":
         """With those of the training settings changed that are not None."""
-        training = self.spec.training.model_copy(update={k: v for k, v in changes.items() if v is not None})
+        training = Training.model_validate(_merge(self.spec.training.model_dump(), changes))
         return replace(self, spec=self.spec.model_copy(update={"training": training}))
 
     def parse(self, schema: type[T], keys: Keys, value: Any) -> T:

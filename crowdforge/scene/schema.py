@@ -11,9 +11,9 @@ from crowdforge.scene.crowd import Group, Region
 from crowdforge.scene.direction import Locked, Mover
 from crowdforge.scene.set_spec import SetSpec
 from crowdforge.scene.source import Keys, Mistake, Settings
-from crowdforge.scene.task import Task
+from crowdforge.scene.task import Outcome, Task
 from crowdforge.scene.things import Item, Road
-from crowdforge.scene.values import AnyCase, Name, OrNoItems, OrNoKeys, PartSettings, Shape, Time
+from crowdforge.scene.values import AnyCase, Interval, Name, OrNoItems, OrNoKeys, PartSettings, Shape, Time
 
 VERSION = 1
 MAX_SECONDS = 86_400
@@ -36,7 +36,7 @@ class SceneSpec(Settings):
     preroll: float = Field(0.0, ge=0, le=MAX_SECONDS)
     handles: int = Field(0, ge=0, le=10_000)
     seed: int = Field(1, ge=0, le=MAX_SEED)
-    step: float = Field(0.1, ge=0.001, le=0.2)
+    step: Interval = Field(0.1, ge=0.001, le=0.2)
     set: SetSpec
     coordinates: Annotated[Literal["world", "set"], AnyCase] = "world"
     areas: Annotated[dict[Name, Shape], OrNoKeys] = Field(default_factory=dict)
@@ -48,6 +48,7 @@ class SceneSpec(Settings):
     # A rule's own settings are checked by the engine, which knows the rules.
     rules: Annotated[dict[Name, PartSettings], OrNoKeys] = Field(default_factory=dict)
     task: Task | None = None
+    outcomes: Annotated[dict[Name, Outcome], OrNoKeys] = Field(default_factory=dict)
     locked: Locked | None = None
     reroute: bool = True
     brains: Annotated[dict[Name, dict[str, Any]], OrNoKeys] = Field(default_factory=dict)
@@ -57,6 +58,8 @@ class SceneSpec(Settings):
         # Checked first, since a newer scene would otherwise fail on some key that is new.
         if isinstance(value, dict) and isinstance(found := value.get("version"), int) and found > VERSION:
             raise Mistake(f"{found} is newer than this crowdforge reads ({VERSION}). Upgrade it.", "version")
+        if isinstance(value, dict) and value.get("outcomes") and value.get("task") is None:
+            return value | {"task": {}}
         return value
 
     @property
@@ -75,6 +78,11 @@ class SceneSpec(Settings):
     def is_generated(self) -> bool:
         """Whether part of the set is drawn by chance, so that there are many like it."""
         return bool(self.set.scatter or self.set.maze or self.roads)
+
+    @property
+    def has_fixed_layout(self) -> bool:
+        """Whether brains train on the shot itself."""
+        return self.task is not None and (self.task.layout or ("fixed" if self.outcomes else "")) == "fixed"
 
     def time(self, time: Time) -> float:
         """Seconds from the first frame."""
@@ -120,6 +128,11 @@ class SceneSpec(Settings):
                 _check_name("group", name, self.groups, ("regions", number, "groups"))
         for name, item in self.items.items():
             _check_name("area", item.area, self.areas, ("items", name, "area"))
+        for name, outcome in self.outcomes.items():
+            for group in outcome.groups:
+                _check_name("group", group, self.groups, ("outcomes", name, "groups"))
+            if outcome.area:
+                _check_name("area", outcome.area, self.areas, ("outcomes", name, "area"))
         for name in self.task.groups if self.task else ():
             _check_name("group", name, self.groups, ("task", "groups"))
         return self
@@ -136,8 +149,15 @@ class SceneSpec(Settings):
 
     @model_validator(mode="after")
     def _check_task(self) -> Self:
-        for name, group in self.groups.items() if self.task else ():
-            if group.goal and group.goal.group:
+        if self.task and self.task.agents and (self.outcomes or self.has_fixed_layout):
+            raise Mistake(
+                "cannot go with outcomes or a fixed layout, which run the whole shot.", "task", "agents"
+            )
+        for name, outcome in self.outcomes.items():
+            if outcome.by and not 0 <= self.time(outcome.by) <= self.seconds + 1e-6:
+                raise Mistake(f"should be within the shot's {self.seconds:g} s.", "outcomes", name, "by")
+        for name, group in self.groups.items() if self.task and not self.outcomes else ():
+            if group.goal and group.goal.group and not self.has_fixed_layout:
                 message = (
                     "is not followed in a task's episodes. Give the group a side, roam and sight instead."
                 )

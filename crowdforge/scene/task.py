@@ -1,20 +1,22 @@
-"""A scene's task: what counts as doing it, and the brains to compare with."""
+"""A scene's task and outcomes: what counts as doing them, and the brains to compare with."""
 
-from typing import Annotated, Any, Self
+import math
+from typing import Annotated, Any, Literal, Self
 
 from numpy.typing import NDArray
 from pydantic import BeforeValidator, Field, model_validator
 
 from crowdforge.scene.crowd import MAX_AGENTS
 from crowdforge.scene.source import Mistake, Settings
-from crowdforge.scene.values import Name, Names, OrNoKeys
+from crowdforge.scene.values import AnyCase, Interval, Name, Names, OrNoKeys, Positive, Time
 
+Layout = Annotated[Literal["fixed", "fresh"], AnyCase]
 # An output's weight for each input, such as "target.left". A bare number is a constant.
 Reflex = Annotated[dict[str, float], BeforeValidator(lambda v: v if isinstance(v, dict) else {"bias": v})]
 
 
 class Bounds(Settings):
-    """A bare number is both."""
+    """A bare number is both, and a pair is the least and the most."""
 
     min: float = -1e30
     max: float = 1e30
@@ -22,16 +24,50 @@ class Bounds(Settings):
     @classmethod
     def expand(cls, value: Any) -> Any:
         value = int(value) if isinstance(value, bool) else value
+        if isinstance(value, list):
+            if len(value) != 2:
+                raise Mistake("should be a number, or the least and the most, as in [9, 11].")
+            return dict(zip(("min", "max"), value, strict=True))
         return value if isinstance(value, dict | Bounds) else {"min": value, "max": value}
 
     @model_validator(mode="after")
     def _check(self) -> Self:
         if self.min > self.max:
-            raise Mistake(f"is above max, {self.max:g}, so nobody could succeed.", "min")
+            raise Mistake(f"is above max, {self.max:g}, so it can never hold.", "min")
         return self
 
     def hold(self, values: NDArray) -> NDArray:
         return (self.min <= values) & (values <= self.max)
+
+
+class Outcome(Settings):
+    """How the shot must end: how many of some groups are in some condition and place, at some time."""
+
+    groups: Names = ()  # by default, all
+    who: Name = "alive"  # a fact, which holds when it is not 0
+    area: Name | None = None  # by default, anywhere
+    by: Time | None = None  # by default, the end
+    count: Bounds | None = None
+    share: Bounds | None = None
+    weight: Positive = 1.0  # for each agent too many or too few
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if (self.count is None) == (self.share is None):
+            raise Mistake("needs either a count or a share, as in  count: [9, 11]  or  share: {min: 0.8}.")
+        if self.share and max(self.share.min, self.share.max if self.share.max < 1e30 else 0) > 1:
+            raise Mistake("should be from 0 to 1. Write 80% as 0.8.", "share")
+        return self
+
+    def wanted(self, members: int) -> tuple[int, int]:
+        """The least and the most agents that meet it. A bare share is the nearest whole number of them."""
+        bounds, scale = self.count or self.share, members if self.share else 1
+        assert bounds
+        if self.share and bounds.min == bounds.max:
+            return round(bounds.min * scale), round(bounds.min * scale)
+        return max(math.ceil(bounds.min * scale - 1e-6), 0), min(
+            math.floor(bounds.max * scale + 1e-6), members
+        )
 
 
 class Control(Settings):
@@ -55,8 +91,11 @@ class Control(Settings):
 class Task(Settings):
     """With a task, an episode of training or evaluation is the whole scene, from other starts."""
 
+    layout: Layout | None = (
+        None  # fixed trains on the shot's own starts; the default where there are outcomes
+    )
     agents: int | None = Field(None, ge=1, le=MAX_AGENTS)  # in an episode; by default the scene's own
-    step: float | None = Field(None, ge=0.001, le=0.2)  # in training only, where a longer one saves time
+    step: Interval | None = Field(None, ge=0.001, le=0.2)  # in training only, where a longer one saves time
     sets: int = Field(50, ge=1, le=1000)  # the most draws of a generated set to use
     groups: Names = ()  # whose success counts; by default everyone's
     success: Annotated[dict[str, Bounds], OrNoKeys] = Field(default_factory=dict)  # by fact

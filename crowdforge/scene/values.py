@@ -1,6 +1,7 @@
 """The small values that a scene is made of: shapes, spreads, times and choices."""
 
 from contextlib import suppress
+from fractions import Fraction
 from typing import Annotated, Any, Self
 
 import numpy as np
@@ -25,6 +26,12 @@ def _two_numbers(value: Any) -> Any:
     return value
 
 
+def _quotient(value: Any) -> Any:
+    with suppress(ValueError, ZeroDivisionError):  # the field's own check words the mistake
+        return float(Fraction(value.replace(" ", ""))) if isinstance(value, str) and "/" in value else value
+    return value
+
+
 def _rising(pair: tuple[float, float]) -> tuple[float, float]:
     if pair[0] > pair[1]:
         raise Mistake(f"should go from low to high. Write [{pair[1]:g}, {pair[0]:g}].")
@@ -36,6 +43,7 @@ Names = Annotated[tuple[Name, ...], OneOrMore]
 # A part's own settings are checked by the engine, which knows the parts.
 PartSettings = Annotated[dict[str, Any], OrNoKeys]
 Positive = Annotated[float, Field(gt=0)]
+Interval = Annotated[float, BeforeValidator(_quotient)]  # seconds, as a number or as in 1/30
 Share = Annotated[float, Field(ge=0, le=1)]
 Coordinate = Annotated[float, Field(ge=-1e12, le=1e12)]
 Point = Annotated[tuple[Coordinate, Coordinate], BeforeValidator(_two_numbers)]

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -11,10 +12,13 @@ from crowdforge.engine.device import Device
 from crowdforge.engine.enlisting import enlist
 from crowdforge.engine.model import Model
 from crowdforge.engine.wiring import Wiring
-from crowdforge.ground.staging import build_stage
+from crowdforge.ground.staging import Stage, build_stage
 from crowdforge.ground.starts import Starts, place_agents
+from crowdforge.planners.locked import open_locked
+from crowdforge.planners.tally import check_outcomes
 from crowdforge.scene.loading import Scene
 from crowdforge.scene.recipes import Practice
+from crowdforge.simulation import has_planners, shot_starts
 from crowdforge.training.practice import PracticeGround
 from crowdforge.training.restarts import Restarts
 
@@ -30,23 +34,34 @@ class Episode(NamedTuple):
     model: Model
     starts: Starts
     agents: NDArray  # their records
+    directed: bool = False  # whether it has the shot's planners, and so runs one cast at a time
 
 
 class Arena:
     def __init__(self, scene: Scene, wirings: Mapping[str, Wiring], device: Device) -> None:
-        task = scene.spec.task
-        self.scene = replace(scene, agents=scene.agents or task.agents) if task else scene
+        spec = scene.spec
+        self.scene = replace(scene, agents=scene.agents or spec.task.agents) if spec.task else scene
         self.wirings, self.device = dict(wirings), device
+        self._directed = bool(spec.outcomes or spec.has_fixed_layout) and has_planners(scene)
+        self._stages: dict[int, Stage] = {}
         self._sets: dict[int, tuple[Model, Restarts | PracticeGround]] = {}
 
     @property
     def sets(self) -> list[str]:
         """The hashes of the sets that have been used."""
-        return [model.stage.set.sha256 for model, _ in self._sets.values()]
+        return [stage.set.sha256 for stage in self._stages.values()]
 
     def seconds(self, practice: Practice) -> float:
         """The length of an episode."""
         return self.scene.spec.preroll + self.scene.duration if self.scene.spec.task else practice.seconds
+
+    @cached_property
+    def shot(self) -> Episode:
+        """The scene just as `simulate` runs it."""
+        stage = self._stage(0)
+        with open_locked(stage) as locked:
+            starts = shot_starts(stage, locked)
+        return Episode(Model(stage, self.wirings, self.device), starts, enlist(stage, starts), self._directed)
 
     def episodes(
         self, count: int, brain: str | None, practice: Practice, stream: int, key: int
@@ -60,7 +75,10 @@ class Arena:
                 layouts = source.layouts(count, brain, practice, seed)
                 return [Episode(model, layout.starts, enlist(model.stage, *layout)) for layout in layouts]
             starts = source.draw(random)
-            episodes.append(Episode(model, starts, enlist(model.stage, starts)))
+            if not self._directed:
+                # With no emitters, everyone is there from the start.
+                starts = starts._replace(enters=np.full(len(starts.id), -np.inf))
+            episodes.append(Episode(model, starts, enlist(model.stage, starts), self._directed))
         return episodes
 
     def rewired(self, episodes: list[Episode], wirings: Mapping[str, Wiring]) -> list[Episode]:
@@ -76,10 +94,16 @@ class Arena:
             return 0
         return 1 + stream + len(VARIANTS) * (episode % min(VARIANTS[stream], task.sets))
 
+    def _stage(self, variant: int) -> Stage:
+        if variant not in self._stages:
+            self._stages[variant] = build_stage(replace(self.scene, variant=variant))
+            check_outcomes(self._stages[variant], self.wirings)
+        return self._stages[variant]
+
     def _set(self, variant: int) -> tuple[Model, Restarts | PracticeGround]:
         if variant not in self._sets:
-            stage, spec = build_stage(replace(self.scene, variant=variant)), self.scene.spec
-            spare = round(HEAD_START_S / spec.step) if spec.task else 0
+            stage, spec = self._stage(variant), self.scene.spec
+            spare = round(HEAD_START_S / spec.step) if spec.task and not self._directed else 0
             source = Restarts(stage) if spec.task else PracticeGround(stage, place_agents(stage))
             self._sets[variant] = Model(stage, self.wirings, self.device, spare), source
         return self._sets[variant]

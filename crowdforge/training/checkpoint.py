@@ -2,16 +2,26 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 from crowdforge.errors import CrowdforgeError
 from crowdforge.files import read_text, write_text
-from crowdforge.training.trainer import Pupil
 
 FORMAT = "crowdforge-checkpoint"
 VERSION = 1
+SAVE_EVERY_S = 10.0
+
+
+class Learner(Protocol):
+    def state(self) -> dict[str, Any]: ...
+
+    def restore(self, state: dict[str, Any]) -> None: ...
 
 
 def fingerprint(data: Any) -> str:
@@ -22,7 +32,25 @@ class Checkpoint:
     def __init__(self, path: Path) -> None:
         self.path = path
 
-    def save(self, seed: int, setting: str, pupils: Mapping[str, Pupil]) -> None:
+    @contextmanager
+    def kept(self, seed: int, setting: str, pupils: Mapping[str, Learner]) -> Iterator[Callable[[], bool]]:
+        """Yield a function to call between generations, which saves now and then, and is false after Ctrl-C."""
+        saved = time.monotonic()
+
+        def go_on() -> bool:
+            nonlocal saved
+            if time.monotonic() - saved > SAVE_EVERY_S:
+                self.save(seed, setting, pupils)
+                saved = time.monotonic()
+            return not interrupted.is_set()
+
+        # Before any work, to find out now if the folder cannot be written.
+        self.save(seed, setting, pupils)
+        with _deferred_interrupt() as interrupted:
+            yield go_on
+            self.save(seed, setting, pupils)
+
+    def save(self, seed: int, setting: str, pupils: Mapping[str, Learner]) -> None:
         """`setting` is a fingerprint of all else that the run depends on."""
         states = {name: pupil.state() for name, pupil in pupils.items()}
         data = {"format": FORMAT, "version": VERSION, "seed": seed, "setting": setting, "pupils": states}
@@ -31,7 +59,7 @@ class Checkpoint:
     def seed(self) -> int:
         return self._read()["seed"]
 
-    def restore(self, seed: int, setting: str, pupils: Mapping[str, Pupil]) -> None:
+    def restore(self, seed: int, setting: str, pupils: Mapping[str, Learner]) -> None:
         data = self._read()
         if data["seed"] != seed:
             raise self._refusal(f"it was made with --seed {data['seed']}, not {seed}")
@@ -56,3 +84,17 @@ class Checkpoint:
 
     def _refusal(self, reason: str) -> CrowdforgeError:
         return CrowdforgeError(f"{self.path}: cannot resume: {reason}. Leave out --resume to start afresh.")
+
+
+@contextmanager
+def _deferred_interrupt() -> Iterator[threading.Event]:
+    """Let Ctrl-C wait until a generation has ended and the brains are written."""
+    interrupted = threading.Event()
+    if threading.current_thread() is not threading.main_thread():
+        yield interrupted
+        return
+    before = signal.signal(signal.SIGINT, lambda *_: interrupted.set())
+    try:
+        yield interrupted
+    finally:
+        signal.signal(signal.SIGINT, before)

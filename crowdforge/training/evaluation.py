@@ -4,15 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from crowdforge.casting import FoundBrain, find_brains, is_file_name, recipe_wiring
-from crowdforge.engine.catalogue import catalogue
+from crowdforge.casting import find_brains, judging_recipe, scored_wiring
 from crowdforge.engine.device import start
-from crowdforge.engine.parts import Objective
-from crowdforge.engine.wiring import USE, Wiring, known_facts
 from crowdforge.errors import CrowdforgeError
 from crowdforge.recording import Progress, record
-from crowdforge.scene.loading import Scene, load_scene
-from crowdforge.scene.recipes import Recipe
+from crowdforge.scene.loading import load_scene
 from crowdforge.simulation import trace_path
 from crowdforge.training.arena import FRESH, Arena
 from crowdforge.training.controls import check_task, control_players
@@ -49,10 +45,10 @@ def evaluate(
     loaded = load_scene(scene, seed=seed, plugins=plugins)
     path = None if trace is None else trace_path(trace)
     found = find_brains(loaded, brains)
-    wirings = {name: _scored(loaded, name, each) for name, each in found.items()}
+    wirings = {name: scored_wiring(loaded, name, each) for name, each in found.items()}
     check_task(loaded, wirings)
     arena = Arena(loaded, wirings, start(device, threads))
-    practice = _recipe(loaded, *next(iter(found.items()))).spec.training.practice
+    practice = judging_recipe(loaded, *next(iter(found.items()))).spec.training.practice
     fresh, seconds = arena.episodes(episodes, None, practice, FRESH, 0), arena.seconds(practice)
     cast = {name: each.brain.networks for name, each in found.items()}
     verdict, controls = judge(fresh, cast, seconds), {}
@@ -71,26 +67,8 @@ def evaluate(
         controls[name] = judge(own, {brain: networks for brain, (_, networks) in players.items()}, seconds)
 
     if path:
-        ((_, run),) = start_rollouts(fresh[:1], [cast])
-        record(run, fresh[0].starts, {name: each.brain.sha256 for name, each in found.items()}, path)
+        hashes = {name: each.brain.sha256 for name, each in found.items()}
+        for rollout in start_rollouts(fresh[:1], [cast]):
+            record(rollout.run, fresh[0].starts, hashes, path)
     paths = {name: each.path for name, each in found.items()}
     return Evaluation(episodes, verdict.success, verdict.measures, controls, paths)
-
-
-def _recipe(scene: Scene, name: str, found: FoundBrain) -> Recipe:
-    """A brain with no recipe, or with one that is made for another scene, is judged as a walker."""
-    recipe = None if is_file_name(name) else scene.recipe(name)
-    known = {*known_facts(scene, [found.wiring]), *catalogue(scene.plugins)[Objective]}
-    borrowed = (
-        recipe
-        and name not in scene.spec.brains
-        and not all(settings.get(USE, each) in known for each, settings in recipe.spec.objectives.items())
-    )
-    if not recipe or recipe.spec.training.scene or borrowed:
-        recipe = scene.recipe("walker")
-    assert recipe
-    return recipe
-
-
-def _scored(scene: Scene, name: str, found: FoundBrain) -> Wiring:
-    return found.wiring.scored_like(recipe_wiring(scene, _recipe(scene, name, found)))

@@ -12,7 +12,7 @@ from crowdforge.engine.run import Run
 from crowdforge.engine.tables import NONE, WALKING
 from crowdforge.training.arena import Episode
 from crowdforge.training.controls import judged_brains, judged_groups
-from crowdforge.training.rollouts import start_rollouts, weighted_costs
+from crowdforge.training.rollouts import start_rollouts, term_values, terms_of
 
 # One who has no goal succeeds by ending this near its mark, and one on an endless route by reaching a stop.
 ON_MARK_M = 1.0
@@ -22,7 +22,7 @@ STRIDE_S = 10.0
 
 @dataclass(frozen=True)
 class Verdict:
-    success: float  # the share of agents who do what the scene asks
+    success: float  # the share of agents who do what the scene asks, or of episodes that meet its outcomes
     measures: dict[str, float]
 
 
@@ -33,9 +33,14 @@ def judge(episodes: Sequence[Episode], cast: Cast, seconds: float) -> Verdict:
     steps, task = round((scene.spec.preroll + scene.duration) / scene.spec.step), scene.spec.task
     brains = [name in judged_brains(scene) for name in model.wirings]
     cost, objectives, columns = 0.0, np.zeros((len(brains), len(model.kit.objectives) + 1)), []
-    for _, run in start_rollouts(episodes, [cast]):
+    terms, counts, misses = terms_of(model), [], []
+    weights = [term.weight * (term.brain in (None, *judged_brains(scene))) for term in terms]
+    for rollout in start_rollouts(episodes, [cast]):
+        run = rollout.run
         travel = _advance(run, max(1, min(steps, round(seconds / scene.spec.step))))
-        cost += weighted_costs(run).sum(axis=(0, 1)) @ brains
+        cost += term_values(rollout).sum(axis=(0, 1)) @ weights
+        counts.append(rollout.tally.counts[0])
+        misses.append(rollout.tally.misses[0].sum(axis=1))
         objectives += run.costs().sum(axis=(0, 1))
         while (
             run.steps_taken < steps and ((run.read("leg") != NONE) & (run.read("presence") == WALKING)).any()
@@ -65,12 +70,18 @@ def judge(episodes: Sequence[Episode], cast: Cast, seconds: float) -> Verdict:
         measures |= {kind: facts[kind].mean(), f"no_{kind}": (facts[kind] == 0).mean()}
     for part in model.kit.parts:
         measures |= part.measures(facts)
-    return Verdict(float(facts["success"].mean()), {name: float(value) for name, value in measures.items()})
+    success = facts["success"].mean()
+    if scene.spec.outcomes:
+        measures |= dict(zip(scene.spec.outcomes, np.concatenate(counts).mean(axis=0), strict=True))
+        measures["miss"] = np.concatenate(misses).mean()
+        success = success if task and task.success else (np.concatenate(misses) == 0).mean()
+    return Verdict(float(success), {name: float(value) for name, value in measures.items()})
 
 
 def _judged(run: Run) -> NDArray:
     scene = run.model.stage.scene
-    return np.array([name in judged_groups(scene) for name in scene.spec.groups])[run.read("group")]
+    # The last is for those of a locked take, who have no group.
+    return np.array([*(name in judged_groups(scene) for name in scene.spec.groups), False])[run.read("group")]
 
 
 def _advance(run: Run, steps: int) -> dict[str, NDArray]:

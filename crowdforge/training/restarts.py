@@ -42,6 +42,4 @@ class Restarts:
                     chosen = random.choice(free, members.sum(), replace=False)
                     spots, taken = slots.take(chosen), np.append(taken, keys[chosen])
             parts.append(give_orders(self.stage, name, ids[members], np.zeros(members.sum(), int), spots))
-        starts = Starts.join(parts)
-        # Episodes have no emitters, so everyone is there from the start.
-        return starts._replace(enters=np.full(len(ids), -np.inf))
+        return Starts.join(parts)

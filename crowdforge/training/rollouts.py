@@ -1,6 +1,7 @@
 """Score casts of networks on episodes."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,47 +9,83 @@ from numpy.typing import NDArray
 from crowdforge.engine.company import Cast, Company
 from crowdforge.engine.facts import fact
 from crowdforge.engine.model import Model
-from crowdforge.engine.run import Run
-from crowdforge.training.arena import Episode
+from crowdforge.engine.run import Run, quicker_driver
+from crowdforge.planners.locked import open_locked
+from crowdforge.planners.tally import Tally
+from crowdforge.simulation import start_shot
+from crowdforge.training.arena import Arena, Episode
 
-# Beyond this many agents in a world, sorting them into a grid is quicker than all looking at all.
-SMALL_WORLD = 256
+
+class Term(NamedTuple):
+    """One of the things that a cost adds up."""
+
+    name: str
+    brain: str | None  # whose objective it is; None for an outcome
+    weight: float
 
 
-def start_rollouts(episodes: Sequence[Episode], casts: Sequence[Cast]) -> Iterator[tuple[list[int], Run]]:
-    """A run for each set, with the numbers of the episodes that are on it."""
+class Rollout(NamedTuple):
+    casts: slice
+    episodes: list[int]
+    run: Run
+    tally: Tally
+
+
+def start_rollouts(episodes: Sequence[Episode], casts: Sequence[Cast]) -> Iterator[Rollout]:
+    """A run for each set, or else for each cast and episode. Finish with one before taking the next."""
+    for where, numbers, run in (_one_by_one if episodes[0].directed else _all_at_once)(episodes, casts):
+        run.direct([tally := Tally(run)])
+        yield Rollout(where, numbers, run, tally)
+
+
+def _all_at_once(
+    episodes: Sequence[Episode], casts: Sequence[Cast]
+) -> Iterator[tuple[slice, list[int], Run]]:
     company = Company(episodes[0].model, casts)
     for model in dict.fromkeys(episode.model for episode in episodes):
         numbers = [number for number, episode in enumerate(episodes) if episode.model is model]
         layouts = [episodes[number].agents for number in numbers]
-        small = model.device.is_cpu and max(map(len, layouts)) <= SMALL_WORLD
-        yield numbers, Run(model, layouts, company, "episodes" if small else "crowd")
+        yield (
+            slice(None),
+            numbers,
+            Run(model, layouts, company, quicker_driver(model, max(map(len, layouts)))),
+        )
 
 
-def objective_weights(model: Model) -> NDArray:
-    """Brains × the kit's objectives."""
-    weights = np.zeros((len(model.wirings), len(model.kit.objectives)))
-    for brain, wiring in enumerate(model.wirings.values()):
-        for _, objective, weight in wiring.objectives:
-            weights[brain, model.kit.objectives.index(objective)] += weight
-    return weights
+def _one_by_one(episodes: Sequence[Episode], casts: Sequence[Cast]) -> Iterator[tuple[slice, list[int], Run]]:
+    for number, (model, starts, *_) in enumerate(episodes):
+        with open_locked(model.stage) as locked:
+            for k, cast in enumerate(casts):
+                model.reset_routes()
+                yield slice(k, k + 1), [number], start_shot(model, cast, locked, starts)[0]
 
 
-def weighted_costs(run: Run) -> NDArray:
-    """Casts × layouts × brains, summed over agents and time. An ending counts for the last brain."""
-    costs = (run.costs()[..., :-1] * objective_weights(run.model)).sum(axis=3)
+def terms_of(source: Arena | Model) -> list[Term]:
+    scene = source.scene if isinstance(source, Arena) else source.stage.scene
+    terms = []
+    for brain, wiring in source.wirings.items():
+        terms += [Term(name, brain, weight) for name, _, weight in wiring.objectives]
+        terms += [Term(ending.use, brain, ending.weight) for ending in wiring.endings]
+    return terms + [Term(name, None, outcome.weight) for name, outcome in scene.spec.outcomes.items()]
+
+
+def term_values(rollout: Rollout) -> NDArray:
+    """Casts × layouts × terms, summed over agents and time. An ending counts for an agent's last brain."""
+    run, columns = rollout.run, []
+    costs, objectives = run.costs(), run.model.kit.objectives
     for brain, wiring in enumerate(run.model.wirings.values()):
+        columns += [costs[:, :, brain, objectives.index(part)] for _, part, _ in wiring.objectives]
         for ending in wiring.endings:
             values = np.minimum(fact(run, ending.use), ending.up_to) * (run.read("brain") == brain)
-            costs[..., brain] += ending.weight * run.totals(values)
-    return costs
+            columns.append(run.totals(values))
+    return np.dstack([*columns, rollout.tally.misses])
 
 
 def score(episodes: Sequence[Episode], casts: Sequence[Cast], seconds: float) -> NDArray:
-    """Casts × episodes × brains. A task's costs are totals; others are for each agent and second."""
+    """Casts × episodes × terms. A task's values are totals; others are for each agent and second."""
     spec = episodes[0].model.stage.scene.spec
-    costs = np.zeros((len(casts), len(episodes), len(episodes[0].model.wirings)))
-    for numbers, run in start_rollouts(episodes, casts):
-        run.advance(max(1, round(seconds / spec.step)))
-        costs[:, numbers] = weighted_costs(run)
-    return costs if spec.task else costs / (seconds * np.array([[len(each.agents)] for each in episodes]))
+    values = np.zeros((len(casts), len(episodes), len(terms_of(episodes[0].model))))
+    for rollout in start_rollouts(episodes, casts):
+        rollout.run.advance(max(1, round(seconds / spec.step)))
+        values[rollout.casts, rollout.episodes] = term_values(rollout)
+    return values if spec.task else values / (seconds * np.array([[len(each.agents)] for each in episodes]))

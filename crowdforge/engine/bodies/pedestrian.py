@@ -5,7 +5,7 @@ from pydantic import Field
 from taichi.math import vec2, vec3
 
 from crowdforge.engine.kinds import Agent, Static
-from crowdforge.engine.maths import to_local, to_world
+from crowdforge.engine.maths import to_local, to_world, turn_by
 from crowdforge.engine.parts import Body
 
 
@@ -32,15 +32,10 @@ class Pedestrian(Body):
         # One who is nearly on its mark walks gently, but can still turn to it.
         push, sidestep, turn = ti.math.clamp(outputs, -1, 1) * vec3(me.urge, me.urge, ti.min(4 * me.urge, 1))
         spin = me.spin + (turn * self.turn - me.spin) * ti.min(step / (self.turn_lag + step / 2), 1)
-        heading = me.heading + spin * step
-        facing = vec2(ti.cos(heading), ti.sin(heading))
-
-        velocity = to_local(facing, me.velocity)
+        turn_by(me, spin, step)
+        velocity = to_local(me.facing, me.velocity)
         balance = vec2(
             push * me.pace * ti.select(push > 0, self.forward, self.reverse), sidestep * self.sidestep
         )
         velocity += (balance - velocity) * ti.min(step / (vec2(self.lag, self.grip) + step / 2), 1)
-        me.spin = spin
-        me.heading = heading
-        me.facing = facing
-        me.velocity = to_world(facing, velocity)
+        me.velocity = to_world(me.facing, velocity)

@@ -2,6 +2,7 @@
 
 from crowdforge.engine.objectives.seeking import Closeness, Pursuit, Remoteness, Scraping
 from crowdforge.engine.objectives.walking import (
+    Collisions,
     Contact,
     Pace,
     Sidestep,
@@ -16,6 +17,7 @@ from crowdforge.engine.parts import Objective
 OBJECTIVES: dict[str, type[Objective]] = {
     "pace": Pace,
     "contact": Contact,
+    "collisions": Collisions,
     "struck": Struck,
     "space": Space,
     "time_gap": TimeGap,

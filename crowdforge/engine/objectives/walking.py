@@ -28,6 +28,16 @@ class Contact(Objective):
         return ti.select(me.squeeze > 0, 1 + 2 * squash(me.squeeze / me.radius * 2), 0.0)
 
 
+class Collisions(Objective):
+    """Counts an agent who touches another `rate` times a second, whatever the step."""
+
+    rate: float = Field(30.0, gt=0, le=1000)
+
+    @ti.func
+    def cost(self, tables: Tables, me: Agent, sums: Static, step: float) -> float:
+        return ti.select(me.squeeze > 0, self.rate, 0.0)
+
+
 class Struck(Objective):
     """1 while touched by a mover."""
 

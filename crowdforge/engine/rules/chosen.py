@@ -1,6 +1,7 @@
 """The rules that a scene can choose, by their names."""
 
 from crowdforge.engine.parts import Rule
+from crowdforge.engine.rules.combat import Health, Shooting
 from crowdforge.engine.rules.company import Passing, Socialise
 from crowdforge.engine.rules.survival import Catch, Collect, Hits, Hunger
 
@@ -9,6 +10,8 @@ RULES: dict[str, type[Rule]] = {
     "catch": Catch,
     "collect": Collect,
     "hunger": Hunger,
+    "shooting": Shooting,
+    "health": Health,
     "passing": Passing,
     "socialise": Socialise,
 }

@@ -11,7 +11,7 @@ from crowdforge.engine.kinds import Agent, Record, Static, Tables
 from crowdforge.engine.parts import Facts, Neighbour, Rule
 from crowdforge.engine.rules.legs import clock, spare_time
 from crowdforge.engine.search import nearest_agent
-from crowdforge.engine.surface import cast_ray
+from crowdforge.engine.surface import in_plain_view
 from crowdforge.engine.tables import NONE
 
 # Someone is abreast within this, fore or aft, and oncoming from this speed.
@@ -63,8 +63,7 @@ class Socialise(Rule):
 
     @ti.func
     def admits(self, tables: Tables, me: Agent, offset: vec2) -> bool:
-        distance = offset.norm() + 1e-6
-        return cast_ray(tables, me, offset / distance, distance) > distance - 0.05
+        return in_plain_view(tables, me, offset)
 
     @ti.func
     def apply(self, tables: Tables, me: Agent, sums: Static, step: float) -> None:

@@ -2,9 +2,21 @@
 
 from crowdforge.engine.parts import Sense
 from crowdforge.engine.senses.neighbours import Crowding, Headway, Nearby, Oncoming, Threat
-from crowdforge.engine.senses.own import Clock, Distance, Energy, Motion, Noise, Route, Slack, Target
+from crowdforge.engine.senses.own import (
+    Clock,
+    Distance,
+    Energy,
+    Gate,
+    Motion,
+    Noise,
+    Route,
+    Slack,
+    Speed,
+    Target,
+)
+from crowdforge.engine.senses.rays import Rays
 from crowdforge.engine.senses.surroundings import Mover, Road, Traffic, Walls
-from crowdforge.engine.senses.vision import Hearing, Rays, Sight
+from crowdforge.engine.senses.vision import Hearing, Sight
 
 SENSES: dict[str, type[Sense]] = {
     "route": Route,
@@ -16,6 +28,8 @@ SENSES: dict[str, type[Sense]] = {
     "walls": Walls,
     "traffic": Traffic,
     "target": Target,
+    "gate": Gate,
+    "speed": Speed,
     "distance": Distance,
     "clock": Clock,
     "slack": Slack,

@@ -49,6 +49,33 @@ class Target(Sense):
         return vec3(_turn_to(me, way / distance), self.scale / (self.scale + distance))
 
 
+class Gate(Sense):
+    """The goal as a line to cross, along its longer side: the way to each end, and how near its middle is."""
+
+    inputs = ("right_ahead", "right_left", "left_ahead", "left_left", "near")
+    handed = ("right_left", "left_left")
+    scale: float = Field(20.0, gt=0, le=1000)  # the distance that reads as half near, m
+
+    def twins(self) -> list[int]:
+        return [2, 3, 0, 1, 4]
+
+    @ti.func
+    def read(self, tables: Tables, me: Agent, sums: Static) -> Any:
+        middle, half = me.mark - me.position, vec2(0)
+        if me.walking != NONE:
+            goal, best = tables.goals[tables.legs[me.walking].goal], HUGE
+            for number in range(goal.first_area, goal.end_area):
+                area = tables.areas[number]
+                offset, size = (area.low + area.high).xy / 2 - me.position, (area.high - area.low).xy / 2
+                if offset.norm() < best:
+                    middle, best = offset, offset.norm()
+                    half = ti.select(size.x > size.y, vec2(size.x, 0), vec2(0, size.y))
+        half = ti.select(middle.cross(half) < 0, -half, half)
+        right, left = (middle - half).normalized(1e-6), (middle + half).normalized(1e-6)
+        ends = ti.math.vec4(_turn_to(me, right), _turn_to(me, left))
+        return ti.Vector([ends.x, ends.y, ends.z, ends.w, self.scale / (self.scale + middle.norm())])
+
+
 @ti.func
 def _turn_to(me: Agent, direction: vec2) -> vec2:
     way = to_local(me.facing, direction)
@@ -114,6 +141,16 @@ class Energy(Sense):
     @ti.func
     def read(self, tables: Tables, me: Agent, sums: Static) -> Any:
         return ti.Vector([ti.min(me.energy / self.scale, 2.0)])
+
+
+class Speed(Sense):
+    """Own speed along the heading, as a share of the wanted pace."""
+
+    inputs = ("share",)
+
+    @ti.func
+    def read(self, tables: Tables, me: Agent, sums: Static) -> Any:
+        return ti.Vector([me.facing.dot(me.velocity) / me.pace])
 
 
 class Motion(Sense):

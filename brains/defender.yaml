@@ -1,0 +1,2 @@
+# The other side in battle.
+like: attacker

@@ -1,0 +1,69 @@
+"""The ground, as the tables that kernels walk over."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.spatial import KDTree
+
+from crowdforge.engine import tables
+from crowdforge.engine.memory import records
+from crowdforge.engine.tables import NONE
+from crowdforge.ground.surface import Ground
+from crowdforge.ground.walls import wall_nearness
+
+
+def ground_tables(ground: Ground) -> dict[str, NDArray]:
+    patches = _patches(ground)
+    doors = records(
+        tables.DOOR,
+        patches["doors"].size,
+        corner=ground.corners[..., :2].reshape(-1, 2),
+        if_left=np.roll(patches["doors"], -1, axis=1).ravel(),
+        if_right=np.roll(patches["doors"], -2, axis=1).ravel(),
+    )
+    return {"patches": patches, "doors": doors, "vertices": _vertices(ground, patches)}
+
+
+def _doors(ground: Ground) -> NDArray:
+    beyond = ground.neighbours
+    way_back = (beyond[beyond] == np.arange(len(beyond))[:, None, None]).argmax(axis=2)
+    return np.where(beyond == NONE, NONE, 3 * beyond + way_back)
+
+
+def _openness(ground: Ground) -> NDArray:
+    """In plan, so the walls of other floors can only make it less."""
+    corners, walls = ground.corners[..., :2], ground.vertices[ground.walls, :2]
+    middles = corners.mean(axis=1)
+    spread = np.linalg.norm(corners - middles[:, None], axis=2).max(axis=1)
+    half_wall = np.linalg.norm(walls[:, 1] - walls[:, 0], axis=1).max() / 2
+    return KDTree(walls[:, 0]).query(middles)[0] - spread - half_wall
+
+
+def _patches(ground: Ground) -> NDArray:
+    plan = ground.corners[..., :2].astype("f4").astype("f8")
+    slopes = np.linalg.pinv((plan[:, 1:] - plan[:, :1]).swapaxes(1, 2))
+    return records(
+        tables.PATCH,
+        len(plan),
+        corner=plan[:, 0],
+        slope_1=slopes[:, 0],
+        slope_2=slopes[:, 1],
+        heights=ground.corners[..., 2],
+        vertices=ground.patches,
+        neighbours=ground.neighbours,
+        doors=_doors(ground),
+        open=_openness(ground),
+    )
+
+
+def _vertices(ground: Ground, patches: NDArray) -> NDArray:
+    """Inclines are averaged around each vertex, so that a kerb's short steep ramp slows nobody much."""
+    rises = patches["heights"][:, 1:] - patches["heights"][:, :1]
+    incline = rises[:, :1] * patches["slope_1"] + rises[:, 1:] * patches["slope_2"]
+    weighted = np.column_stack([incline, np.ones(len(incline))]) * ground.patch_areas[:, None]
+    x, y, area = (np.bincount(ground.patches.ravel(), np.repeat(column, 3)) for column in weighted.T)
+    return records(
+        tables.VERTEX,
+        len(area),
+        wall=wall_nearness(ground),
+        incline=np.clip(np.column_stack([x, y]) / area[:, None], -1, 1),
+    )

@@ -1,0 +1,105 @@
+"""Count, for each of a scene's outcomes and when its time comes, the agents who meet it."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crowdforge.engine.facts import fact
+from crowdforge.engine.run import Run
+from crowdforge.engine.tables import NONE
+from crowdforge.engine.wiring import Wiring, advise_on_fact, known_facts
+from crowdforge.ground.staging import Stage
+from crowdforge.scene.task import Outcome
+
+
+@dataclass(frozen=True)
+class Reached:
+    count: int
+    least: int  # that the outcome allows
+    most: int
+
+    @property
+    def met(self) -> bool:
+        return self.least <= self.count <= self.most
+
+
+class Tally:
+    """A planner that only watches. Those who have left the shot count where they left it."""
+
+    def __init__(self, run: Run) -> None:
+        stage, spec = run.model.stage, run.model.stage.scene.spec
+        self._outcomes = spec.outcomes
+        self._counts: dict[str, NDArray] = {}
+        self._wanted = np.reshape(
+            [each.wanted(_members(stage, each)) for each in spec.outcomes.values()], (-1, 2)
+        )
+        self._due = {}
+        for name, outcome in spec.outcomes.items():
+            time = min(spec.time(outcome.by) if outcome.by else math.inf, stage.scene.duration)
+            self._due[name] = round((spec.preroll + time) / spec.step)
+        self._worlds = run.shape
+
+    def plan(self, run: Run) -> float:
+        for name, due in self._due.items():
+            if name not in self._counts and due <= run.steps_taken:
+                self._counts[name] = run.totals(_meet(run, self._outcomes[name]))
+        return min((due for name, due in self._due.items() if name not in self._counts), default=math.inf)
+
+    @property
+    def last_step(self) -> int:
+        return max(self._due.values(), default=0)
+
+    @property
+    def counts(self) -> NDArray:
+        """Casts × layouts × outcomes."""
+        return np.dstack([np.zeros((*self._worlds, 0)), *(self._counts[name] for name in self._outcomes)])
+
+    @property
+    def misses(self) -> NDArray:
+        """Likewise: how many agents too many or too few."""
+        return abs(self.counts - self.counts.clip(*self._wanted.T))
+
+    def reached(self) -> dict[str, Reached]:
+        """In the first world."""
+        rows = np.column_stack([self.counts[0, 0], self._wanted]).astype(int).tolist()
+        return {name: Reached(*row) for name, row in zip(self._outcomes, rows, strict=True)}
+
+
+def check_outcomes(stage: Stage, wirings: Mapping[str, Wiring], possible: bool = True) -> None:
+    """Refuse outcomes that cannot be counted; and with `possible`, those that no brain could bring about."""
+    scene, facts = stage.scene, known_facts(stage.scene, wirings.values())
+    for name, outcome in scene.spec.outcomes.items():
+        if outcome.who not in facts:
+            advice = advise_on_fact(scene, outcome.who, facts)
+            raise scene.error(("outcomes", name, "who"), f'no rule here keeps "{outcome.who}". {advice}')
+        if possible and (reason := _impossible(stage, outcome, "dead" in facts)):
+            keys = ("outcomes", name, "count" if outcome.count else "share")
+            raise scene.error(keys, f"is impossible: {reason}")
+
+
+def _impossible(stage: Stage, outcome: Outcome, mortal: bool) -> str | None:
+    members = _members(stage, outcome)
+    least, most = outcome.wanted(members)
+    if least > members:
+        whose = f"in {' and '.join(outcome.groups)}" if outcome.groups else "in the scene"
+        return f"it asks for {least:,} of the {members:,} agents {whose}."
+    if least > most:
+        return f"no whole number of the {members:,} agents lies in that range. Widen it."
+    emitted = any(stage.scene.spec.groups[name].emit for name in outcome.groups or stage.homes)
+    if outcome.who == "alive" and most < members and not (outcome.area or mortal or emitted):
+        return "nobody can die here. Add the rules shooting and health, or give it an area or a who."
+    return None
+
+
+def _members(stage: Stage, outcome: Outcome) -> int:
+    return sum(home.count for name, home in stage.homes.items() if name in (outcome.groups or [name]))
+
+
+def _meet(run: Run, outcome: Outcome) -> NDArray:
+    stage = run.model.stage
+    groups = [number for number, name in enumerate(stage.homes) if name in (outcome.groups or [name])]
+    meet = np.isin(run.read("group"), groups) & (run.read("entered") != NONE) & (fact(run, outcome.who) != 0)
+    return meet & stage.areas[outcome.area].contains(run.positions()) if outcome.area else meet

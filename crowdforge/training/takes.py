@@ -1,0 +1,104 @@
+"""A Pareto search for a few takes, each a different bargain between a scene's aims."""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crowdforge.errors import CrowdforgeError
+from crowdforge.evolve.layers import Layers
+from crowdforge.evolve.pareto import ParetoSearch
+from crowdforge.files import write_text
+from crowdforge.training.checkpoint import Checkpoint
+from crowdforge.training.cluster import measuring_on
+from crowdforge.training.course import Course, setting_of
+from crowdforge.training.graduation import graduate
+from crowdforge.training.optimisers import settings_of
+from crowdforge.training.rollouts import terms_of
+from crowdforge.training.trainer import Candidate, Trainer
+
+MAX_TAKES = 20
+# Beside outcomes, all the recipes' own objectives are one aim, by their weights.
+MANNER = "manner"
+
+
+@dataclass(frozen=True)
+class Take:
+    brains: Path  # a folder to give as --brains
+    costs: dict[str, float]  # by aim; an outcome's is its miss
+
+
+@dataclass(frozen=True)
+class Takes:
+    takes: list[Take]  # the best compromise first
+    front: list[dict[str, float]]  # the costs of every candidate that none beats
+    plot: Path
+    finished: bool  # false if stopped by Ctrl-C
+
+
+def search_takes(
+    course: Course,
+    count: int,
+    checkpoint: Checkpoint,
+    resume: bool,
+    scheduler: str | None,
+    progress: Callable[[int, int], None] | None,
+) -> Takes:
+    if not 1 <= count <= MAX_TAKES:
+        raise CrowdforgeError(f"--takes should be from 1 to {MAX_TAKES}, not {count}.")
+    trainer = course.trainer()
+    pupils = {name: pupil for name, pupil in trainer.pupils.items() if not pupil.training.scene}
+    team = list(pupils)
+    aims = _aims(trainer, team) if team else {}
+    if len(aims) < 2:
+        raise CrowdforgeError(
+            f"{course.scene}: has no two outcomes or objectives to trade. Use `crowdforge train`."
+        )
+    settings = [settings_of(pupil.recipe)["esp"] for pupil in pupils.values()]
+    shapes = [
+        Layers(p.wiring.inputs, p.wiring.outputs, s) for p, s in zip(pupils.values(), settings, strict=True)
+    ]
+    population = pupils[team[0]].training.population
+    search = ParetoSearch(shapes, settings[0].weight_range, len(aims), population, course.seed)
+
+    def as_played(candidate: Candidate) -> Candidate:
+        return tuple(
+            pupil.as_played(network) for pupil, network in zip(pupils.values(), candidate, strict=True)
+        )
+
+    saved, wanted = (course.seed, setting_of(trainer), {"takes": search}), trainer.generations(team)
+    if resume:
+        checkpoint.restore(*saved)
+    with measuring_on(scheduler, course, trainer), checkpoint.kept(*saved) as go_on:
+        while not search.generation or (search.generation < wanted and go_on()):
+            values = trainer.values(team, list(map(as_played, search.ask())), trainer.practice(team, 0))
+            search.tell(np.column_stack([(values * weights).sum(axis=1) for weights in aims.values()]))
+            if progress:
+                progress(search.generation, wanted)
+        takes = []
+        for number, chosen in enumerate(search.choose(count), 1):
+            costs = dict(zip(aims, search.costs[chosen].tolist(), strict=True))
+            takes.append(Take(checkpoint.path.parent / f"take-{number}", costs))
+            for name, network in zip(team, as_played(search.networks(search.weights[chosen])), strict=True):
+                how = {"algorithm": "nsga-ii", "generations": search.generation, "costs": costs}
+                graduate(pupils[name], [network], takes[-1].brains / f"{name}.json", **how)
+        front = [dict(zip(aims, row, strict=True)) for row in search.costs[search.front].tolist()]
+        made = Takes(takes, front, checkpoint.path.with_name("takes.png"), search.generation >= wanted)
+        write_text(made.plot.with_suffix(".json"), json.dumps(asdict(made), indent=1, default=Path.__str__))
+    return made
+
+
+def _aims(trainer: Trainer, team: Sequence[str]) -> dict[str, NDArray]:
+    """Each aim's factor for each term."""
+    terms, weights = terms_of(trainer.pupils[team[0]].arena), trainer.weights(team)
+    if any(term.brain is None for term in terms):
+        own = np.array([term.brain is not None for term in terms])
+        outcomes = {
+            term.name: row for term, row in zip(terms, np.eye(len(terms)), strict=True) if term.brain is None
+        }
+        return outcomes | {MANNER + " " * (MANNER in outcomes): weights * own}
+    names = np.array([term.name for term in terms])
+    return {str(name): np.sign(weights) * (names == name) for name in dict.fromkeys(names[weights != 0])}

@@ -1,0 +1,6 @@
+# All ten crossovers at one probability.
+scenes: [car-race, bridge]
+crossovers: all
+probabilities: 0.6
+layout: fixed
+seeds: 8
