@@ -46,6 +46,7 @@ def export(
     heroes: int = 0,
     hero_ids: Sequence[int] | None = None,
     clips: str | PathLike[str] | None = None,
+    edits: str | PathLike[str] | None = None,
     camera: str | PathLike[str] | None = None,
     up: str | None = None,
     units: str | None = None,
@@ -62,7 +63,8 @@ def export(
     heroes: how many agents get a skeleton of their own: `hero_ids`, and then those who come nearest
         the camera, or with no camera the lowest ids.
     camera: a USD file, a YAML file, or "X,Y,Z:X,Y,Z:LENS" for a position and a target.
-    clips: a YAML list of the artist's own animation; by default the built-in figure.
+    clips: a YAML list of the artist's own characters, animation and cast; by default the built-in ones.
+    edits: a YAML list of changes to single agents.
     up, units: "y" or "z", and "m" or "cm"; by default the format's own, or else the set file's.
     start_frame: a new number for the shot's first frame. Handles come before it.
     recentre: put the trace's origin at the export's, instead of keeping the set's place.
@@ -83,6 +85,7 @@ def export(
         heroes=heroes,
         hero_ids=hero_ids,
         clips=None if clips is None else Path(clips),
+        edits=edits,
         up=up or form.up,
         units=units or form.units,
         start_frame=start_frame,

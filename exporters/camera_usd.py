@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from pxr import Tf, Usd, UsdGeom, UsdUtils
 
 from crowdforge.errors import CrowdforgeError, suggest
@@ -48,8 +48,8 @@ def read_camera(
     metres = unit * (header.set.scale if scale is None else scale)
     eye = matrix[:, 3] * metres - header.origin
 
-    def check(sound: NDArray, fault: str) -> None:
-        if not sound.all():
+    def check(sound: ArrayLike, fault: str) -> None:
+        if not np.all(sound):
             raise CrowdforgeError(f"{where} {fault} at time code {times[np.argmin(sound)]:g}. Mend it there.")
 
     check(np.isfinite(np.column_stack([*matrix.swapaxes(0, 1), optics])).all(1), "holds NaN or infinity")

@@ -16,11 +16,10 @@ from numpy.typing import NDArray
 
 from crowdforge.errors import CrowdforgeError, suggest
 from crowdforge.exporters.camera import Camera
-from crowdforge.exporters.camera_choice import load_camera
 from crowdforge.exporters.space import Space
 from crowdforge.motion import quaternions
 from crowdforge.motion.action import perform
-from crowdforge.motion.cast import Cast, Troupe, deal
+from crowdforge.motion.cast import Cast, Look, Troupe, deal
 from crowdforge.motion.character import Character
 from crowdforge.motion.cues import Cues, cue_blocks
 from crowdforge.motion.footlock import lock_feet
@@ -189,6 +188,7 @@ def open_shot(
     heroes: int = 0,
     hero_ids: Sequence[int] | None = None,
     clips: Path | None = None,
+    edits: str | PathLike[str] | None = None,
     up: str | None = None,
     units: str | None = None,
     start_frame: int | None = None,
@@ -201,11 +201,13 @@ def open_shot(
         indices = opened.indices(frames)
         first = indices.start + (header.start_frame if start_frame is None else start_frame - header.handles)
         agents = _choose_agents(opened, ids, groups, hero_ids)
-        viewer = None if camera is None else load_camera(camera, header)
-        nearest = viewer.by_nearness(opened, agents, indices) if viewer and heroes else None
+        viewer = None if camera is None else _camera(camera, header)
+        troupe, edited, recast, calls = _directed(opened, clips, None if edits is None else Path(edits))
+        nearest = viewer.by_nearness(edited, agents, indices) if viewer and heroes else None
         yield Shot(
-            trace=opened,
-            cast=deal(header, agents, _troupe(clips)),
+            trace=edited,
+            cast=deal(edited.header, agents, troupe, recast),
+            calls=calls,
             space=Space.of(header, up=up, units=units, recentre=recentre),
             indices=indices,
             frames=range(first, first + len(indices)),
@@ -216,12 +218,26 @@ def open_shot(
         )
 
 
-def _troupe(clips: Path | None) -> Troupe:
-    if clips is None:
-        return Troupe()
-    from crowdforge.motion import clip_list
+def _camera(camera: str | PathLike[str], header: Header) -> Camera:
+    from crowdforge.exporters.camera_choice import load_camera
 
-    return Troupe({"pedestrian": (clip_list.load(clips),)})
+    return load_camera(camera, header)
+
+
+def _directed(
+    trace: Trace, clips: Path | None, edits: Path | None
+) -> tuple[Troupe, Trace, dict[int, Look], tuple[Call, ...]]:
+    """The readers are slow to import, so a plain crowd goes without."""
+    troupe = Troupe()
+    if clips is not None:
+        from crowdforge.motion import cast_list
+
+        troupe = cast_list.load(clips, trace)
+    if edits is None:
+        return troupe, trace, {}, ()
+    from crowdforge.motion import edits as edit_list
+
+    return troupe, *edit_list.load(edits, trace, troupe)
 
 
 def _choose_agents(

@@ -13,7 +13,7 @@ import numpy as np
 TOKEN = re.compile(r'\s+|//[^\n]*|("(?:[^"\\\n]|\\["\\nrt])*"|;|[\w.+-]+)|(.)')
 ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 RATES = {"game": 15, "film": 24, "pal": 25, "ntsc": 30, "show": 48, "palf": 50, "ntscf": 60}
-RATES |= {"5fps": 5, "10fps": 10, "23.976fps": 24000 / 1001, "29.97fps": 30000 / 1001}
+RATES |= {"5fps": 5, "10fps": 10, "12fps": 12, "23.976fps": 24000 / 1001, "29.97fps": 30000 / 1001}
 
 
 def attributes(text):

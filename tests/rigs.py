@@ -11,7 +11,7 @@ from matplotlib.image import imsave
 from pxr import Gf, Sdf, Usd, UsdGeom, UsdShade, UsdSkel, Vt
 from scipy.spatial.transform import Rotation
 
-from crowdforge.motion import clip_list, quaternions
+from crowdforge.motion import cast_list, quaternions
 from crowdforge.motion.mannequin import mannequin
 from crowdforge.motion.skeleton import Pose
 
@@ -225,7 +225,7 @@ def write_list(folder, clips, **keys):
 
 
 def load(folder, clips, **keys):
-    return clip_list.load(write_list(folder, clips, **keys))
+    return cast_list.load(write_list(folder, clips, **keys)).characters["pedestrian"][0]
 
 
 def joint_error(actor, clip, name):

@@ -1,4 +1,4 @@
-"""`crowdforge export`"""
+"""`crowdforge export` and `crowdforge convert`"""
 
 from pathlib import Path
 from typing import Any
@@ -10,6 +10,7 @@ from crowdforge.commands.options import (
     blender_option,
     camera_option,
     clips_option,
+    edits_option,
     frames_option,
     hero_ids_option,
     heroes_option,
@@ -31,6 +32,7 @@ from crowdforge.commands.progress import counted, progress_bar
 @heroes_option
 @hero_ids_option
 @clips_option
+@edits_option
 @click.option(
     "--up",
     type=click.Choice(["y", "z"], case_sensitive=False),
@@ -57,3 +59,17 @@ def export_command(trace: Path, output: Path, **options: Any) -> None:
     if heroes:
         who += " (1 as a hero)" if heroes == 1 else f" ({heroes:,} as heroes)"
     click.echo(f"Wrote {output}: {who}, frames {frames[0]} to {frames[-1]}.")
+
+
+@click.command("convert")
+@click.argument("fbx", type=PATH)
+@click.option("-o", "--output", type=PATH, required=True, help="The .glb to write.")
+@blender_option
+def convert_command(fbx: Path, output: Path, blender: str | None) -> None:
+    """Turn an FBX character, clip or prop into glTF for --clips, through Blender."""
+    from crowdforge.exporters.blender import convert
+
+    takes = convert(fbx, output, blender=blender)
+    click.echo(f"Wrote {output}: {counted(len(takes), 'animation')}.")
+    for take in takes:
+        click.echo(f"  {take}")

@@ -13,7 +13,8 @@ from crowdforge.motion.skeleton import Pose, Skeleton
 # "once" and "loop" return to the gait; "hold" stays on its last pose.
 Playing = Literal["once", "loop", "hold"]
 
-LONGEST_FADE_S = 0.25
+# A loop has no run-up of its own, so its fade must raise the arm.
+LONGEST_FADE_S, LOOP_FADE_S = 0.25, 0.4
 # A leg may be stretched to this share of its length before the hips sink for it.
 STRETCH = 0.999
 
@@ -33,7 +34,7 @@ class Action:
     @property
     def fade(self) -> float:
         """Seconds that it takes to blend in, and out."""
-        return min(LONGEST_FADE_S, self.duration / 4)
+        return LOOP_FADE_S if self.plays == "loop" else min(LONGEST_FADE_S, self.duration / 4)
 
     def progress(self, time: ArrayLike) -> NDArray:
         """From 0 to 1, at these seconds from its start."""
@@ -55,7 +56,7 @@ class Action:
         translation, rotation = (np.where(taken, new, old) for new, old in zip(own, gait, strict=True))
         # The hips add the action's movement to the gait's, and so keep their bob and sway.
         roots, start = np.array(skeleton.parents) < 0, self.poses.take(0)
-        turn = quaternions.multiply(own.rotation, quaternions.inverse(start.rotation))
+        turn = quaternions.multiply(own.rotation, quaternions.inverse(skeleton.rest.rotation))
         translation[:, roots] = (gait.translation + own.translation - start.translation)[:, roots]
         rotation[:, roots] = quaternions.multiply(turn, gait.rotation)[:, roots]
         pose = gait.mix(Pose(translation, rotation), weight)

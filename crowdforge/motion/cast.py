@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -220,6 +220,10 @@ def deal(header: Header, agents: NDArray, troupe: Troupe, recast: Mapping[int, L
     return Cast(roles, role, scale, colours, tuple(props), held, take, *named)
 
 
+# A ladder and a table are slow to make, and checking edits deals again and again.
+_role = lru_cache(maxsize=16)(Role)
+
+
 def _roles(troupe: Troupe, names: NDArray, draw: NDArray) -> tuple[tuple[Role, ...], NDArray]:
     roles: list[Role] = []
     role = np.empty(len(names), int)
@@ -228,5 +232,5 @@ def _roles(troupe: Troupe, names: NDArray, draw: NDArray) -> tuple[tuple[Role, .
         for variant, actor in enumerate(actors):
             if (who := (names == name) & ((draw * len(actors)).astype(int) == variant)).any():
                 role[who] = len(roles)
-                roles.append(Role(name, actor, variant))
+                roles.append(_role(name, actor, variant))
     return tuple(roles), role

@@ -1,31 +1,36 @@
-"""The artist's clip list: a short YAML file that names a character and its clips."""
+"""One character of the artist's own: the part of a YAML list that names its mesh, clips and actions."""
 
 import errno
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import cache
 from importlib import import_module
+from itertools import cycle
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal, NamedTuple, TypeVar
 
 import numpy as np
 from pydantic import BeforeValidator, Field
 
 from crowdforge.errors import CrowdforgeError, suggest
-from crowdforge.motion.character import Actor
+from crowdforge.motion.action import Action, Playing
+from crowdforge.motion.character import ZONES, Actor, Character
 from crowdforge.motion.clip import Clip
-from crowdforge.motion.importing import anatomy, cycles, fitting, looping, naming
-from crowdforge.motion.importing.borrowing import borrow_walk
+from crowdforge.motion.importing import acting, anatomy, cycles, fitting, looping, naming, rigid
+from crowdforge.motion.importing.borrowing import borrow_actions, borrow_walk
 from crowdforge.motion.importing.clothing import clothe
 from crowdforge.motion.importing.retargeting import retarget
 from crowdforge.motion.importing.source import Part, Source, Take
+from crowdforge.motion.keying import lying
 from crowdforge.motion.skeleton import Pose, Skeleton
 from crowdforge.scene import source as yaml_source
 from crowdforge.scene.source import Keys, Mistake, Settings
-from crowdforge.scene.values import OneOrMore, Positive
+from crowdforge.scene.values import AnyCase, Name, Names, OneOrMore, OrNoKeys, Positive
+
+T = TypeVar("T")
 
 READERS = {".bvh": "bvh", ".glb": "gltf", ".gltf": "gltf"} | {
     f".usd{end}": "usd" for end in ("", "a", "c", "z")
@@ -48,75 +53,165 @@ def _metres(value: Any) -> Any:
     return fitting.UNITS[name]
 
 
-class _FileEntry(Settings):
+class FileEntry(Settings):
     @classmethod
     def expand(cls, value: Any) -> Any:
         return value if isinstance(value, dict) else {"file": value}
 
 
-class _CharacterEntry(_FileEntry):
+class _CharacterEntry(FileEntry):
     file: str
     hide: Annotated[tuple[str, ...], OneOrMore] = ()
+    zones: Annotated[dict[str, Names], OrNoKeys] = Field(default_factory=dict)
 
 
-class _ClipEntry(_FileEntry):
+class _ClipEntry(FileEntry):
     file: str | None = None
     animation: str | None = None
     frames: tuple[int, int] | None = None
 
 
-class _ClipList(Settings):
-    clips: Annotated[dict[Annotated[str, Field(min_length=1)], _ClipEntry], Field(min_length=1)]
+class _ActionEntry(_ClipEntry):
+    plays: Annotated[Playing | None, AnyCase] = None
+    body: Annotated[Literal["upper", "whole"] | None, AnyCase] = None
+    lead: Annotated[float, Field(ge=0)] | None = None
+
+
+class ClipList(Settings):
+    # Each clip or action is one entry or a list of them, and is checked as it is loaded.
+    clips: Annotated[dict[Name, Any], Field(min_length=1)] | None = None
+    actions: Annotated[dict[Name, Any], OrNoKeys] = Field(default_factory=dict)
     character: _CharacterEntry | None = None
+    model: _CharacterEntry | None = None
     units: Annotated[Positive | None, BeforeValidator(_metres)] = None
     feet: tuple[str, str] | None = None
 
 
-def load(path: Path) -> Actor:
-    """Read a clip list and every file that it names."""
-    return _Loader(Path(path)).actor()
+class _Listed(NamedTuple):
+    keys: Keys
+    name: str
+    entry: Any
+    source: Source
+    take: Take
+
+
+class Files:
+    """The files that a list names. Each is read once, and a mistake in it is blamed on the line."""
+
+    def __init__(self, yaml: yaml_source.Source) -> None:
+        self.yaml = yaml
+        self._read = cache(_read)
+
+    def source(self, keys: Keys, file: str) -> Source:
+        return self._opened(keys, file, self._read, list(READERS), "BVH, glTF or USD")
+
+    def model(self, keys: Keys, file: str) -> list[Part]:
+        from crowdforge.motion.importing.gltf import read_model
+
+        return self._opened(keys, file, read_model, [".glb", ".gltf"], "glTF")
+
+    def hand_prop(self, keys: Keys, file: str, scale: float) -> Character:
+        return rigid.rigid_prop(self.model(keys, file), scale)
+
+    def _opened(self, keys: Keys, file: str, read: Callable[[Path], T], suffixes: list[str], kinds: str) -> T:
+        path = self.yaml.path.parent / Path(file).expanduser()
+        if (suffix := path.suffix.lower()) not in suffixes:
+            mend = (
+                "`crowdforge convert` makes glTF of it."
+                if suffix == ".fbx"
+                else f"Give one of {', '.join(suffixes)}."
+            )
+            raise self.yaml.error(keys, f'"{file}" is not a {kinds} file. {mend}')
+        try:
+            if not path.is_file():
+                raise FileNotFoundError(errno.ENOENT, "there is no such file", str(path))
+            return read(path)
+        except OSError as error:
+            mend = "Paths start at this list's folder."
+            raise self.yaml.error(keys, f"{error.filename}: {error.strerror}. {mend}") from None
+
+
+def load_actors(files: Files, keys: Keys, listed: ClipList) -> tuple[Actor, ...]:
+    """The character at `keys`: an actor for each choice among its alternative gaits."""
+    loader = _Loader(files, keys, listed)
+    return (loader.model(listed.model),) if listed.model else loader.actors()
 
 
 class _Loader:
-    def __init__(self, path: Path) -> None:
-        self.yaml = yaml_source.load_yaml(path)
-        self.listed = self.yaml.parse(_ClipList)
-        self.read = cache(lambda file: _read(path.parent / Path(file).expanduser()))
+    def __init__(self, files: Files, keys: Keys, listed: ClipList) -> None:
+        self.files, self.yaml, self.keys, self.listed = files, files.yaml, keys, listed
 
-    def actor(self) -> Actor:
-        takes = {name: self._take(name, entry) for name, entry in self.listed.clips.items()}
+    def model(self, entry: _CharacterEntry) -> Actor:
+        keys = (*self.keys, "model")
+        if others := sorted(self.listed.model_fields_set & set(ClipList.model_fields) - {"model"}):
+            raise self.yaml.error(
+                keys, f"moves as one piece, and takes no `{others[0]}`. Keep one of the two."
+            )
+        if not (parts := self._dressed(keys, entry, self.files.model(keys, entry.file))):
+            raise self.yaml.error((*keys, "hide"), "leaves no mesh. Hide fewer.")
+        with self._blaming(keys, Path(entry.file)):
+            return rigid.rigid_actor(parts)
+
+    def actors(self) -> tuple[Actor, ...]:
+        if not self.listed.clips:
+            raise self.yaml.error((*self.keys, "clips"), "is missing. Add a walk, or name a rigid `model`.")
+        takes = self._takes("clips", self.listed.clips, _ClipEntry)
         keys, figure, parts = self._figure(takes)
         # `units` is meant for the BVH files, if there are any: other formats state their own.
-        meant = figure.metres is None or all(source.metres is not None for source, _ in takes.values())
-        with self._blaming(keys, figure):
+        meant = figure.metres is None or all(each.source.metres is not None for each in takes)
+        with self._blaming(keys, figure.path):
             fit = fitting.fit_skeleton(
                 figure.rig,
                 parts,
-                next((take for source, take in takes.values() if source is figure), None),
+                next((each.take for each in takes if each.source is figure), None),
                 units=self.listed.units if meant else None,
                 declared=figure.metres,
                 feet=self.listed.feet,
             )
 
         clips = []
-        for name, (source, take) in takes.items():
-            with self._blaming(("clips", name), source):
+        for keys, name, _, source, take in takes:
+            with self._blaming(keys, source.path):
                 poses = retarget(fit.skeleton, figure.path.name, source.rig, take)
                 if clip := _loop(name, fit.skeleton, poses, take.fps):
                     clips.append(clip)
         if not any(clip.speed for clip in clips):
             clips.append(self._borrowed(fit.skeleton, clips))
         character = fitting.fit_character(fit, parts) if parts else clothe(fit.skeleton, clips)
-        return Actor(character, tuple(looping.grounded(character.skeleton, clip) for clip in clips))
+        clips = [looping.grounded(character.skeleton, clip) for clip in clips]
 
-    def _take(self, name: str, entry: _ClipEntry) -> tuple[Source, Take]:
-        keys, file, animation = ("clips", name), entry.file, entry.animation
+        actions = []
+        for keys, name, entry, source, take in self._takes("actions", self.listed.actions, _ActionEntry):
+            with self._blaming(keys, source.path):
+                start = source.rig.rest[None] if name == "dead" else take.world[:1]
+                standing = next((each.take.world for each in takes if each.source is source), start)
+                poses = retarget(fit.skeleton, figure.path.name, source.rig, take, standing)
+                whole = entry.body and entry.body == "whole"
+                how = {"plays": entry.plays, "whole": whole, "lead": entry.lead, "keyed": bool(source.metres)}
+                actions.append(acting.make_action(name, character, poses, take.fps, **how))
+        repertoire = _completed(character, clips, actions)
+        return tuple(Actor(character, choice, repertoire) for choice in _choices(clips))
+
+    def _takes(self, key: str, entries: dict[str, Any], schema: type[_ClipEntry]) -> list[_Listed]:
+        takes = []
+        for name, value in entries.items():
+            keys = (*self.keys, key, name)
+            if value == []:
+                raise self.yaml.error(keys, "is an empty list. Give at least one file.")
+            listed = (
+                {(*keys, n): v for n, v in enumerate(value)} if isinstance(value, list) else {keys: value}
+            )
+            takes += [self._take(at, name, self.yaml.parse(schema, at, each)) for at, each in listed.items()]
+        return takes
+
+    def _take(self, keys: Keys, name: str, entry: _ClipEntry) -> _Listed:
+        file, animation = entry.file, entry.animation
         if file is None:
             if self.listed.character is None:
                 raise self.yaml.error(keys, "has no file. Give it one, or name a `character` that holds it.")
             file = self.listed.character.file
-        source = self._source(keys, file)
-        with self._blaming((*keys, "animation") if animation else keys, source):
+        source = self.files.source(keys, file)
+        with self._blaming((*keys, "animation") if animation else keys, source.path):
             chosen = naming.choose_animation(name, animation, source.takes)
         take = source.takes[chosen]()
         first, last = entry.frames or (1, len(take.world))
@@ -124,62 +219,87 @@ class _Loader:
             raise self.yaml.error(
                 (*keys, "frames"), f"should lie within [1, {len(take.world)}], first frame first."
             )
-        return source, replace(take, world=take.world[first - 1 : last])
+        return _Listed(keys, name, entry, source, replace(take, world=take.world[first - 1 : last]))
 
-    def _figure(self, takes: dict[str, tuple[Source, Take]]) -> tuple[Keys, Source, list[Part]]:
+    def _figure(self, takes: list[_Listed]) -> tuple[Keys, Source, list[Part]]:
         """The character's file and meshes: as named, or else the first clip's that has any."""
-        entry = self.listed.character
+        keys, entry = (*self.keys, "character"), self.listed.character
         if entry is None:
-            sources = {("clips", name): source for name, (source, _) in takes.items()}
-            dressed = ((keys, source, parts) for keys, source in sources.items() if (parts := source.parts()))
-            return next(dressed, (*next(iter(sources.items())), []))
-        source = self._source(("character",), entry.file)
-        parts = source.parts()
-        names = {part.mesh.name for part in parts}
-        hidden = set()
-        for pattern in entry.hide:
-            if not (matches := {name for name in names if name == pattern or fnmatchcase(name, pattern)}):
-                raise self.yaml.error(
-                    ("character", "hide"), f'no mesh named "{pattern}". {suggest(pattern, names)}'
-                )
-            hidden |= matches
-        return ("character",), source, [part for part in parts if part.mesh.name not in hidden]
+            dressed = ((each.keys, each.source, parts) for each in takes if (parts := each.source.parts()))
+            return next(dressed, (takes[0].keys, takes[0].source, []))
+        source = self.files.source(keys, entry.file)
+        return keys, source, self._dressed(keys, entry, source.parts())
 
-    def _source(self, keys: Keys, file: str) -> Source:
-        suffix = Path(file).suffix.lower()
-        if suffix not in READERS:
-            mend = (
-                "Export it from Blender as glTF."
-                if suffix == ".fbx"
-                else f"Give one of {', '.join(READERS)}."
+    def _dressed(self, keys: Keys, entry: _CharacterEntry, parts: list[Part]) -> list[Part]:
+        hidden = self._matching((*keys, "hide"), "mesh", entry.hide, {part.mesh.name for part in parts})
+        materials, zones = {each.name for part in parts for each in part.materials}, {}
+        for zone, patterns in entry.zones.items():
+            if zone not in ZONES:
+                raise self.yaml.error(
+                    (*keys, "zones", zone), f'no zone named "{zone}". {suggest(zone, ZONES)}'
+                )
+            zones |= dict.fromkeys(
+                self._matching((*keys, "zones", zone), "material", patterns, materials), zone
             )
-            raise self.yaml.error(keys, f'"{file}" is not a BVH, glTF or USD file. {mend}')
-        try:
-            return self.read(file)
-        except OSError as error:
-            mend = "Paths start at this list's folder."
-            raise self.yaml.error(keys, f"{error.filename}: {error.strerror}. {mend}") from None
+        return [
+            Part(
+                mesh,
+                tuple(replace(m, zone=zones[m.name], texture=None) if m.name in zones else m for m in own),
+            )
+            for mesh, own in parts
+            if mesh.name not in hidden
+        ]
+
+    def _matching(self, keys: Keys, kind: str, patterns: Sequence[str], names: set[str]) -> set[str]:
+        found = set()
+        for pattern in patterns:
+            if not (matches := {name for name in names if name == pattern or fnmatchcase(name, pattern)}):
+                raise self.yaml.error(keys, f'no {kind} named "{pattern}". {suggest(pattern, names)}')
+            found |= matches
+        return found
 
     def _borrowed(self, skeleton: Skeleton, clips: list[Clip]) -> Clip:
         idle = next((clip for clip in clips if naming.stems(clip.name) & naming.STANDING), None)
         if idle is None:
             raise self.yaml.error(
-                ("clips",), "no clip has a gait cycle of two whole steps. Add a walk or a run."
+                (*self.keys, "clips"), "no clip has a gait cycle of two whole steps. Add a walk or a run."
             )
         log.warning("%s has no walk or run, so the built-in footsteps are used.", self.yaml.path)
         return borrow_walk(skeleton, idle)
 
     @contextmanager
-    def _blaming(self, keys: Keys, source: Source) -> Iterator[None]:
+    def _blaming(self, keys: Keys, path: Path) -> Iterator[None]:
         try:
             yield
         except CrowdforgeError as error:
-            raise self.yaml.error(keys, f"{source.path.name}: {error}") from None
+            raise self.yaml.error(keys, f"{path.name}: {error}") from None
+
+
+def _choices(clips: list[Clip]) -> Iterator[tuple[Clip, ...]]:
+    """Every standing clip, with the first of each gait's alternatives, then with the second, and so on."""
+    gaits: dict[str, list[Clip]] = {}
+    for clip in clips:
+        if clip.speed:
+            gaits.setdefault(clip.name, []).append(clip)
+    standing = [clip for clip in clips if not clip.speed]
+    names = fitting.distinct([*gaits, *(clip.name for clip in standing)])[len(gaits) :]
+    standing = [replace(clip, name=name) for clip, name in zip(standing, names, strict=True)]
+    for choice in range(max(map(len, gaits.values()))):
+        yield (*standing, *(takes[choice % len(takes)] for takes in gaits.values()))
+
+
+def _completed(character: Character, clips: list[Clip], own: list[Action]) -> tuple[Action, ...]:
+    """With the built-in figure's for those that are missing. Every fall ends as the dead lie."""
+    falls, dead = ([action for action in own if action.name == name] for name in ("fall", "dead"))
+    named = {action.name for action in own}
+    actions = [*own, *borrow_actions(character, clips, named)]
+    if not dead:
+        return (*actions, *map(lying, falls))
+    ends = cycle(dead)
+    return tuple(acting.settling(character, a, next(ends)) if a.name == "fall" else a for a in actions)
 
 
 def _read(path: Path) -> Source:
-    if not path.is_file():
-        raise FileNotFoundError(errno.ENOENT, "there is no such file", str(path))
     kind = READERS[path.suffix.lower()]
     # Each reader's library is slow to import.
     reader: Callable[[Path], Source] = getattr(
@@ -196,8 +316,8 @@ def _loop(name: str, skeleton: Skeleton, poses: Pose, fps: float) -> Clip | None
     must_travel = bool(said & (naming.TRAVELLING | naming.CHANGING))
     must_stand = bool(said & naming.STANDING) and not must_travel
 
-    if not must_stand and (cycle := cycles.find_cycle(points, legs, fps)):
-        return looping.loop_gait(name, skeleton, poses, cycle, fps)
+    if not must_stand and (steps := cycles.find_cycle(points, legs, fps)):
+        return looping.loop_gait(name, skeleton, poses, steps, fps)
     if said & naming.CHANGING or (must_travel and said & naming.STANDING):
         log.warning('Clip "%s" has no whole gait cycle, so the other clips start, stop and turn.', name)
         return None

@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.interpolate import PchipInterpolator
 
 from crowdforge.motion import legs
 from crowdforge.motion.action import Action, Playing
@@ -55,15 +54,27 @@ def keyed(
     """An action through these keys, with no overshoot. Unless `whole`, it takes only the keyed joints."""
     at = np.linspace(0, times[-1], round(times[-1] * POSES_PER_S) + 1)
 
-    def curve(values: Sequence[Any]) -> NDArray:
-        rows = [value if np.ndim(value) else (0, value, 0) for value in values]
-        return PchipInterpolator(times, np.array(rows, float))(at)
-
-    angles = {joint: curve(values).T for joint, values in turns.items()}
-    rotations = {joint: turn(roll=roll, pitch=pitch, yaw=yaw) for joint, (roll, pitch, yaw) in angles.items()}
-    shifts = {joint: curve(values) for joint, values in (moves or {}).items()}
+    rows = [[key if np.ndim(key) else (0, key, 0) for key in keys] for keys in turns.values()]
+    curves = _eased(np.array(times), np.array([*rows, *(moves or {}).values()], float), at)
+    roll, pitch, yaw = np.moveaxis(curves[: len(turns)], -1, 0)
+    rotations = dict(zip(turns, turn(roll=roll, pitch=pitch, yaw=yaw), strict=True))
+    shifts = dict(zip(moves or {}, curves[len(turns) :], strict=True))
     joints = None if whole else np.isin(skeleton.names, [*rotations, *shifts])
     return Action(name, posed(skeleton, len(at), rotations, shifts), times[-1], plays, joints, lead)
+
+
+def _eased(times: NDArray, keys: NDArray, at: NDArray) -> NDArray:
+    """Curves through C × K × 3 keys, flat at their ends and peaks as an animator's auto tangents are."""
+    spans = np.diff(times)[:, None]
+    slopes = np.pad(np.diff(keys, axis=1) / spans, [(0, 0), (1, 1), (0, 0)])
+    agreeing = np.maximum(slopes[:, :-1] * slopes[:, 1:], 0)
+    tangents = 2 * agreeing / np.where(agreeing > 0, slopes[:, :-1] + slopes[:, 1:], 1)
+    key = np.clip(np.searchsorted(times, at) - 1, 0, len(spans) - 1)
+    share = (at - times[key])[:, None] / spans[key]
+    level = keys[:, key] + share**2 * (3 - 2 * share) * (keys[:, key + 1] - keys[:, key])
+    return level + spans[key] * share * (1 - share) * (
+        (1 - share) * tangents[:, key] - share * tangents[:, key + 1]
+    )
 
 
 def resting(character: Character, poses: Pose, *, sink: float = 0.0) -> Pose:

@@ -23,6 +23,8 @@ LONG = 1e6
 LAPSE_S = 0.5
 # An action that would be cut shorter than this is not begun.
 SHORTEST_S = 0.15
+# The least that a loop plays for after an event.
+MOMENT_S = 2.0
 # These cut into other one-shot actions.
 REACTIONS = ("flinch", "stumble")
 NO_ACTION = -1
@@ -83,8 +85,10 @@ class Plays:
             for each in np.unique(number).astype(int):
                 action, rows = role.actor.actions[each], (number == each) & (time > start) & (time < stop)
                 share = np.minimum(np.minimum(time - start, stop - time)[rows] / action.fade, 1)
+                # Each agent joins a loop at its own point, so that a crowd never waves in step.
+                early = self._cast.take[chosen[column]] * action.duration * (action.plays == "loop")
                 playing.action[rows, column] = each
-                playing.progress[rows, column] = action.progress((time - origin)[rows])
+                playing.progress[rows, column] = action.progress((time - origin)[rows] + early)
                 playing.weight[rows, column] = share**2 * (3 - 2 * share)
         return playing
 
@@ -142,5 +146,5 @@ def _span(source: int, call: Call, action: Action, repertoire: dict[str, int]) -
         stop = start + action.duration
     elif source == 1:
         # An event has no end, so a held action stays, and a loop goes round for a moment.
-        stop = LONG if action.plays == "hold" else start + max(action.duration, 4 * action.fade + 1)
+        stop = LONG if action.plays == "hold" else start + max(action.duration, MOMENT_S)
     return _Span(start, stop, start, repertoire[call.action])

@@ -51,7 +51,7 @@ class PoseTable:
         )
         if not ladder.skeleton.legs:
             most = np.where(self._levels < STILL, LEGLESS_IDLE_PHASES, LEGLESS_PHASES)
-            self._phases = np.minimum(self._phases, most)
+            self._phases = np.minimum(self._phases, np.minimum(most, len(ladder.gaits[0].contacts)))
         # A row that idles holds a cycle of each standing clip.
         sizes = self._phases * np.where(self._levels < STILL, len(ladder.idles), 1)
         self._firsts = np.cumsum(sizes) - sizes
@@ -59,7 +59,9 @@ class PoseTable:
 
         self._moments = np.array([max(1, round(a.duration * MOMENTS_PER_S[a.plays])) for a in actions], int)
         self._whole = np.array([action.joints is None for action in actions], bool)
-        acting_phases = ACTING_PHASES if ladder.skeleton.legs else LEGLESS_ACTING_PHASES
+        acting_phases = (
+            ACTING_PHASES if ladder.skeleton.legs else min(LEGLESS_ACTING_PHASES, self._phases[-1])
+        )
         self._shape = (len(actions), self._moments.max(initial=0) + 1, WEIGHTS, ladder.top + 1, acting_phases)
         self.size = self._first_acting + int(np.prod(self._shape))
 

@@ -22,6 +22,10 @@ class Treads:
 
     def rise(self, points: NDArray) -> NDArray:
         """From each of … × 3 points up to the highest surface within reach, in metres; 0 if there is none."""
+        return np.nan_to_num(self.gap(points))
+
+    def gap(self, points: NDArray) -> NDArray:
+        """The same, but NaN where there is none."""
         listed = points.reshape(-1, 3)
         point, face = self._plan.query(shapely.points(listed[:, :2]), "intersects")
         offset = listed[point] - self._corner[face]
@@ -29,4 +33,4 @@ class Treads:
         near = np.abs(rises) < REACH_M
         highest = np.full(len(listed), np.nan)
         np.fmax.at(highest, point[near], rises[near])
-        return np.nan_to_num(highest).reshape(points.shape[:-1])
+        return highest.reshape(points.shape[:-1])

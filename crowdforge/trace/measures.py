@@ -14,7 +14,7 @@ from scipy.ndimage import gaussian_filter1d, minimum_filter1d
 from scipy.spatial import KDTree
 
 from crowdforge.trace.reader import Trace
-from crowdforge.trace.records import Frames, Header
+from crowdforge.trace.records import PEDESTRIAN, Frames, Header
 from crowdforge.trace.timeline import Timeline
 
 # Distance to the nearest neighbour over the sum of the two radii.
@@ -78,7 +78,7 @@ class Spacing:
         self._header = header
         self.indices = np.unique(np.linspace(0, header.frame_count - 1, SAMPLED_FRAMES).astype(int))
         self.touching, self.sunk = Histogram(header, 1, 1), Histogram(header, 1, 1)
-        self.speed = Histogram(header, 0.01, 30)
+        self.speed = Histogram(header, 0.01, 60)
         self.density = Histogram(header, 1 / (math.pi * DENSITY_RADIUS_M**2), 20)
         self.speed_sum_by_density = np.zeros(len(self.density.counts(EVERYONE)))
         self.speed_by_time = np.full((len(self.indices), len(header.groups)), np.nan)  # S × G
@@ -103,8 +103,12 @@ class Spacing:
         speed = np.hypot(*frame.velocity[agents, :2].T)
         crowd = tree.query_ball_point(points, DENSITY_RADIUS_M, return_length=True)
         self.speed.add(*labels, speed)
-        self.density.add(*labels, crowd * self.density.step)
-        np.add.at(self.speed_sum_by_density, np.minimum(crowd, len(self.speed_sum_by_density) - 1), speed)
+        # Heads within a metre is a measure of people: a boat is wider than that.
+        walks = (np.array(self._header.bodies) == PEDESTRIAN)[labels[0]]
+        self.density.add(labels[0][walks], labels[1][walks], crowd[walks] * self.density.step)
+        np.add.at(
+            self.speed_sum_by_density, np.minimum(crowd, len(self.speed_sum_by_density) - 1), speed * walks
+        )
         present = np.bincount(labels[0], minlength=len(self._header.groups))
         total = np.bincount(labels[0], speed, len(present))
         np.divide(total, present, out=self.speed_by_time[sample], where=present > 0)
@@ -139,7 +143,7 @@ class Smoothness:
         self._reach = math.ceil(4 * self._sigma) + 2  # of the filter and two differences, in frames
         self._kept: Frames | None = None
         self._measured = 0  # how many of the kept frames are done with
-        self.acceleration, self.turn = Histogram(header, 0.002, 20), Histogram(header, 0.1, 1000)
+        self.acceleration, self.turn = Histogram(header, 0.002, 100), Histogram(header, 0.1, 1000)
         self.sideways = Histogram(header, 1, 1)
 
     def add(self, first: int, block: Frames) -> None:

@@ -44,6 +44,11 @@ class Trace:
         if not ((props.colour >= 0) & (props.colour <= 1)).all():
             raise ValueError("props/colour is not from 0 to 1")
 
+    @property
+    def unedited(self) -> "Trace":
+        """What choices are made by that an edit must not disturb, such as heroes and framing."""
+        return self
+
     def frames(self, start: int = 0, stop: int | None = None) -> Frames:
         """The frames with indices from `start` up to `stop`."""
         frames = Frames(*(dataset[start:stop] for dataset in self._frames.values()))

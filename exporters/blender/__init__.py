@@ -58,11 +58,27 @@ def write(
 def survey(shot: Shot) -> NDArray:
     """M × 3, in the trace's space: where the agents are seen in the course of the shot."""
     chosen = np.unique(np.linspace(shot.indices[0], shot.indices[-1], SURVEY_FRAMES).astype(int))
-    frames = [shot.trace.frames(index, index + 1) for index in chosen]
+    frames = [shot.trace.unedited.frames(index, index + 1) for index in chosen]
     places = np.concatenate([frame.position[0, shot.agents] for frame in frames])
     present = np.concatenate([frame.active[0, shot.agents] for frame in frames])
     places = places[present] if present.any() else places
     return places[:: -(-len(places) // SURVEY_PLACES)]
+
+
+def convert(fbx: Path, output: Path, *, blender: str | PathLike[str] | None = None) -> list[str]:
+    """Write an FBX file as glTF, which a clip list can name. Return the names of its takes."""
+    if fbx.suffix.lower() != ".fbx" or not fbx.is_file():
+        raise CrowdforgeError(
+            f"{fbx}: {'is not an .fbx' if fbx.exists() else 'no such file'}. Give an FBX file."
+        )
+    if output.suffix.lower() != ".glb":
+        raise CrowdforgeError(f"{output}: the result is a .glb. Change the suffix.")
+    program = find_blender(blender)
+    with replacing(output) as scratch, TemporaryDirectory(prefix=".", dir=scratch.parent) as folder:
+        draft = Path(folder).absolute() / "draft.glb"
+        (takes,) = program.run(ADDON.with_name("from_fbx.py"), fbx=str(fbx.absolute()), glb=str(draft))
+        draft.replace(scratch)
+    return takes
 
 
 def write_addon(output: str | PathLike[str]) -> None:

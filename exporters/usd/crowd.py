@@ -173,14 +173,18 @@ class CuePoints:
 
 
 class Steps:
-    """An attribute that is sampled only where it changes, half a frame early."""
+    """An attribute that is sampled only where it changes. A whole number changes half a frame early."""
 
     def __init__(self, spec: Sdf.AttributeSpec) -> None:
         self._spec, self._last = spec, np.array(np.nan)
 
     def add(self, numbers: range, values: NDArray) -> None:
-        changes = np.flatnonzero([(values[0] != self._last).any(), *(values[1:] != values[:-1]).any(axis=1)])
-        sample(self._spec, (changes + numbers.start - 0.5).tolist(), values[changes])
+        changed = np.array([(values[0] != self._last).any(), *(values[1:] != values[:-1]).any(axis=1)])
+        if blends := values.dtype.kind == "f":
+            # USD interpolates these, so the frame before a change is pinned too.
+            changed |= np.append(changed[1:], True)
+        times = np.flatnonzero(changed) + numbers.start - (0 if blends else 0.5)
+        sample(self._spec, times.tolist(), values[changed])
         self._last = values[-1].copy()
 
 

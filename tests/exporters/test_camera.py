@@ -257,3 +257,4 @@ def test_heroes_are_those_who_come_nearest_while_in_view(tmp_path):
     assert heroes(2, hero_ids=[7001]) == [1, 3]
     assert heroes(1, frames=(1, 5)) == [4]
     assert heroes(1, ids=[7000, 7001, 7004]) == [4]
+    assert heroes(1, edits=written(tmp_path / "edits.yaml", "hide: [7003]")) == [4]

@@ -6,7 +6,7 @@ from scripted import SHARED, needs_shared, scripted_trace
 
 from crowdforge.errors import CrowdforgeError
 from crowdforge.exporters import export
-from crowdforge.motion import clip_list
+from crowdforge.motion import cast_list
 
 MOCAP = SHARED / "data" / "mocap"
 ROGUE = MOCAP / "characters" / "KayKit_Rogue.glb"
@@ -111,7 +111,7 @@ def test_a_clip_with_no_file_is_in_the_characters(tmp_path):
         ("clips: {}", r":1: clips: .*at least 1"),
         ("clip:\n  walk: walk.bvh", r':1: clip: unknown key. Did you mean "clips"'),
         ("clips:\n  walk: walk.bvh\n  run: gone.bvh", r":3: clips.run: .*gone.bvh: there is no such file"),
-        ("clips:\n  walk: walk.fbx", r":2: clips.walk: .*Export it from Blender as glTF"),
+        ("clips:\n  walk: walk.fbx", r":2: clips.walk: .*`crowdforge convert` makes glTF"),
         ("clips:\n  walk:", r":2: clips.walk: has no file"),
         (
             "clips:\n  walk: {file: walk.bvh, frames: [5, 900]}",
@@ -131,4 +131,4 @@ def test_a_clip_with_no_file_is_in_the_characters(tmp_path):
 def test_a_mistake_in_the_list_is_named_with_its_line(tmp_path, walk, text, message):
     (tmp_path / "clips.yaml").write_text(text)
     with pytest.raises(CrowdforgeError, match=message):
-        clip_list.load(tmp_path / "clips.yaml")
+        cast_list.load(tmp_path / "clips.yaml")

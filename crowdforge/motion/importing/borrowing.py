@@ -1,14 +1,24 @@
-"""A walk for a character that came with nothing but a stand."""
+"""The built-in figure's walk and actions, for a character that came without them."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from crowdforge.motion import legs, quaternions
+from crowdforge.motion.action import Action
+from crowdforge.motion.character import Character
 from crowdforge.motion.clip import Clip
 from crowdforge.motion.importing import anatomy
+from crowdforge.motion.importing.clothing import likeness
+from crowdforge.motion.importing.fitting import to_local
 from crowdforge.motion.importing.looping import gripping
+from crowdforge.motion.keying import lying, resting
+from crowdforge.motion.mannequin import mannequin
+from crowdforge.motion.mannequin.actions import SINK_M
 from crowdforge.motion.mannequin.bones import SKELETON
 from crowdforge.motion.mannequin.gaits import GAITS, gait_clip
-from crowdforge.motion.skeleton import Skeleton
+from crowdforge.motion.skeleton import Pose, Skeleton
 
 ARM_SWING_RADIANS = 0.3
 
@@ -37,3 +47,35 @@ def borrow_walk(skeleton: Skeleton, standing: Clip) -> Clip:
     # As with a pendulum, longer legs swing more slowly.
     walk = Clip(walk.name, poses, walk.cycle * size**0.5, walk.speed * size**0.5, walk.contacts)
     return gripping(skeleton, walk)
+
+
+def borrow_actions(character: Character, clips: Sequence[Clip], but: Collection[str]) -> Iterator[Action]:
+    """Each of the character's joints turns as its twin in the figure does. The rest follow their parents."""
+    skeleton = character.skeleton
+    stand, twins, size = likeness(skeleton, clips)
+    roots = np.flatnonzero(np.array(skeleton.parents) < 0)
+    leaders = dict.fromkeys(roots.tolist(), 0) | {joint: twin for twin, joint in sorted(twins.items())}
+    followed = [
+        next(leaders[up] for up in reversed(anatomy.lineage(skeleton.parents, joint)) if up in leaders)
+        for joint in range(len(skeleton.names))
+    ]
+    offsets = to_local(skeleton.parents, stand).translation
+    for action in mannequin().actions:
+        if action.name in but or action.name == "dead":
+            continue
+        at, turned = SKELETON.world(action.poses)
+        rotation = quaternions.multiply(turned[:, followed], stand.rotation)
+        translation = np.tile(offsets, (len(at), 1, 1))
+        poses = Pose(translation, to_local(skeleton.parents, Pose(translation, rotation)).rotation)
+        wanted = size * anatomy.hips(at, SKELETON.legs)
+        translation[:, roots] += (wanted - anatomy.hips(skeleton.world(poses).translation, skeleton.legs))[
+            :, None
+        ]
+        if action.joints is not None:
+            taken = [joint for joint, twin in leaders.items() if action.joints[twin]]
+            yield replace(action, poses=poses, joints=np.isin(range(len(followed)), taken))
+            continue
+        fall = replace(action, poses=resting(character, poses, sink=size * SINK_M))
+        yield fall
+        if "dead" not in but:
+            yield lying(fall)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,8 +22,15 @@ ARM, LEG = ("upper_arm", "forearm", "hand"), ("thigh", "shin", "foot")
 BUILD = (0.85, 1.2)
 
 
-def clothe(skeleton: Skeleton, clips: Sequence[Clip]) -> Character:
-    """The character's skeleton has a new rest pose, since a capture's own is often no pose at all."""
+class Likeness(NamedTuple):
+    """How a skeleton answers to the built-in figure's."""
+
+    stand: Pose  # in character space, posed as the figure is at rest
+    twins: dict[int, int]  # its joint for each of the figure's that it has
+    size: float  # of its legs, against the figure's
+
+
+def likeness(skeleton: Skeleton, clips: Sequence[Clip]) -> Likeness:
     points = np.vstack([skeleton.world(clip.poses).translation[::4] for clip in clips])
     arms = anatomy.find_arms(skeleton.parents, skeleton.legs, points)
     # A gait evens out to a squarer stance than anyone stands in.
@@ -30,8 +38,12 @@ def clothe(skeleton: Skeleton, clips: Sequence[Clip]) -> Character:
     stand = _stand(skeleton, gait, arms)
     size = float(legs.leg_lengths(skeleton).mean() / legs.leg_lengths(SKELETON).mean())
     stand.translation[:] -= _footing(skeleton, stand.translation, size)
-    twins = _twins(skeleton, stand.translation, arms)
+    return Likeness(stand, _twins(skeleton, stand.translation, arms), size)
 
+
+def clothe(skeleton: Skeleton, clips: Sequence[Clip]) -> Character:
+    """The character's skeleton has a new rest pose, since a capture's own is often no pose at all."""
+    stand, twins, size = likeness(skeleton, clips)
     figure = body()
     mesh = figure.merged()
     places, stretches = _tailor(twins, stand.translation, size)

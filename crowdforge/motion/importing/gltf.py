@@ -48,6 +48,14 @@ def read_gltf(path: Path) -> Source:
         return Source(path, file.rig, takes, reported()(partial(file.parts)), metres=1.0)
 
 
+def read_model(path: Path) -> list[Part]:
+    """Every mesh in the file, as it is shown."""
+    with damage_reported(path, "glTF", struct.error):
+        if parts := _Model(path).parts():
+            return parts
+    raise CrowdforgeError(f"{path}: has no mesh. Export it with one.")
+
+
 class _Document(GLTF2):
     """Leaves the long tables as JSON: decoding all of a game character's takes costs seconds."""
 
@@ -274,6 +282,17 @@ class _File:
         if not beside.is_file():
             raise CrowdforgeError(f'{self.path}: needs the file "{unquote(uri)}". Put it beside this one.')
         return beside.read_bytes()
+
+
+class _Model(_File):
+    """Any node may carry a mesh."""
+
+    @cached_property
+    def joints(self) -> list[int]:
+        return list(range(len(self.nodes)))
+
+    def _is_bone(self, node: int) -> bool:
+        return True
 
 
 def _evaluate(interpolation: str, keys: NDArray, values: NDArray, times: NDArray) -> NDArray:

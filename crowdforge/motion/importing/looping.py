@@ -30,8 +30,8 @@ TOES_UP = np.sin(np.radians(4))  # the most that a standing foot may slope
 
 def loop_gait(name: str, skeleton: Skeleton, poses: Pose, stretch: Stretch, fps: float) -> Clip:
     cycle = (stretch.end - stretch.start) / fps
-    poses, travel = _in_place(skeleton, _resampled(poses, stretch, GAIT_POSES))
-    clip = Clip(name, _closed(poses), cycle, 0.0, np.ones((GAIT_POSES, 2), bool))
+    poses, travel = _in_place(skeleton, resampled(poses, stretch, GAIT_POSES))
+    clip = Clip(name, closed(poses), cycle, 0.0, np.ones((GAIT_POSES, 2), bool))
 
     push = _push(skeleton, clip)
     if not np.linalg.norm(push) * cycle > 0.2 * _leg_length(skeleton):
@@ -44,9 +44,7 @@ def loop_gait(name: str, skeleton: Skeleton, poses: Pose, stretch: Stretch, fps:
     if abs(course) > np.radians(50):
         way = "backwards" if abs(course) > np.radians(130) else "sideways"
         raise CrowdforgeError(f"it travels {way}, and agents only walk forwards. Give a forward gait.")
-    clip = replace(
-        clip, poses=_moved(skeleton, clip.poses, -course, 0), speed=float(np.linalg.norm(velocity))
-    )
+    clip = replace(clip, poses=moved(skeleton, clip.poses, -course, 0), speed=float(np.linalg.norm(velocity)))
 
     contacts = _contacts(skeleton, clip)
     if _walks(skeleton, clip):
@@ -61,11 +59,11 @@ def loop_gait(name: str, skeleton: Skeleton, poses: Pose, stretch: Stretch, fps:
 def loop_standing(name: str, skeleton: Skeleton, poses: Pose, stretch: Stretch, fps: float) -> Clip:
     cycle = max((stretch.end - stretch.start) / fps, 0.25)
     count = round(cycle * STANDING_POSES_PER_S)
-    poses = _closed(_resampled(poses, stretch, count))
+    poses = closed(resampled(poses, stretch, count))
     points = skeleton.world(poses).translation
     middle = anatomy.hips(points, skeleton.legs).mean(0) * [1, 1, 0]
     angle = np.unwrap(anatomy.facing(points, skeleton.legs)).mean()
-    poses = _moved(skeleton, poses, -angle, -middle)
+    poses = moved(skeleton, poses, -angle, -middle)
     ankles = legs.ankle_poses(skeleton, poses).translation
     ankles[..., :2] = ankles[..., :2].mean(0)
     return Clip(name, legs.reach(skeleton, poses, ankles), cycle, 0.0, np.ones((count, 2), bool))
@@ -111,7 +109,7 @@ def _leg_length(skeleton: Skeleton) -> float:
     return float(legs.leg_lengths(skeleton).mean())
 
 
-def _resampled(poses: Pose, stretch: Stretch, count: int) -> Pose:
+def resampled(poses: Pose, stretch: Stretch, count: int) -> Pose:
     """`count` + 1 poses from the stretch's start to its end. Past the last frame, motion carries on."""
     frames = np.linspace(*stretch, count + 1)
     last = len(poses.rotation) - 1
@@ -119,7 +117,7 @@ def _resampled(poses: Pose, stretch: Stretch, count: int) -> Pose:
     return poses.take(before).mix(poses.take(np.minimum(before + 1, last)), frames - before)
 
 
-def _moved(skeleton: Skeleton, poses: Pose, angle: NDArray | float, shift: NDArray | float) -> Pose:
+def moved(skeleton: Skeleton, poses: Pose, angle: NDArray | float, shift: NDArray | float) -> Pose:
     """The whole figure shifted, then turned about Z. There may be a shift and an angle for each pose."""
     roots = np.array(skeleton.parents) < 0
     turn = quaternions.about(quaternions.Z, angle)[..., None, :]
@@ -143,10 +141,10 @@ def _in_place(skeleton: Skeleton, poses: Pose) -> tuple[Pose, NDArray]:
     arc = np.concatenate([[0], np.cumsum(steps)]) * travel
     arc += (path - arc).mean()
     shift = -np.column_stack([arc.real, arc.imag, np.zeros(len(arc))])
-    return _moved(skeleton, poses, -heading, shift), np.array([travel.real, travel.imag])
+    return moved(skeleton, poses, -heading, shift), np.array([travel.real, travel.imag])
 
 
-def _closed(poses: Pose) -> Pose:
+def closed(poses: Pose) -> Pose:
     """Spread the difference between the last pose and the first over the whole loop, and drop the last."""
     share = np.linspace(-0.5, 0.5, len(poses.rotation))[:, None, None]
     gap = quaternions.multiply(poses.rotation[0], quaternions.inverse(poses.rotation[-1]))

@@ -17,8 +17,11 @@ SAME_DIRECTION = np.cos(np.radians(20))
 SHORTEST_BONE_M = 0.01  # that has a direction
 
 
-def retarget(skeleton: Skeleton, owner: str, rig: Rig, take: Take) -> Pose:
-    """The take, upright and at the skeleton's size. `owner` names the skeleton's file, for messages."""
+def retarget(skeleton: Skeleton, owner: str, rig: Rig, take: Take, standing: NDArray | None = None) -> Pose:
+    """The take, upright and at the skeleton's size. `owner` names the skeleton's file, for messages.
+
+    `standing` is the rig on its feet, as `Take.world`, to tell which way is up in a take that lies down.
+    """
     twins = _twins(skeleton, owner, rig)
     rest, moving = rigid(rig.rest[twins]), rigid(take.world[:, twins])
     length = anatomy.leg_length(rest.translation, skeleton.legs)
@@ -26,7 +29,8 @@ def retarget(skeleton: Skeleton, owner: str, rig: Rig, take: Take) -> Pose:
         raise CrowdforgeError("its legs have no length. Export it again.")
     scale = legs.leg_lengths(skeleton).mean() / length
     rest = turned(rest, anatomy.standing_turn(rest.translation, skeleton.legs), scale)
-    moving = turned(moving, anatomy.upright(moving.translation, skeleton.legs), scale)
+    erect = moving.translation if standing is None else standing[:, twins][..., :3, 3]
+    moving = turned(moving, anatomy.upright(erect, skeleton.legs), scale)
 
     correction = _corrections(skeleton, rest, np.flatnonzero(twins >= 0))
     theirs, local = (_local(skeleton, world, correction) for world in (rest, moving))

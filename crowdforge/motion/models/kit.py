@@ -5,7 +5,6 @@ from itertools import product
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.spatial import ConvexHull
 
 from crowdforge.motion import quaternions
 from crowdforge.motion.character import Character, Material, SkinnedMesh
@@ -42,6 +41,8 @@ class Kit:
         self, points: ArrayLike, material: Material, joint: str | Sequence[str] = "", *, smooth: bool = False
     ) -> None:
         """The hull of the points, on the root, on a joint, or on one for each point."""
+        from scipy.spatial import ConvexHull  # slow to import, and a crowd of people needs none
+
         cloud = np.asarray(points, float)
         named = [joint or self._skeleton.names[0]] * len(cloud) if isinstance(joint, str) else joint
         joints = np.array([self._skeleton.names.index(name) for name in named])

@@ -141,7 +141,8 @@ def add_shot_camera(crowd: Crowd) -> Any:
     frames = range(round(stage.GetStartTimeCode()), round(stage.GetEndTimeCode()) + 1)
     shots = [source.GetCamera(frame) for frame in frames]
     unit, root = UsdGeom.GetStageMetersPerUnit(stage), crowd.root.matrix_world
-    places, turns = [], []
+    places: list[Any] = []
+    turns: list[Any] = []
     for frame in frames:
         matrix = root @ Matrix(np.transpose(source.GetLocalTransformation(frame)))
         places.append(matrix.translation)

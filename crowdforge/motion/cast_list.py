@@ -1,0 +1,91 @@
+"""The file that `--clips` names: characters, hand props, each group's look, and what starts each action."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field
+
+from crowdforge.errors import suggest
+from crowdforge.motion.cast import NOTHING, Troupe
+from crowdforge.motion.clip_list import ClipList, FileEntry, Files, load_actors
+from crowdforge.motion.looks import LookEntry
+from crowdforge.scene.source import Source, load_yaml
+from crowdforge.scene.values import Name, OrNoKeys
+from crowdforge.trace import Trace
+from crowdforge.trace.records import PEDESTRIAN
+
+log = logging.getLogger(__name__)
+
+
+class _PropEntry(FileEntry):
+    file: str
+    scale: Annotated[float, Field(ge=1e-4, le=1e4)] = 1.0
+
+
+class _CastList(ClipList):
+    """The keys of a clip list, at the top, describe the character `pedestrian`."""
+
+    characters: Annotated[dict[Name, ClipList], OrNoKeys] = Field(default_factory=dict)
+    props: Annotated[dict[Name, _PropEntry], OrNoKeys] = Field(default_factory=dict)
+    groups: Annotated[dict[Name, LookEntry], OrNoKeys] = Field(default_factory=dict)
+    states: Annotated[dict[Name, Name], OrNoKeys] = Field(default_factory=dict)
+    events: Annotated[dict[Name, Name], OrNoKeys] = Field(default_factory=dict)
+
+
+def load(path: Path, trace: Trace | None = None) -> Troupe:
+    """Read the list and every file that it names. With a trace, check its names of groups and states too."""
+    yaml = load_yaml(Path(path))
+    listed, files = yaml.parse(_CastList), Files(yaml)
+    if trace:
+        _check_against(trace, listed, yaml)
+    characters = {}
+    if listed.model_fields_set & set(ClipList.model_fields):
+        if PEDESTRIAN in listed.characters:
+            raise yaml.error(
+                ("characters", PEDESTRIAN), "is also described at the top of the file. Keep one."
+            )
+        characters[PEDESTRIAN] = load_actors(files, (), listed)
+    for name, entry in listed.characters.items():
+        characters[name] = load_actors(files, ("characters", name), entry)
+    if NOTHING in listed.props:
+        raise yaml.error(("props", NOTHING), "means an empty hand. Give the prop another name.")
+    props = {name: files.hand_prop(("props", name), e.file, e.scale) for name, e in listed.props.items()}
+
+    troupe = Troupe(characters, props)
+    return replace(
+        troupe,
+        groups={name: look.checked(troupe, yaml, ("groups", name)) for name, look in listed.groups.items()},
+        states=_triggers(troupe, yaml, "states", troupe.states, listed.states),
+        events=_triggers(troupe, yaml, "events", troupe.events, listed.events),
+    )
+
+
+def _triggers(
+    troupe: Troupe, yaml: Source, key: str, usual: Mapping[str, str], given: Mapping[str, str]
+) -> dict[str, str]:
+    known = [*troupe.action_names, NOTHING]
+    for name, action in given.items():
+        if action not in known:
+            raise yaml.error((key, name), f'no action named "{action}". {suggest(action, known)}')
+    return {name: action for name, action in {**usual, **given}.items() if action != NOTHING}
+
+
+def _check_against(trace: Trace, listed: _CastList, yaml: Source) -> None:
+    header = trace.header
+    for name in listed.groups:
+        if name not in header.groups:
+            message = f'{trace.path.name} has no group named "{name}". {suggest(name, header.groups)}'
+            raise yaml.error(("groups", name), message)
+    # Another take of the same scene may well have them.
+    for key, names, known in (
+        ("states", listed.states, header.states),
+        ("events", listed.events, set(trace.events().kind) if listed.events else ()),
+    ):
+        for name in names:
+            if name not in known:
+                log.warning(
+                    "%s", yaml.error((key, name), f"never occurs in this take. {suggest(name, known)}")
+                )

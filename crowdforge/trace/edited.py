@@ -1,0 +1,120 @@
+"""A trace with some agents' paths, sizes and presence changed as it is read. The file stays as it is."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crowdforge.trace.reader import Trace
+from crowdforge.trace.records import Events, Frames, PropFrames
+
+# An agent that is halted slows evenly for this long.
+HALTING_S = 0.5
+
+
+@dataclass(frozen=True)
+class Change:
+    """Times are seconds from the shot's first frame. Speed and turn count from the agent's entrance."""
+
+    hidden: bool = False
+    delay: float = 0.0
+    speed: float = 1.0
+    turn: float = 0.0  # radians anticlockwise, of the whole path
+    offset: tuple[float, float, float] = (0.0, 0.0, 0.0)
+    scale: float = 1.0
+    halt: float = math.inf  # when it stops for good, by the edited shot's clock
+    dies: bool = False  # as it halts
+
+
+class EditedTrace(Trace):
+    def __init__(self, trace: Trace, changes: Mapping[int, Change]) -> None:
+        """`changes` are by index along N."""
+        self.path, self._trace, self.changes = trace.path, trace, dict(changes)
+        self._agents, header = np.array(list(changes)), trace.header
+        self._columns = {agent: column for column, agent in enumerate(changes)}
+        scale = np.ones(len(header.agents.id), "f4")
+        scale[self._agents] = [change.scale for change in changes.values()]
+        sizes = {"radius": header.agents.radius * scale, "height": header.agents.height * scale}
+        dead = ("dead",) * any(change.dies for change in changes.values())
+        states = tuple(dict.fromkeys(header.states + dead))
+        self.header = replace(header, agents=header.agents._replace(**sizes), states=states)
+
+        blocks = [[part[:, self._agents] for part in block] for _, block in trace.blocks()]
+        self._before = Frames(*map(np.concatenate, zip(*blocks, strict=True)))
+        self._times = (np.arange(header.frame_count) - header.handles) / header.fps
+        self._entrances = self._times[self._before.active.argmax(axis=0)]
+        self._after = Frames(*(part.copy() for part in self._before))
+        for column, change in enumerate(changes.values()):
+            for part, values in zip(self._after, self._changed(column, change), strict=True):
+                part[:, column] = values
+
+    @property
+    def unedited(self) -> Trace:
+        return self._trace
+
+    def tracks(self, agent: int) -> tuple[Frames, Frames]:
+        """A changed agent through the whole trace, before and after, with no axis N."""
+        column = self._columns[agent]
+        return Frames(*(p[:, column] for p in self._before)), Frames(*(p[:, column] for p in self._after))
+
+    def frames(self, start: int = 0, stop: int | None = None) -> Frames:
+        frames = self._trace.frames(start, stop)
+        for part, changed in zip(frames, self._after, strict=True):
+            part[:, self._agents] = changed[start:stop]
+        return frames
+
+    def positions(self, index: int) -> NDArray:
+        positions = self._trace.positions(index)
+        positions[self._agents] = self._after.position[index]
+        return positions
+
+    def prop_frames(self, start: int = 0, stop: int | None = None) -> PropFrames:
+        return self._trace.prop_frames(start, stop)
+
+    def events(self) -> Events:
+        """Those that no longer happen have no agent. They stay listed, so that kinds keep their numbers."""
+        events = self._trace.events()
+        for (agent, change), entrance in zip(self.changes.items(), self._entrances, strict=True):
+            own = np.flatnonzero(events.agent == agent)
+            if change.delay or change.speed != 1:
+                events.time[own] = entrance + change.delay + (events.time[own] - entrance) / change.speed
+            events.agent[
+                own[change.hidden | (events.time[own] > max(change.halt, entrance + change.delay))]
+            ] = -1
+            if change.hidden:
+                events.target[events.target == agent] = -1
+        return events
+
+    def _changed(self, column: int, change: Change) -> Frames:
+        track, entrance = Frames(*(part[:, column] for part in self._before)), self._entrances[column]
+        time, pace = self._times, np.full(len(self._times), change.speed)
+        # One who is halted before it enters stays where it enters.
+        if (halt := max(change.halt, entrance + change.delay - HALTING_S / 2)) < math.inf:
+            left = 1 - np.clip((time - halt) / HALTING_S, 0, 1)
+            time, pace = np.minimum(time, halt) + HALTING_S * (1 - left**2) / 2, pace * left
+        source = entrance + (time - entrance - change.delay) * change.speed
+        index = np.round(source * self.header.fps + self.header.handles, 6)
+        place = np.clip(index, 0, len(time) - 1)
+        before, after, share = np.floor(place).astype(int), np.ceil(place).astype(int), place % 1
+        position, velocity, heading = (
+            (part[before].T + (part[after] - part[before]).T * share).T for part in track[:3]
+        )
+        active, brain, state = (part[np.rint(place).astype(int)] for part in track[3:])
+        velocity = velocity * (pace * (index == place))[:, None]
+
+        if change.turn:
+            cos, sin = math.cos(change.turn), math.sin(change.turn)
+            turn, pivot = (
+                np.array([[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]]),
+                track.position[track.active.argmax()],
+            )
+            position, velocity, heading = (
+                pivot + (position - pivot) @ turn,
+                velocity @ turn,
+                heading + change.turn,
+            )
+        if change.dies:
+            state = np.where(self._times >= change.halt, self.header.states.index("dead"), state)
+        return Frames(position + change.offset, velocity, heading, active & (not change.hidden), brain, state)
