@@ -78,7 +78,7 @@ def draw_backdrop(
     # A hair over, or rounding can cost a pixel.
     figure = Figure(((width + 0.01) / DPI, (height + 0.01) / DPI), DPI, facecolor=palette.PAPER)
     axes = _add_axes(figure, LEFT, BOTTOM, *view.map_size)
-    draw_set(axes, header.set, header.origin)
+    draw_set(axes, header.set, header.origin, water=header.afloat)
     xlim, ylim = (view.bounds + header.origin[:2]).T
     axes.set(xlim=xlim, ylim=ylim, aspect="auto")
     axes.tick_params("y", labelrotation=90)

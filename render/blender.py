@@ -57,6 +57,7 @@ def render(
     heroes: int = 0,
     hero_ids: Sequence[int] | None = None,
     clips: str | PathLike[str] | None = None,
+    edits: str | PathLike[str] | None = None,
     events: bool = True,
     blender: str | PathLike[str] | None = None,
     progress: Callable[[int, int], None] | None = None,
@@ -83,6 +84,7 @@ def render(
             heroes=heroes,
             hero_ids=hero_ids,
             clips=None if clips is None else Path(clips),
+            edits=edits,
             up="z",
             units="m",
             recentre=True,
@@ -91,7 +93,9 @@ def render(
         TemporaryDirectory(prefix="crowdforge-") as scratch,
     ):
         size = size or (shot.camera.size if shot.camera else SIZE)
-        busiest = busiest_frame(shot.trace, shot.indices, shot.camera and seen_by(shot.camera, size))
+        busiest = busiest_frame(
+            shot.trace.unedited, shot.indices, seen_by(shot.camera, size) if shot.camera else None
+        )
         is_still = not (frames or is_video or NUMBER_MARK.search(output.stem))
         indices = busiest if is_still else shot.trace.indices(frames)
         numbers = shot.frames[indices.start : indices.stop]
@@ -185,7 +189,7 @@ def _file_names(output: Path, numbers: range) -> list[Path]:
 
 def _staging(shot: Shot, busiest: int, view: str, lens: float) -> dict[str, Any]:
     """What the camera and light are placed by. It is from the whole trace, so a farm's parts match."""
-    frame = shot.trace.frames(busiest, busiest + 1)
+    frame = shot.trace.unedited.frames(busiest, busiest + 1)
     present = frame.active | ~frame.active.any()
     return {
         "places": survey(shot).tolist(),

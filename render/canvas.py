@@ -10,6 +10,8 @@ import numpy as np
 from matplotlib.colors import to_rgba_array
 from numpy.typing import ArrayLike, NDArray
 
+from crowdforge.render.outlines import Outline
+
 # Below this radius a nose would leave too little of a disc's own colour.
 SMALLEST_NOSE_PX = 2.5
 NOSE_SLOPE = 0.6  # tangent of half the wedge's angle
@@ -62,6 +64,25 @@ class Canvas:
                 paint = mixed(paint, BLACK, 0.7 * (ahead * NOSE_SLOPE - abs(aside) + 0.3).clip(0, 1))
             x, y = (x + centre[:, 0][disc]).round(), (y + centre[:, 1][disc]).round()
             self._blend(x, y, paint, cover * opacity[disc])
+
+    def bodies(
+        self,
+        outline: Outline,
+        centre: NDArray,
+        radius: NDArray,
+        heading: NDArray,
+        colour: NDArray,
+        opacity: NDArray,
+    ) -> None:
+        def depth(ahead: NDArray, aside: NDArray, size: NDArray) -> NDArray:
+            return outline.depths(ahead / size, aside / size)[0] * size
+
+        for body, x, y, cover in _spots(centre, radius, depth, heading):
+            size = radius[body]
+            _, trim = outline.depths(*(part / size for part in _turned(x, y, heading[body])))
+            paint = mixed(colour[body], BLACK, 0.7 * (trim * size + 0.5).clip(0, 1))
+            x, y = (x + centre[body, 0]).round(), (y + centre[body, 1]).round()
+            self._blend(x, y, paint, cover * opacity[body])
 
     def rings(self, centre: NDArray, radius: NDArray, colour: NDArray, opacity: NDArray) -> None:
         def depth(x: NDArray, y: NDArray, outer: NDArray) -> NDArray:
@@ -116,15 +137,21 @@ class Canvas:
         self._words[where] = mixed(self._words[where], colour[inside], opacity[inside])
 
 
-def _spots(centre: NDArray, radius: NDArray, depth: Depth) -> Iterator[tuple[NDArray, ...]]:
-    """Runs of the pixels that small shapes cover: whose each is, its offset from that centre, its cover."""
+def _spots(
+    centre: NDArray, radius: NDArray, depth: Depth, heading: NDArray | None = None
+) -> Iterator[tuple[NDArray, ...]]:
+    """Runs of the pixels that small shapes cover: whose each is, its offset from that centre, its cover.
+
+    With headings, `depth` is given offsets along and across them.
+    """
     reach = int(radius.max(initial=0) + 1)
     grid = np.mgrid[-reach : reach + 1, -reach : reach + 1].reshape(2, -1).astype(np.float32)
     batch = max(1, PIXELS_AT_ONCE // grid.shape[1])
     for first in range(0, len(centre), batch):
         middle = centre[first : first + batch].T[..., None]
         dx, dy = (grid[axis] + (middle[axis].round() - middle[axis]) for axis in (0, 1))
-        cover = depth(dx, dy, radius[first : first + batch, None]) + 0.5
+        x, y = (dx, dy) if heading is None else _turned(dx, dy, heading[first : first + batch, None])
+        cover = depth(x, y, radius[first : first + batch, None]) + 0.5
         # Rims first: of two values for one pixel only the last is kept, and a rim must not punch a hole.
         for part in ((cover > 0) & (cover < 1), cover >= 1):
             spots = np.flatnonzero(part)

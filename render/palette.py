@@ -15,8 +15,13 @@ PROP = "#3b4350"
 FALLEN = "#77797d"
 ALERT = "#d1003f"
 
+# Through a camera, before light and shade.
+HORIZON, ZENITH = "#dfe6ec", "#94b7dd"
+PAVING, SEA, STONE, SURROUND = "#b4b0a6", "#5b8fae", "#cfc3ad", "#8f948f"
+
 # From the lowest part of a set to its highest.
 FLOOR = LinearSegmentedColormap.from_list("floor", ["#cfc6b4", "#fbfaf6"])
+WATER = LinearSegmentedColormap.from_list("water", ["#b5d6e8", "#d3e9f4"])
 SCENERY = LinearSegmentedColormap.from_list("scenery", ["#8c95a1", "#aab2bc"])
 
 # Dark enough throughout to show on the floor; standing is red, since jams are what one looks for.

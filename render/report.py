@@ -16,8 +16,8 @@ from crowdforge.errors import CrowdforgeError
 from crowdforge.files import replacing
 from crowdforge.render import palette
 from crowdforge.render.set_drawing import draw_set
-from crowdforge.trace import open_trace
-from crowdforge.trace.measures import EVERYONE, STUCK_FOR_S, Measures, measure
+from crowdforge.trace import Header, open_trace
+from crowdforge.trace.measures import EVERYONE, STUCK_FOR_S, Histogram, Measures, measure
 
 LAYOUT = [["map", "map", "arrivals"], ["map", "map", "speed"], ["speeds", "crowding", "contacts"]]
 STYLE: dict[Any, Any] = {
@@ -30,7 +30,7 @@ STYLE: dict[Any, Any] = {
 }
 # A mean of fewer samples than this is noise.
 FEWEST_SAMPLES = 20
-SPEED_BINS_A_BAR = 5
+FEWEST_BINS_A_BAR, MOST_BARS = 5, 80
 LONGEST_LEGEND = 8
 
 
@@ -48,7 +48,10 @@ def report(
     if plots is not None:
         with replacing(Path(plots)) as scratch, rc_context(STYLE):
             _page(measures).savefig(scratch)
-    return measures.summary()
+    summary, header = measures.summary(), measures.header
+    for group, body in zip(header.groups, header.bodies, strict=True):
+        summary["groups"][group]["body"] = body
+    return summary
 
 
 def _page(measures: Measures) -> Figure:
@@ -58,8 +61,12 @@ def _page(measures: Measures) -> Figure:
     _plot_arrivals(axes["arrivals"], measures)
     _plot_speed(axes["speed"], measures)
     _plot_contacts(axes["contacts"], measures)
-    _plot_speeds(axes["speeds"], measures)
-    _plot_crowding(axes["crowding"], measures)
+    header, density = measures.header, measures.spacing.density
+    _plot_by_brain(axes["speeds"], header, measures.spacing.speed, "Speed", "m/s")
+    if density.counts(EVERYONE).any():
+        _plot_crowding(axes["crowding"], measures)
+    else:
+        _plot_by_brain(axes["crowding"], header, measures.smoothness.turn, "Turn rate", "°/s")
     for name in axes.keys() - {"map"}:
         axes[name].set_ylim(0, 1.05 * axes[name].get_ylim()[1])
         axes[name].grid(alpha=0.25)
@@ -78,7 +85,7 @@ def _legend(axes: Axes) -> None:
 
 def _plot_map(figure: Figure, axes: Axes, measures: Measures) -> None:
     header, spacing, journeys = measures.header, measures.spacing, measures.journeys
-    draw_set(axes, header.set, header.origin)
+    draw_set(axes, header.set, header.origin, water=header.afloat)
     axes.autoscale(False)
     x, y = (
         edges.astype(float) + shift for edges, shift in zip(spacing.map_edges, header.origin, strict=False)
@@ -119,16 +126,16 @@ def _plot_contacts(axes: Axes, measures: Measures) -> None:
     _legend(axes)
 
 
-def _plot_speeds(axes: Axes, measures: Measures) -> None:
-    speed = measures.spacing.speed
-    for brain, name in enumerate(measures.header.brains):
-        counts = np.trim_zeros(speed.counts((slice(None), brain)), "b")
+def _plot_by_brain(axes: Axes, header: Header, values: Histogram, title: str, unit: str) -> None:
+    bins_a_bar = max(FEWEST_BINS_A_BAR, len(np.trim_zeros(values.counts(EVERYONE), "b")) // MOST_BARS)
+    for brain, name in enumerate(header.brains):
+        counts = np.trim_zeros(values.counts((slice(None), brain)), "b")
         if len(counts):
-            bars = np.bincount(np.arange(len(counts)) // SPEED_BINS_A_BAR, counts)
-            edges = np.arange(len(bars) + 1) * SPEED_BINS_A_BAR * speed.step
+            bars = np.bincount(np.arange(len(counts)) // bins_a_bar, counts)
+            edges = np.arange(len(bars) + 1) * bins_a_bar * values.step
             share = np.append(100 * bars / bars.sum(), 0)
             axes.step(edges, share, where="post", color=palette.category_colour(brain), label=name)
-    axes.set(title="Speed by brain", xlabel="m/s", ylabel="% of the time")
+    axes.set(title=f"{title} by brain", xlabel=unit, ylabel="% of the time")
     _legend(axes)
 
 
@@ -139,5 +146,5 @@ def _plot_crowding(axes: Axes, measures: Measures) -> None:
     axes.plot(
         bins * spacing.density.step, spacing.speed_sum_by_density[bins] / counts[bins], "o-", c=palette.INK
     )
-    axes.set(title="Speed against density", xlabel="agents per m²", ylabel="m/s")
+    axes.set(title="Walking speed against density", xlabel="agents per m²", ylabel="m/s")
     axes.set_xlim(left=0)

@@ -29,7 +29,9 @@ def plan_bounds(geometry: SetGeometry, origin: Sequence[float] = NO_OFFSET) -> N
     return np.array([plan.min(0), plan.max(0)])
 
 
-def draw_set(axes: Axes, geometry: SetGeometry, origin: Sequence[float] = NO_OFFSET) -> None:
+def draw_set(
+    axes: Axes, geometry: SetGeometry, origin: Sequence[float] = NO_OFFSET, *, water: bool = False
+) -> None:
     """Paint the set under anything else on `axes`, and frame it. Higher floors are lighter.
 
     Scenery lies under every floor, or a roof would hide the whole shot.
@@ -38,7 +40,7 @@ def draw_set(axes: Axes, geometry: SetGeometry, origin: Sequence[float] = NO_OFF
     upwards = np.argsort(corners[..., 2].mean(1), kind="stable")
     _fill(axes, corners[upwards], shades[upwards])
 
-    corners, shades = _shaded(geometry.floor, origin, palette.FLOOR)
+    corners, shades = _shaded(geometry.floor, origin, palette.WATER if water else palette.FLOOR)
     edges, is_wall = np.stack([corners, np.roll(corners, -1, 1)], 2), _open_edges(geometry.floor)
     height = corners[..., 2].mean(1)
     band = (height - height.min()) // max(BAND_M, np.ptp(height) / MOST_BANDS)

@@ -1,16 +1,19 @@
 """Paint one frame of a trace from above."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
-from matplotlib.colors import Normalize
 from matplotlib.font_manager import findfont
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
 from crowdforge.render import palette
 from crowdforge.render.backdrop import LEFT, TOP, View, draw_backdrop
+from crowdforge.render.burn_in import burn_ids
 from crowdforge.render.canvas import Canvas, mixed, packed
+from crowdforge.render.colouring import Colouring
+from crowdforge.render.outlines import outline
 from crowdforge.trace import Frames, Header, Mesh, PropFrames
 from crowdforge.trace.timeline import Timeline
 
@@ -18,13 +21,14 @@ from crowdforge.trace.timeline import Timeline
 # bounds, the least radius is a share of the side of each one's part of the map.
 SMALLEST_RADIUS_PX, SMALLEST_RADIUS_SHARE = (1.5, 6.5), 0.04
 SMALLEST_ROUND_PROP = 0.7  # of that least radius
+# Likewise. An outline fills little of its disc, and the larger kind of boat should still look larger.
+SMALLEST_OUTLINE = (1.4, 2.0)
 # Whatever has a floor this far above its feet is on a lower level, and shows through faintly.
 HEADROOM_M = 1.5
 COVERED_OPACITY = 0.3
 TRAIL_OPACITY = 0.75
-# Trails skip frames until a walker's piece is this long: finer ones cost time and look the same.
+# Trails skip frames until a fast agent's piece is this long: finer ones cost time and look the same.
 TRAIL_PIECE_PX = 2.5
-WALKING_SPEED = 1.3
 DEAD_GREYNESS = 0.55  # what is left of the colour still tells the sides apart
 # A mark's ring widens between these multiples of its agent's radius, and fades.
 RING_RADII, LAST_RING_OPACITY = (1.4, 2.6), 0.35
@@ -32,16 +36,23 @@ RING_RADII, LAST_RING_OPACITY = (1.4, 2.6), 0.35
 
 class TopView:
     def __init__(
-        self, header: Header, view: View, colour: str, trail_frames: int, events: Timeline, mark_frames: int
+        self,
+        header: Header,
+        view: View,
+        colour: str,
+        trail_frames: int,
+        speed: float,
+        events: Timeline,
+        mark_frames: int,
+        heroes: NDArray | None,
     ) -> None:
-        self._header, self._view, self._colour = header, view, colour
-        self._events, self._mark_frames = events, mark_frames
-        legend = _legend(header, colour)
+        """`speed` is a usual one, in m/s. Agents show their ids unless `heroes`, along N, is None."""
+        self._header, self._view, self._colouring = header, view, Colouring(header, colour)
+        self._events, self._mark_frames, self._heroes = events, mark_frames, heroes
         marks = [(events.kinds[kind], tint) for kind, tint in events.colours.items()]
-        self._ground, self._labels = draw_backdrop(header, view, legend, marks)
+        self._ground, self._labels = draw_backdrop(header, view, self._colouring.legend, marks)
         self._backdrop = self._ground
         self._marked_for: bytes | None = None
-        self._categories = packed([tint for _, tint in legend or ()] or palette.INK)
         self._kind_colours = packed(
             [events.colours.get(kind, palette.INK) for kind in range(len(events.kinds))]
         )
@@ -50,9 +61,18 @@ class TopView:
         self._top_floor = _top_floor(header.set.floor, view)
         room = np.sqrt(np.prod(view.map_size) / max(1, len(header.agents.id)))
         self._least_radius = float(np.clip(SMALLEST_RADIUS_SHARE * room, *SMALLEST_RADIUS_PX))
-        self._radius = np.maximum(header.agents.radius * view.pixels_per_metre, self._least_radius)
+        self._outlines = {body: outline(body) for body in header.bodies}
+        self._body = np.array([*map(list(self._outlines).index, header.bodies)], int)[header.agents.group]
+        radius, shaped = (
+            header.agents.radius,
+            np.array([bool(o) for o in self._outlines.values()])[self._body],
+        )
+        least = np.clip(SMALLEST_OUTLINE[0] * np.sqrt(radius / radius.min(initial=np.inf)), *SMALLEST_OUTLINE)
+        self._radius = np.maximum(
+            radius * view.pixels_per_metre, self._least_radius * np.where(shaped, least, 1)
+        )
         self._font = ImageFont.truetype(findfont("DejaVu Sans"), 14)
-        frames_a_piece = TRAIL_PIECE_PX * header.fps / (WALKING_SPEED * view.pixels_per_metre)
+        frames_a_piece = TRAIL_PIECE_PX * header.fps / (speed * view.pixels_per_metre)
         self._trail_ages = range(0, trail_frames + 1, max(1, min(int(frames_a_piece), trail_frames)))
 
     def paint(self, index: int, history: Sequence[Frames], props: PropFrames) -> NDArray:
@@ -60,7 +80,7 @@ class TopView:
         now = history[0]
         self._lay_markings(props)
         canvas = Canvas(self._backdrop[self._view.map_region])
-        is_dead, colours = self._header.is_dead(now.state), self._colours(now)
+        is_dead, colours = self._header.is_dead(now.state), self._colouring.colours(now)
         dead, agents = np.flatnonzero(now.active & is_dead), np.flatnonzero(now.active & ~is_dead)
         agents = agents[np.argsort(now.position[agents, 2], kind="stable")]
         self._paint_dead(canvas, now.position[dead], self._radius[dead], colours[dead])
@@ -69,8 +89,15 @@ class TopView:
         self._paint_props(canvas, props, ~self._header.props.is_marking)
         centre, radius = self._view.pixels(now.position[agents]), self._radius[agents]
         seen = self._on_map(centre, radius[:, None] + 1)
-        canvas.discs(*(values[seen] for values in (centre, radius, now.heading[agents], colours, opacity)))
+        for body, shape in enumerate(self._outlines.values()):
+            alike = seen & (self._body[agents] == body)
+            paint = partial(canvas.bodies, shape) if shape else canvas.discs
+            paint(*(values[alike] for values in (centre, radius, now.heading[agents], colours, opacity)))
         self._paint_events(canvas, index, now.position)
+        if self._heroes is not None:
+            named = np.concatenate([agents[::-1], dead])
+            rims = self._view.pixels(now.position[named]) - np.outer(self._radius[named], [0, 0.7])
+            burn_ids(canvas.pixels, rims.round(), self._header.agents.id[named], np.isin(named, self._heroes))
 
         picture = self._backdrop.copy()
         picture[self._view.map_region] = canvas.pixels
@@ -85,13 +112,6 @@ class TopView:
         seconds = (index - header.handles) / header.fps
         present = f"{living:,} alive, {dead:,} dead" if dead else f"{living:,} agents"
         return f"{seconds:.1f} s     frame {header.start_frame + index}     {present}"
-
-    def _colours(self, now: Frames) -> NDArray:
-        if self._colour == "speed":
-            share = Normalize(*palette.SPEED_RANGE)(np.hypot(now.velocity[:, 0], now.velocity[:, 1]))
-            return packed(palette.SPEED(np.asarray(share)))
-        by = {"group": self._header.agents.group, "brain": now.brain, "state": now.state}
-        return self._categories[by[self._colour]]
 
     def _opacity(self, position: NDArray) -> NDArray:
         x, y = self._view.pixels(position).round().clip(0, np.array(self._view.map_size) - 1).astype(int).T
@@ -168,16 +188,6 @@ class TopView:
                 )
 
 
-def _legend(header: Header, colour: str) -> list[tuple[str, str]] | None:
-    """Each category's name and colour; None for speeds."""
-    if colour == "speed":
-        return None
-    if colour == "state":
-        return list(zip(header.states, palette.state_colours(header.states), strict=True))
-    names = header.groups if colour == "group" else tuple(header.brains)
-    return [(name, palette.category_colour(index)) for index, name in enumerate(names)]
-
-
 def _top_floor(floor: Mesh, view: View) -> NDArray:
     """For each pixel of the map, the height of the highest floor that could have a level under it."""
     corners = floor.vertices[floor.faces]
@@ -187,6 +197,6 @@ def _top_floor(floor: Mesh, view: View) -> NDArray:
     raised = raised[np.argsort(height[raised])]
     image = Image.new("F", view.map_size, -np.inf)
     draw = ImageDraw.Draw(image)
-    for outline, level in zip(view.pixels(corners[raised]).reshape(-1, 6), height[raised], strict=True):
-        draw.polygon(outline.tolist(), float(level))
+    for triangle, level in zip(view.pixels(corners[raised]).reshape(-1, 6), height[raised], strict=True):
+        draw.polygon(triangle.tolist(), float(level))
     return np.asarray(image)

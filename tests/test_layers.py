@@ -17,7 +17,7 @@ MAY_IMPORT = {
     "training": ENGINE_SIDE | {"evolve", "planners", "casting", "recording", "simulation"},
     "motion": {"trace", "scene"},  # scene for its YAML reader only
     "exporters": {"trace", "motion", "scene"},  # likewise
-    "render": {"trace", "motion", "exporters"},
+    "render": {"trace", "motion", "engine", "exporters"},
 }
 
 
@@ -37,5 +37,9 @@ def test_packages_import_only_those_below_them():
         assert ours <= allowed | BASE | {package}, package
 
 
-def test_only_the_engine_imports_taichi():
-    assert [p for p in MAY_IMPORT if any(name[0] == "taichi" for name in imported(p))] == ["engine"]
+def test_only_the_engine_and_the_previews_kernels_import_taichi():
+    assert [p for p in MAY_IMPORT if any(name[0] == "taichi" for name in imported(p))] == ["engine", "render"]
+
+
+def test_previews_take_from_the_engine_only_its_start_of_taichi():
+    assert {name[2] for name in imported("render") if name[:2] == ["crowdforge", "engine"]} == {"device"}

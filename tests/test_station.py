@@ -1,10 +1,19 @@
 """The bundled station, which uses every control on two floors."""
 
+import re
+import shlex
+from pathlib import Path
+
 import numpy as np
 import pytest
+from blenders import NAMED
+from click.testing import CliRunner
+from manual import ROOT
 from shots import Shot
+from stages import open_stage, value
 
 import crowdforge
+from crowdforge.commands import main
 
 
 @pytest.fixture(scope="module")
@@ -12,7 +21,7 @@ def shot(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(folder := tmp_path_factory.mktemp("station"))
         patch.setenv("CROWDFORGE_CACHE", str(folder))
-        return Shot(crowdforge.simulate("station", fps=6).trace)
+        return Shot(crowdforge.simulate("station", fps=6).trace.absolute())
 
 
 def test_stairs_slow_people_and_feet_follow_them(shot):
@@ -31,3 +40,24 @@ def test_the_train_empties_and_the_panic_clears_the_station(shot):
     assert shot.active[-1, shot.group != "staff"].mean() < 0.05
     assert shot.active[-1, shot.group == "staff"].all()
     assert (shot.spacing() < 0.75).mean() < 0.002
+
+
+def test_the_guide_answers_two_rounds_of_notes(shot, monkeypatch):
+    """Each YAML block is saved under the name that the text before it gives."""
+    monkeypatch.setenv("CROWDFORGE_CACHE", str(shot.path.parent))
+    page = (ROOT / "docs/notes.md").read_text(encoding="utf-8")
+    for prose, language, block in re.findall(r"(.*?)```(\w+)\n(.*?)```", page, re.DOTALL):
+        if language == "yaml":
+            Path(re.findall(r"`(\w+\.yaml)`", prose)[-1]).write_text(block, encoding="utf-8")
+            continue
+        for _, *words in map(shlex.split, block.splitlines()):
+            if words[0] == "render":
+                words += ["--frames", "1073", "--size", "64x36", "--samples", "1"]
+            if words[0] != "render" or NAMED:
+                result = CliRunner().invoke(main, words, catch_exceptions=False)
+                assert result.exit_code == 0, result.output
+    assert len({Path(f"{name}.png").read_bytes() for name in ("who", "round1", "round2")}) == 3
+    stage = open_stage(Path("shot.usd").absolute())
+    names = np.append(value(stage, "/Crowd/Cues.crowdforge:actions"), "")
+    playing = names[value(stage, "/Crowd/Cues.primvars:action", 1073)]
+    assert sorted(playing[playing != ""]) == ["fall"] * 8 + ["stumble"] * 2 + ["wave"]

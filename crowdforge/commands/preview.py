@@ -5,7 +5,17 @@ from typing import Any
 
 import click
 
-from crowdforge.commands.options import PATH, frames_option, picture_size, trace_argument
+from crowdforge.commands.options import (
+    PATH,
+    camera_option,
+    clips_option,
+    edits_option,
+    frames_option,
+    hero_ids_option,
+    heroes_option,
+    picture_size,
+    trace_argument,
+)
 from crowdforge.commands.progress import progress_bar
 
 
@@ -22,25 +32,36 @@ def _window(ctx: click.Context, param: click.Parameter, text: str | None) -> tup
 @click.command("preview")
 @trace_argument
 @click.option("-o", "--output", type=PATH, required=True, help="An .mp4, or a .png of the busiest frame.")
+@camera_option
 @click.option(
     "--colour",
     "--color",
     type=click.Choice(["group", "brain", "state", "speed"], case_sensitive=False),
-    default="group",
-    show_default=True,
-    help="What the agents' colours show.",
+    help="What the agents' colours show.  [default: group, or with a camera their own]",
 )
 @frames_option
-@click.option("--size", metavar="WxH", callback=picture_size, help="In pixels.  [default: the set's shape]")
+@click.option(
+    "--size", metavar="WxH", callback=picture_size, help="In pixels.  [default: the set's or film's shape]"
+)
 @click.option("--window", metavar="X0,Y0,X1,Y1", callback=_window, help="Zoom to this box, in world metres.")
 @click.option(
-    "--trail", metavar="S", default=2.0, show_default=True, help="Seconds of path behind each agent."
+    "--trail",
+    metavar="S",
+    type=float,
+    help="Seconds of path behind each agent.  [default: 2, more for far boats]",
 )
 @click.option(
     "--every", metavar="N", default=1, help="Take every Nth frame: a video N times faster than life."
 )
+@click.option("--burn-frames", is_flag=True, help="Write the frame's number on a camera's picture.")
+@click.option("--burn-ids", is_flag=True, help="Write agents' ids above them, and heroes' in yellow.")
+@heroes_option
+@hero_ids_option
+@clips_option
+@edits_option
+@click.option("--events/--no-events", default=True, help="Whether to mark events.")
 def preview_command(trace: Path, output: Path, **options: Any) -> None:
-    """Draw a trace from above, as a video or a still."""
+    """Draw a trace from above or through a camera, as a video or a still."""
     from crowdforge.render.preview import preview
 
     with progress_bar("Drawing") as progress:

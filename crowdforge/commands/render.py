@@ -10,6 +10,7 @@ from crowdforge.commands.options import (
     blender_option,
     camera_option,
     clips_option,
+    edits_option,
     frames_option,
     hero_ids_option,
     heroes_option,
@@ -65,6 +66,7 @@ def _point(ctx: click.Context, param: click.Parameter, text: str | None) -> tupl
 @heroes_option
 @hero_ids_option
 @clips_option
+@edits_option
 @click.option("--events/--no-events", default=True, help="Whether to show markers for events.")
 @blender_option
 def render_command(trace: Path, output: Path, **options: Any) -> None:

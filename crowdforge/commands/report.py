@@ -54,11 +54,19 @@ def _tables(summary: dict[str, Any]) -> Iterator[str]:
     columns = [("", "all", summary["overall"])]
     for kind in ("group", "brain"):
         columns += [(kind, name, figures) for name, figures in summary[f"{kind}s"].items()]
+    bodies = {figures["body"] for figures in summary["groups"].values()}
+    rows = [row for row in ROWS if "pedestrian" in bodies or not row[0].startswith("density")]
+    if bodies != {"pedestrian"}:
+        rows.insert(0, ("body", "Body", ""))
     cells = [
-        [kind, name, *("-" if figures[key] is None else format(figures[key], form) for key, _, form in ROWS)]
+        [
+            kind,
+            name,
+            *("-" if figures.get(key) is None else format(figures[key], form) for key, _, form in rows),
+        ]
         for kind, name, figures in columns
     ]
-    return _laid_out(["", "", *(title for _, title, _ in ROWS)], cells)
+    return _laid_out(["", "", *(title for _, title, _ in rows)], cells)
 
 
 def _events(summary: dict[str, Any]) -> Iterator[str]:

@@ -1,6 +1,8 @@
 import tracemalloc
+from itertools import combinations
 
 import av
+import h5py
 import numpy as np
 import pytest
 from click.testing import CliRunner
@@ -11,6 +13,7 @@ from scripted import flat_set, scripted_trace, skirmish
 from crowdforge.commands import main
 from crowdforge.render import palette
 from crowdforge.render.backdrop import BOTTOM, LEFT, RIGHT, TOP
+from crowdforge.render.burn_in import HERO
 from crowdforge.render.preview import preview
 from crowdforge.trace import Events, Mesh, PropFrames, Props, SetGeometry, reader
 from crowdforge.trace.timeline import COLOURS
@@ -226,6 +229,8 @@ def test_memory_does_not_grow_with_the_length_of_the_trace(tmp_path, monkeypatch
         ("out.png", ["--trail", "-1"], "from 0 to 30 seconds"),
         ("out.mp4", ["--size", "641x360"], "Try 642x360"),
         ("out.mp4", ["--every", "0"], "1 or more"),
+        ("out.png", ["--camera", "0,0,2:5,5,1", "--trail", "3"], "for the view from above"),
+        ("out.png", ["--camera", "gone.usd"], "gone.usd: no such file"),
     ],
 )
 def test_bad_options_are_named_and_leave_the_earlier_output(pair, name, options, message):
@@ -235,3 +240,46 @@ def test_bad_options_are_named_and_leave_the_earlier_output(pair, name, options,
     assert result.exit_code in (1, 2)
     assert message in result.stderr
     assert output.read_text() == "earlier"
+
+
+def mixed_bodies(path, bodies, position, radius, **header):
+    """One agent of each body, each in its own group, all facing north."""
+    scripted_trace(
+        path, position, heading=np.pi / 2, group=range(len(bodies)), groups=bodies, bodies=bodies, **header
+    )
+    with h5py.File(path, "r+") as file:
+        file["agents/radius"][:] = radius
+    return path
+
+
+def test_each_body_has_its_own_outline_within_its_radius(tmp_path):
+    bodies = ("pedestrian", "vehicle", "mouse", "robot", "boat")
+    trace = mixed_bodies(tmp_path / "t.h5", bodies, [[[2 + 4 * n, 5] for n in range(5)]], 1.5, set=ROOM)
+    drawn = abs(still(trace) - palette.FLOOR(1.0)[:3]).max(2) > 0.2
+    shapes = [drawn[95:205, 120 * n + 5 : 120 * n + 115] for n in range(5)]
+    length, width = (np.array([shape.any(axis).sum() for shape in shapes]) / 90 for axis in (1, 0))
+    assert length.max() < 1.03 and length.min() > 0.8
+    assert width == pytest.approx([1, 0.6, 0.6, 0.8, 0.39], abs=0.04)
+    assert all((one != other).mean() > 0.05 for one, other in combinations(shapes, 2))
+    bow, stern = shapes[4][20].sum(), shapes[4][90].sum()
+    assert bow < stern / 1.5
+
+
+def test_boats_on_a_wide_sea_are_on_water_large_enough_to_see_and_leave_long_trails(tmp_path):
+    position = walk([[500, 200], [1500, 200]], [[500, 500], [1500, 500]], 31)
+    sea = {"set": flat_set((0, 0), (2000, 1000)), "fps": 1}
+    trace = mixed_bodies(tmp_path / "t.h5", ("boat",), position[:, :1], 3, **sea)
+    picture = still(trace, window=(0, 0, 2000, 1000), frames=(31, 31))
+    assert shows(picture[20, 20], palette.WATER(1.0))
+    drawn = abs(picture - palette.WATER(1.0)[:3]).max(2)[100:290, 100:200] > 0.04
+    assert (drawn.sum(1) > 3).sum() > 10  # a true 6 m would be under 2 pixels
+    assert drawn.any(1).sum() > 60  # and 2 s of trail 6
+    trace = mixed_bodies(tmp_path / "t.h5", ("boat", "robot"), position, 3, **sea)
+    assert shows(still(trace, window=(0, 0, 2000, 1000))[20, 20], palette.FLOOR(1.0))
+
+
+def test_ids_are_written_above_agents_and_a_heros_in_yellow(pair):
+    picture = still(pair, frames=(25, 25), trail=0, burn_ids=True, hero_ids=[7001])
+    assert middle_of(picture, HERO) == pytest.approx((15, 4.6), abs=0.15)
+    label = picture[35:50, 75:105]
+    assert label.min() < 0.4 and (label == 1).all(2).mean() > 0.3

@@ -50,3 +50,13 @@ def test_a_truncated_trace_is_named(trace):
 
 def test_plots_cannot_overwrite_the_trace(trace):
     assert "the plots are a .png" in run(trace, "-o", trace).stderr
+
+
+@pytest.mark.parametrize("bodies", [("pedestrian", "boat"), ("vehicle", "boat")])
+def test_bodies_are_named_and_only_pedestrians_have_a_density(tmp_path, bodies):
+    position = np.linspace([[0, 0], [0, 0.5], [0, 50]], [[9, 0], [9, 0.5], [400, 50]], 101)
+    trace = scripted_trace(tmp_path / "t.h5", position, fps=10, group=[0, 0, 1], groups="ab", bodies=bodies)
+    rows = [line.split() for line in run(trace).stdout.splitlines()]
+    assert ["Body", "-", *bodies, "-", "-"] in rows
+    density = [row[3:6] for row in rows if row[:1] == ["Density,"]]
+    assert density == ([["0.64", "0.64", "-"]] if "pedestrian" in bodies else [])

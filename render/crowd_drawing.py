@@ -1,0 +1,98 @@
+"""Draw a shot's agents as their characters, the nearest in full."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crowdforge.exporters.shot import Shot
+from crowdforge.motion.cast import Role
+from crowdforge.motion.character import ZONES
+from crowdforge.motion.cues import Cues
+from crowdforge.render import kernels
+from crowdforge.render.puppets import GAMMA, Puppet
+from crowdforge.render.raster import Copies, Raster, turns
+from crowdforge.trace import Frames
+
+# By a figure's size in the picture. Between the first two, the largest get meshes while triangles last.
+LEAST_MESH_PX, ALWAYS_MESH_PX, LEAST_DETAIL_PX = 24, 300, 36
+TRIANGLES, HURRIED_TRIANGLES = 8_000_000, 130_000  # about a second's worth, and 15 ms
+CROWDED_PX = 0.016  # in a hurry, each agent in frame raises the least size for a mesh by this
+# In sizes from the feet: one who lies down, or raises a spear, still counts as in frame.
+REACH = 1.6
+
+
+class Repertoire:
+    """The poses from a role's table that have been needed so far, as `Raster` takes them."""
+
+    def __init__(self, role: Role) -> None:
+        self._table, self._skeleton = role.table, role.actor.character.skeleton
+        self._from_rest = np.linalg.inv(self._skeleton.world(self._skeleton.rest).matrices())
+        self._rows = np.full(role.table.size, -1, "i4")
+        self.poses = np.empty((0, len(self._from_rest), 3, 4), "f4")
+
+    def rows(self, entries: NDArray) -> NDArray:
+        if len(fresh := np.unique(entries[self._rows[entries] < 0])):
+            self._rows[fresh] = len(self.poses) + np.arange(len(fresh))
+            moves = self._skeleton.world(self._table.poses(fresh)).matrices()[..., :3, :] @ self._from_rest
+            self.poses = np.concatenate([self.poses, moves], dtype="f4")
+        return self._rows[entries]
+
+
+class CrowdDrawing:
+    def __init__(self, shot: Shot, *, tinted: bool, hurried: bool) -> None:
+        """In a hurry, fewer figures get meshes, and only the fronts of their faces are drawn."""
+        self._cast = cast = shot.cast
+        self._hurried = hurried
+        self._triangles = HURRIED_TRIANGLES if hurried else TRIANGLES
+        self._sides = kernels.FRONTS if hurried else kernels.BOTH_SIDES
+        looks = np.column_stack([cast.role, cast.held])
+        _, firsts, puppet = np.unique(looks, axis=0, return_index=True, return_inverse=True)
+        self._puppets = [
+            Puppet.of(cast.character_of(agent), cast.roles[cast.role[agent]].actor.clips, blank=tinted)
+            for agent in firsts
+        ]
+        self._puppet, self._roles = puppet.ravel(), cast.role[firsts]
+        self._faces = np.array([len(each.model.faces) for each in self._puppets])[self._puppet]
+        sizes = [
+            max(role.actor.character.height, 2 * (role.actor.character.radius or 0)) for role in cast.roles
+        ]
+        self._size = np.array(sizes)[cast.role] * cast.scale
+        zones = [np.ones((len(looks), 3)), *(cast.colours[zone] for zone in ZONES)]
+        self._colours = (np.stack(zones, axis=1) ** (1 / GAMMA)).astype("f4")
+        self._repertoires = list(map(Repertoire, cast.roles))
+        self._pose = np.zeros((0, len(looks)), int)
+
+    def rehearse(self, cues: Cues) -> None:
+        """Pose the skeletons for a run of frames. That has a fixed cost, which is too high for one frame."""
+        self._pose = self._cast.entries(cues, np.arange(len(self._size)))
+        for number, repertoire in enumerate(self._repertoires):
+            who = self._cast.role == number
+            self._pose[:, who] = repertoire.rows(self._pose[:, who])
+
+    def draw(
+        self, raster: Raster, row: int, now: Frames, tint: NDArray | None, *, names: bool = False
+    ) -> None:
+        """One frame of the run that was rehearsed. `tint` is n × 3.
+
+        With `names`, the pixels that show of each agent take its index along n for a colour.
+        """
+        size_px = self._size * raster.focal / raster.depth(now.position)
+        agents = np.flatnonzero(now.active & raster.sees(now.position, REACH * self._size))
+        agents = agents[np.argsort(-size_px[agents], kind="stable")]
+        size_px = size_px[agents]
+        least = LEAST_MESH_PX + self._hurried * len(agents) * CROWDED_PX
+        affordable = (self._faces[agents].cumsum() <= self._triangles) & (size_px >= least)
+        meshed, detailed = affordable | (size_px >= ALWAYS_MESH_PX), size_px >= LEAST_DETAIL_PX
+        copies = Copies(
+            now.position[agents],
+            turns(now.heading[agents]),
+            np.repeat(self._cast.scale[agents, None], 3, axis=1),
+            self._colours[agents] if tint is None else np.repeat(tint[agents, None], 1 + len(ZONES), axis=1),
+            kernels.NAME + agents if names else np.full(len(agents), kernels.AGENT),
+            self._pose[row, agents],
+        )
+        for number, puppet in enumerate(self._puppets):
+            own, poses = self._puppet[agents] == number, self._repertoires[self._roles[number]].poses
+            raster.draw(puppet.model, copies.take(own & meshed), poses, self._sides)
+            raster.splat(puppet.blobs, copies.take(own & ~meshed & detailed), poses)
+            raster.splat(puppet.few_blobs, copies.take(own & ~meshed & ~detailed), poses)
+            raster.splat(puppet.few_blobs, copies.take(own & detailed & (not names)), poses, shadows=True)
