@@ -96,7 +96,7 @@ def judging_recipe(scene: Scene, name: str, found: FoundBrain) -> Recipe:
         and name not in scene.spec.brains
         and not all(settings.get(USE, each) in known for each, settings in recipe.spec.objectives.items())
     )
-    if not recipe or recipe.spec.training.scene or borrowed:
+    if not recipe or recipe.spec.training.scene not in (None, scene.name) or borrowed:
         recipe = scene.recipe("walker")
     assert recipe
     return recipe

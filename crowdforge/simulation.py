@@ -17,12 +17,11 @@ from crowdforge.errors import CrowdforgeError
 from crowdforge.ground.doubts import doubts
 from crowdforge.ground.staging import Stage, build_stage
 from crowdforge.ground.starts import Starts, place_agents
-from crowdforge.planners.emitters import Emitters
+from crowdforge.planners.chosen import planners_of
 from crowdforge.planners.locked import LockedTake, open_locked
-from crowdforge.planners.routing import Routing
 from crowdforge.planners.tally import Reached, Tally, check_outcomes
 from crowdforge.recording import Progress, record
-from crowdforge.scene.loading import Scene, load_scene
+from crowdforge.scene.loading import load_scene
 
 TRACE_SUFFIXES = (".h5", ".hdf5", ".hdf")
 
@@ -105,17 +104,8 @@ def start_shot(
     run = Run(
         model, [agents], [cast], quicker_driver(model, len(agents)) if stage.scene.spec.task else "crowd"
     )
-    run.direct([*([locked] if locked else []), Emitters(run, starts), Routing(run)])
+    run.direct([*([locked] if locked else []), *planners_of(run, starts)])
     return run, starts
-
-
-def has_planners(scene: Scene) -> bool:
-    """Whether anything in the shot needs Python between its steps."""
-    spec = scene.spec
-    chases = any(order.goal and order.goal.group for _, order in spec.orders())
-    return bool(
-        spec.reroute or spec.movers or spec.locked or chases or any(g.emit for g in spec.groups.values())
-    )
 
 
 def _replays_training(stage: Stage) -> bool:

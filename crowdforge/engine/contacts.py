@@ -17,8 +17,6 @@ GIVE = 0.5
 SOFT_M, DEEP_GIVE = 0.03, 0.35
 # A shove never makes anyone faster than this, or than they already were.
 SHOVED_M_S = 1.5
-# Bodies are at most 2 m wide.
-TOUCH_REACH_M = 2.5
 # As long as the longest step.
 FORESIGHT_S = 0.2
 
@@ -42,7 +40,7 @@ class Overlap(Part):
     """The summed depth of contacts, and the push out of them."""
 
     pooled = 3
-    reach: float = TOUCH_REACH_M
+    reach: float
 
     @ti.func
     def pool(self, me: Agent, other: Neighbour) -> Any:

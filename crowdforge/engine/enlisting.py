@@ -8,6 +8,7 @@ from crowdforge.engine.memory import records
 from crowdforge.engine.tables import ABSENT, AGENT, HUGE, NONE, WALKING
 from crowdforge.ground.staging import Stage
 from crowdforge.ground.starts import Starts, sizes
+from crowdforge.ground.stations import stations_of
 from crowdforge.scene.identity import trait_score
 
 # Between the centres of companions who walk abreast.
@@ -25,6 +26,7 @@ def blank_records(count: int) -> NDArray:
         "served",
         "walking",
         "mate",
+        "leader",
         "quarry",
         "aim",
         "brain",
@@ -61,6 +63,7 @@ def enlist(stage: Stage, starts: Starts, launch: NDArray | float = 0.0, tick: in
         "mate": np.where(starts.rank > 0, row - starts.rank, np.where(leads, row + 1, NONE)),
         "beside": np.where(starts.rank == 1, -ABREAST_M, ABREAST_M),
     }
+    fields["leader"], fields["station"] = stations_of(stage, starts)
     for name, values in fields.items():
         agents[name] = values
     # Scaled by each one's pace when the run begins. The emitted walk in.

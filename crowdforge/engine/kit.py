@@ -1,5 +1,6 @@
 """The parts that a scene and its brains need, gathered so that each is compiled once."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import accumulate
@@ -22,9 +23,10 @@ class Kit:
     bodies: tuple[Body, ...]
     body_of_brain: tuple[int, ...]
     has_items: bool
+    touch_reach: float  # m; more than the widest body
 
     @staticmethod
-    def gather(wirings: Iterable[Wiring], rules: Iterable[Rule], has_items: bool) -> "Kit":
+    def gather(wirings: Iterable[Wiring], rules: Iterable[Rule], has_items: bool, radius: float) -> "Kit":
         wirings = list(wirings)
         bodies = tuple(dict.fromkeys(wiring.body[1] for wiring in wirings))
         body_of_brain = tuple(bodies.index(wiring.body[1]) for wiring in wirings)
@@ -36,6 +38,8 @@ class Kit:
             bodies=bodies,
             body_of_brain=body_of_brain if len(bodies) > 1 else (),
             has_items=has_items,
+            # In coarse steps, so that a change of size seldom needs other kernels.
+            touch_reach=2.5 * math.ceil(radius),
         )
 
     @property

@@ -30,7 +30,7 @@ class Model:
     ) -> None:
         self.stage, self.wirings, self.device, self.spare_ticks = stage, dict(wirings), device, spare_ticks
         rules = [rule for _, rule in scene_rules(stage.scene)]
-        self.kit = Kit.gather(wirings.values(), rules, bool(stage.items))
+        self.kit = Kit.gather(wirings.values(), rules, bool(stage.items), stage.ground.clearance)
         self.drivers = drivers_for(self.kit)
         scene, spec, brains = stage.scene, stage.scene.spec, list(wirings)
         ticks = math.ceil((spec.preroll + scene.duration + spec.handles / scene.fps) / spec.step) + 2

@@ -96,6 +96,8 @@ class Rule(Part):
 
     groups: Names = ()  # by default, all
     area: Name | None = None  # by default, everywhere
+    # Whether it has `wish(tables, me, step)`, which may change what any agent wants, after its orders.
+    wishes: ClassVar[bool] = False
     apply: ClassVar[Any]
 
 

@@ -183,7 +183,8 @@ def _populate(model: Model, layouts: Sequence[NDArray], casts: int) -> tuple[NDA
     # As plain words, which NumPy copies ten times as fast as records.
     agents = np.tile(one_cast.view("i4"), casts).view(one_cast.dtype)
     agents["world"] = np.repeat(np.arange(len(sizes)), sizes)
-    agents["mate"] += np.where(agents["mate"] == NONE, 0, np.repeat(ends - sizes, sizes))
+    for link in ("mate", "leader"):
+        agents[link] += np.where(agents[link] < 0, 0, np.repeat(ends - sizes, sizes))
     key = agents["id"][ends - sizes]
     worlds = records(
         tables.WORLD,

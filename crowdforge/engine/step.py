@@ -6,7 +6,7 @@ Each stage writes only the agent's own record, and sees others only as they were
 import taichi as ti
 
 from crowdforge.brain.packing import MAX_OUTPUTS
-from crowdforge.engine.contacts import FORESIGHT_S, TOUCH_REACH_M, Overlap, Wariness, separate
+from crowdforge.engine.contacts import FORESIGHT_S, Overlap, Wariness, separate
 from crowdforge.engine.kinds import Agent, Static, Tables
 from crowdforge.engine.kit import Kit
 from crowdforge.engine.neighbours import Pool
@@ -27,16 +27,17 @@ class Step:
         self.kit = kit
         self.first_inputs = kit.first_inputs
         self.sensing = Pool([*kit.senses, Wariness(agility=max(body.agility for body in kit.bodies))])
-        self.touching = Pool([Overlap(), *kit.objectives, *kit.rules])
+        self.touching = Pool([Overlap(reach=kit.touch_reach), *kit.objectives, *kit.rules])
+        self.wishing = [rule for rule in kit.rules if rule.wishes]
         self.always_touching = any(part.pooled for part in kit.objectives + kit.rules)
-        self.reach = max([TOUCH_REACH_M, *(part.reach for part in kit.parts if part.pooled)])  # type: ignore[attr-defined]
+        self.reach = max([kit.touch_reach, *(part.reach for part in kit.parts if part.pooled)])  # type: ignore[attr-defined]
 
     @ti.func
     def begin(self, tables: Tables, me: Agent) -> None:
         """Give an agent its first orders."""
         obey_regions(tables, me)
         take_orders(tables, me)
-        find_way(tables, me, 0.0)
+        self._wish(tables, me, 0.0)
         me.velocity = me.velocity * me.pace * me.urge
 
     @ti.func
@@ -70,7 +71,13 @@ class Step:
         self._obey_rules(tables, me, sums, step)
         obey_regions(tables, me)
         take_orders(tables, me)
+        self._wish(tables, me, step)
+
+    @ti.func
+    def _wish(self, tables: Tables, me: Agent, step: float) -> None:
         find_way(tables, me, step)
+        for rule in ti.static(self.wishing):
+            rule.wish(tables, me, step)
 
     @ti.func
     def _sense(self, tables: Tables, me: Agent, slot: int, near: Static, row: int) -> None:

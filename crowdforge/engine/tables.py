@@ -177,6 +177,8 @@ AGENT = np.dtype(
         ("patience", "f4"),  # seconds left to reach the mark, before settling where it is
         ("mate", "i4"),  # the row of the companion to keep beside, or NONE
         ("beside", "f4"),  # how far to its left that companion belongs
+        ("leader", "i4"),  # its row, NONE, or a mover as `ground.stations` numbers them
+        ("station", *VECTOR),  # ahead and left of the leader
         ("quarry", "i4"),  # the row of the one that it chases, or NONE
         # What it wants.
         ("way", *VECTOR),  # unit vector along the route
@@ -190,7 +192,7 @@ AGENT = np.dtype(
 )
 # A kit's parts add the numbers that they keep.
 # The fields that hold another agent's row.
-LINKS = ("mate", "quarry", "aim")
+LINKS = ("mate", "leader", "quarry", "aim")
 
 # A world's agents are consecutive. `cast` is its first row in `roles`, which has one for each brain.
 # `key` is the same for all casts on one layout, and keys its chances. Movers that repeat are `head_start`

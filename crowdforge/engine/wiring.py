@@ -117,9 +117,8 @@ def scored(wiring: Wiring, scene: Scene, objectives: Choices, blame: Blame) -> W
 def advise_on_fact(scene: Scene, name: str, choices: Iterable[str]) -> str:
     for rule, part in catalogue(scene.plugins)[Rule].items():
         if name in (*part.keeps, *part.events):  # type: ignore[attr-defined]
-            return (
-                "Add items to the scene." if rule == "collect" else f"Add  rules: {{{rule}: }}  to the scene."
-            )
+            implied = {"collect": "Add items to the scene.", "station": "Give a group a station."}
+            return implied.get(rule, f"Add  rules: {{{rule}: }}  to the scene.")
     return suggest(name, choices)
 
 
@@ -130,7 +129,8 @@ def known_facts(scene: Scene, wirings: Iterable[Wiring]) -> set[str]:
 
 def scene_rules(scene: Scene) -> tuple[tuple[str, Rule], ...]:
     spec = scene.spec
-    choices: Choices = {"collect": {}, **spec.rules} if spec.items else spec.rules
+    implied = {"collect": spec.items, "station": any(group.station for group in spec.groups.values())}
+    choices: Choices = {name: {} for name, needed in implied.items() if needed} | spec.rules
     rules = pick(catalogue(scene.plugins), Rule, "rules", choices, scene.error)
     for name, rule in rules:
         for group in rule.groups:

@@ -33,6 +33,12 @@ def find_homes(site: Site) -> dict[str, Home]:
     homes = {name: _home(site, name, group) for name, group in scene.spec.groups.items()}
     if scene.agents is not None:
         counts = share_out(scene.agents, [home.count for home in homes.values()])
+        leaders = {group.station.on for group in scene.spec.groups.values() if group.station}
+        for number, name in enumerate(homes):
+            # Followers never lose their last leader.
+            if name in leaders and not counts[number]:
+                counts[np.argmax(counts)] -= 1
+                counts[number] = 1
         for (name, home), count in zip(homes.items(), counts, strict=True):
             # An emitter keeps its window.
             homes[name] = replace(home, count=count, rate=home.rate * max(count, 1) / home.count)

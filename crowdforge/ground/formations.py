@@ -20,6 +20,20 @@ def formation_points(formation: Formation, area: Area, heading: float, seed: int
     return middle + (local + shake * formation.jitter) @ axes
 
 
+def formation_offsets(formation: Formation, count: int) -> NDArray:
+    """That many places, as ahead and left of the middle of the front rank, or of the rings' centre."""
+    side, depth = formation.spacing
+    if formation.shape == "rings":
+        radius = depth * (math.sqrt(count * side / depth) + 1)
+        return _rings(formation, np.array([[radius, 0]]))[:count]
+    square = math.ceil(math.sqrt(count * depth / side))
+    usual = math.ceil(math.sqrt(2 * count)) if formation.shape == "wedge" else square
+    columns = min(formation.columns or usual, count)
+    ranks = 2 * count / columns + columns + 1
+    corners = np.array([[depth / 2, 0], [-depth * ranks, 0]])
+    return _ranks(formation.model_copy(update={"columns": columns}), corners)[:count]
+
+
 def columns_that_fit(formation: Formation, area: Area, heading: float) -> int:
     return math.ceil(np.ptp(_frame(area, heading)[2][:, 1]) / formation.spacing[0])
 

@@ -12,6 +12,7 @@ from crowdforge.scene.direction import (
     Formation,
     Span,
     Stagger,
+    Station,
     Stop,
     Target,
     Wander,
@@ -40,6 +41,8 @@ CLASHES = (
     ("roam", "route", "those who roam have no orders"),
     ("roam", "wander", "those who roam have no orders"),
     ("roam", "delay", "those who roam have no orders"),
+    ("station", "roam", "those who roam have no orders"),
+    ("station", "companions", "each has a station of its own"),
     ("loop", "goal", "a loop never ends"),
     ("loop", "arrive", "a loop never ends"),
     ("wander", "arrive", "wanderers never arrive"),
@@ -64,6 +67,7 @@ class Group(Settings):
     arrive: Time | None = None
     on_arrival: Arrival | None = None
     companions: Companions | None = None
+    station: Station | None = None
 
     side: Name | None = None  # those of another side are foes
     brain: Name = "walker"

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from crowdforge.scene.source import Mistake, Settings
-from crowdforge.scene.values import AnyCase, Coordinate, Name, Names, Positive, Range, Time
+from crowdforge.scene.values import AnyCase, Coordinate, Name, Names, Point, Positive, Range, Time
 
 
 def _both_ends(value: Any) -> Any:
@@ -115,6 +115,18 @@ class Formation(Settings):
     @classmethod
     def expand(cls, value: Any) -> Any:
         return value if isinstance(value, dict | Formation) else {"shape": value}
+
+
+class Station(Settings):
+    """Places that move with a leader. Several leaders share the followers."""
+
+    on: Name  # a group or a mover
+    at: Point | None = None  # the first place, ahead and left of the leader; by default one rank behind
+    formation: Formation = Formation()
+
+    @classmethod
+    def expand(cls, value: Any) -> Any:
+        return value if isinstance(value, dict | Station) else {"on": value}
 
 
 class Facing(Settings):

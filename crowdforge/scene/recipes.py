@@ -39,6 +39,26 @@ PRESETS: dict[str, dict[str, Any]] = {
     },
     # Section IV of Wang, Gain and Nitschke's Comparing Crossover Operators; the rest are ESP's defaults.
     "wang": {"algorithm": "esp", "population": 60, "generations": 200, "symmetric": False, "keep": 1},
+    # Section VIII of Penrod, Louis, Carr and Bryant's Neuro-evolving Maintain-Station Behavior.
+    "penrod": {
+        "algorithm": "esp",
+        "population": 600,  # 200 neurons, in three networks each
+        "generations": 500,
+        "symmetric": False,
+        "keep": 1,
+        "esp": {
+            "hidden": 8,
+            "recurrent": True,
+            "weight_range": 5.0,
+            "selection": "tournament",
+            "tournament": 2,
+            "crossover": "one-point",
+            "crossover_rate": 0.7,
+            "mutation": "exponential",
+            "mutation_rate": 0.1,
+            "mutation_deviation": 0.1 * 2**0.5,  # λ = 10
+        },
+    },
 }
 
 

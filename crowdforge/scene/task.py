@@ -95,7 +95,7 @@ class Task(Settings):
         None  # fixed trains on the shot's own starts; the default where there are outcomes
     )
     agents: int | None = Field(None, ge=1, le=MAX_AGENTS)  # in an episode; by default the scene's own
-    step: Interval | None = Field(None, ge=0.001, le=0.2)  # in training only, where a longer one saves time
+    step: Interval | None = Field(None, ge=0.001, le=1)  # in training only, where a longer one saves time
     sets: int = Field(50, ge=1, le=1000)  # the most draws of a generated set to use
     groups: Names = ()  # whose success counts; by default everyone's
     success: Annotated[dict[str, Bounds], OrNoKeys] = Field(default_factory=dict)  # by fact

@@ -147,7 +147,7 @@ class Height(Spread):
 
 
 class Radius(Spread):
-    mean: Annotated[float, Field(ge=0.05, le=1)]
+    mean: Annotated[float, Field(ge=0.05, le=50)]
 
     @classmethod
     def usual(cls) -> dict[str, float]:

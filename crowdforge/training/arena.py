@@ -14,11 +14,12 @@ from crowdforge.engine.model import Model
 from crowdforge.engine.wiring import Wiring
 from crowdforge.ground.staging import Stage, build_stage
 from crowdforge.ground.starts import Starts, place_agents
+from crowdforge.planners.chosen import has_planners
 from crowdforge.planners.locked import open_locked
 from crowdforge.planners.tally import check_outcomes
 from crowdforge.scene.loading import Scene
 from crowdforge.scene.recipes import Practice
-from crowdforge.simulation import has_planners, shot_starts
+from crowdforge.simulation import shot_starts
 from crowdforge.training.practice import PracticeGround
 from crowdforge.training.restarts import Restarts
 

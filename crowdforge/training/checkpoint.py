@@ -34,7 +34,7 @@ class Checkpoint:
 
     @contextmanager
     def kept(self, seed: int, setting: str, pupils: Mapping[str, Learner]) -> Iterator[Callable[[], bool]]:
-        """Yield a function to call between generations, which saves now and then, and is false after Ctrl-C."""
+        """Yield a function to call between generations. It saves now and then, and is false after Ctrl-C."""
         saved = time.monotonic()
 
         def go_on() -> bool:

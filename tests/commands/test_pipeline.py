@@ -74,7 +74,7 @@ def test_check_draws_the_plan_even_when_an_area_is_misplaced(tmp_path):
         ("simulate plazza", 'Did you mean "plaza"?'),
         ("check missing.yaml", "missing.yaml: no such file."),
         ("new here --from plazza", 'Did you mean "plaza"?'),
-        ("train plaza --generations 0", "at least 1"),
+        ("train plaza --generations 0", "from 1 to"),
         ("evaluate plaza --episodes 0", "--episodes should be from 1"),
     ],
 )

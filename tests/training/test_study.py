@@ -1,5 +1,4 @@
 import json
-import signal
 import socket
 import subprocess
 import sys
@@ -61,7 +60,7 @@ def test_a_run_of_a_study_is_what_train_gives(local):
 def test_finished_runs_survive_an_interruption_but_not_a_change(local, tmp_path):
     def interrupt(done, wanted):
         if done == 7:
-            signal.raise_signal(signal.SIGINT)
+            raise KeyboardInterrupt
 
     study = write_scene(tmp_path, STUDY)
     assert crowdforge.study(study, "out", progress=interrupt).runs == 7

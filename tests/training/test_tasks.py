@@ -101,7 +101,7 @@ def test_a_brain_that_practises_in_another_scene_is_the_one_that_scene_gives(tmp
         ("task:", "rules: {hungry: }\ntask:", 'rules.hungry: .* Did you mean "hunger"'),
         ("task:", "rules: {hits: {groups: kids}}\ntask:", 'rules.hits.groups: no group named "kids"'),
         ("  success: {collect: {min: 3}}\n", "", 'task.success: is missing, and "children" has no goal'),
-        ("{min: 3}", "{min: 3, max: 1}", "nobody could succeed"),
+        ("{min: 3}", "{min: 3, max: 1}", "can never hold"),
         (
             "groups:\n",
             "groups:\n  dog: {count: 1, spawn: lawn, brain: hunter}\n",

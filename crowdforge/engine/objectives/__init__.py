@@ -1,6 +1,7 @@
 """Objectives, by the names that recipes use."""
 
 from crowdforge.engine.objectives.seeking import Closeness, Pursuit, Remoteness, Scraping
+from crowdforge.engine.objectives.station import Maintain, Unsteadiness
 from crowdforge.engine.objectives.walking import (
     Collisions,
     Contact,
@@ -28,4 +29,6 @@ OBJECTIVES: dict[str, type[Objective]] = {
     "closeness": Closeness,
     "pursuit": Pursuit,
     "scraping": Scraping,
+    "maintain": Maintain,
+    "unsteadiness": Unsteadiness,
 }

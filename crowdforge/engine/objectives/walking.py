@@ -50,11 +50,11 @@ class Space(Objective):
     """Intrusion into personal space: 1 for each neighbour at a touch, 0 from `gap` on."""
 
     pooled = 1
-    gap: float = Field(0.35, gt=0, le=5)  # between bodies, m
+    gap: float = Field(0.35, gt=0, le=500)  # between bodies, m
 
     @property
     def reach(self) -> float:
-        return self.gap + 1.0
+        return max(self.gap + 1.0, 2 * self.gap)
 
     @ti.func
     def pool(self, me: Agent, other: Neighbour) -> Any:

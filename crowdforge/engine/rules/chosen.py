@@ -3,6 +3,7 @@
 from crowdforge.engine.parts import Rule
 from crowdforge.engine.rules.combat import Health, Shooting
 from crowdforge.engine.rules.company import Passing, Socialise
+from crowdforge.engine.rules.station import KeepStation
 from crowdforge.engine.rules.survival import Catch, Collect, Hits, Hunger
 
 RULES: dict[str, type[Rule]] = {
@@ -14,4 +15,5 @@ RULES: dict[str, type[Rule]] = {
     "health": Health,
     "passing": Passing,
     "socialise": Socialise,
+    "station": KeepStation,
 }

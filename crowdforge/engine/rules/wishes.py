@@ -58,17 +58,26 @@ def find_way(tables: Tables, me: Agent, step: float) -> None:
             needed = me.to_go / ti.max(leg.due - clock(tables, me), 0.5)
             me.pace = ti.math.clamp(needed, SLOWEST * me.pace, FASTEST * me.pace)
     me.way = ti.select(way.norm_sqr() > 1e-12, way * ti.rsqrt(way.norm_sqr() + 1e-20), me.facing)
-    routed = tables.roles[tables.worlds[me.world].cast + me.brain].routed
-    if me.quarry < 0 and me.urge > 0 and (routed or me.walking == NONE):
-        # The arc that leaves along the heading and ends that far along the way has a radius of far / (2 sin).
+    if me.quarry < 0 and me.urge > 0 and (is_routed(tables, me) or me.walking == NONE):
         # Beside a goal, the route's own step to it is truer than its distance.
-        far = ti.min(ti.select(left < 2, ti.min(left, way.norm()), left), LOOK_AHEAD_S * me.pace)
-        sine = ti.select(me.facing.dot(me.way) > 0, ti.abs(me.facing.cross(me.way)), 1.0)
-        me.pace = ti.min(me.pace, CREEP_M_S + EASY_TURN_RAD_S * far / (2 * sine + 1e-3))
+        ease_for_turn(me, ti.select(left < 2, ti.min(left, way.norm()), left))
     if me.mate != NONE and me.walking != NONE:
         _keep_company(me, tables.agents[me.mate])
     rise = blend(tables, me, tables.vertices, 0, "incline").dot(me.way)
     me.pace = me.pace / (1 + ti.max(UPHILL * rise, -DOWNHILL * rise))
+
+
+@ti.func
+def is_routed(tables: Tables, me: Agent) -> bool:
+    return tables.roles[tables.worlds[me.world].cast + me.brain].routed != 0
+
+
+@ti.func
+def ease_for_turn(me: Agent, left: float) -> None:
+    # The arc that leaves along the heading and ends that far along the way has a radius of far / (2 sin).
+    far = ti.min(left, LOOK_AHEAD_S * me.pace)
+    sine = ti.select(me.facing.dot(me.way) > 0, ti.abs(me.facing.cross(me.way)), 1.0)
+    me.pace = ti.min(me.pace, CREEP_M_S + EASY_TURN_RAD_S * far / (2 * sine + 1e-3))
 
 
 @ti.func

@@ -15,6 +15,7 @@ from crowdforge.engine.senses.own import (
     Target,
 )
 from crowdforge.engine.senses.rays import Rays
+from crowdforge.engine.senses.station import Helm, RelativeSpeed, ThreePoints
 from crowdforge.engine.senses.surroundings import Mover, Road, Traffic, Walls
 from crowdforge.engine.senses.vision import Hearing, Sight
 
@@ -41,4 +42,7 @@ SENSES: dict[str, type[Sense]] = {
     "hearing": Hearing,
     "mover": Mover,
     "road": Road,
+    "three_points": ThreePoints,
+    "relative_speed": RelativeSpeed,
+    "helm": Helm,
 }

@@ -14,7 +14,7 @@ from crowdforge.engine.parts import Neighbour, Sense
 # Someone dead ahead is felt this far to the left. Else two who meet exactly head-on could never choose.
 DEAD_AHEAD_M = 0.01
 
-Reach = Annotated[float, Field(ge=0.5, le=20)]
+Reach = Annotated[float, Field(ge=0.5, le=1000)]
 
 
 class Crowding(Sense):
@@ -40,7 +40,7 @@ class Headway(Sense):
     inputs = ("blocked", "left", "closing")
     pooled = 3
     reach: Reach = 2.0
-    width: float = Field(0.55, gt=0, le=10)  # from the lane's middle to its edge, m
+    width: float = Field(0.55, gt=0, le=1000)  # from the lane's middle to its edge, m
 
     @ti.func
     def pool(self, me: Agent, other: Neighbour) -> Any:
@@ -61,7 +61,7 @@ class Threat(Sense):
     pooled = 3
     reach: Reach = 3.5
     horizon: float = Field(2.5, gt=0, le=60)  # s
-    berth: float = Field(0.75, gt=0, le=10)  # a pass farther off than this, between centres, is no threat
+    berth: float = Field(0.75, gt=0, le=1000)  # a pass farther off than this, between centres, is no threat
 
     @ti.func
     def pool(self, me: Agent, other: Neighbour) -> Any:

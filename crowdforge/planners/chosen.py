@@ -1,0 +1,20 @@
+"""The planners that a shot needs."""
+
+from crowdforge.engine.run import Planner, Run
+from crowdforge.ground.starts import Starts
+from crowdforge.planners.emitters import Emitters
+from crowdforge.planners.routing import Routing
+from crowdforge.scene.loading import Scene
+
+
+def planners_of(run: Run, starts: Starts) -> list[Planner]:
+    return [Emitters(run, starts), Routing(run)]
+
+
+def has_planners(scene: Scene) -> bool:
+    """Whether anything in the shot needs Python between its steps."""
+    spec = scene.spec
+    chases = any(order.goal and order.goal.group for _, order in spec.orders())
+    return bool(
+        spec.reroute or spec.movers or spec.locked or chases or any(g.emit for g in spec.groups.values())
+    )
