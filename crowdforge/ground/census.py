@@ -33,7 +33,7 @@ def find_homes(site: Site) -> dict[str, Home]:
     homes = {name: _home(site, name, group) for name, group in scene.spec.groups.items()}
     if scene.agents is not None:
         counts = share_out(scene.agents, [home.count for home in homes.values()])
-        leaders = {group.station.on for group in scene.spec.groups.values() if group.station}
+        leaders = {group.station.leader for group in scene.spec.groups.values() if group.station}
         for number, name in enumerate(homes):
             # Followers never lose their last leader.
             if name in leaders and not counts[number]:

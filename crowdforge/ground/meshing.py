@@ -37,16 +37,17 @@ class Terrain(NamedTuple):
 def flat_ground(floor: shapely.Geometry, clearance: float) -> Ground:
     """The ground of a floor at height zero."""
     plan = floor.buffer(-clearance, quad_segs=2).simplify(0.01)
-    points, patches = triangulate(plan)
+    # Boats need no detail that is much smaller than they are.
+    points, patches = triangulate(plan, budget=OPEN_PATCH_BUDGET / max(clearance, 1) ** 2)
     return Ground(np.pad(points, [(0, 0), (0, 1)]), patches, clearance)
 
 
-def triangulate(plan: shapely.Geometry, terrain: Terrain | None = None) -> tuple[NDArray, NDArray]:
+def triangulate(plan: shapely.Geometry, terrain: Terrain | None = None, budget: float = OPEN_PATCH_BUDGET) -> tuple[NDArray, NDArray]:
     """A Delaunay triangulation that follows the outline: V × 2 points and T × 3 anticlockwise patches."""
     if plan.is_empty:
         return np.zeros((0, 2)), np.zeros((0, 3), int)
     shapely.prepare(plan)
-    largest = max(OPEN_PATCH_M, math.sqrt(plan.area / OPEN_PATCH_BUDGET))
+    largest = max(OPEN_PATCH_M, math.sqrt(plan.area / budget))
     size_at = _sizing(plan, largest)
 
     inner = plan.buffer(-VERGE_M, quad_segs=2).simplify(0.03)

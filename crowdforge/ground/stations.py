@@ -22,7 +22,7 @@ def stations_of(stage: Stage, starts: Starts) -> tuple[NDArray, NDArray]:
         if not (station := group.station):
             continue
         followers = np.flatnonzero(starts.group == number)
-        rows, places, headings = _leaders(stage, starts, station.on)
+        rows, places, headings = _leaders(stage, starts, station.leader)
         for k in range(len(rows)):
             # Each leader in turn takes its share of those who are nearest.
             nearest = np.argsort(np.linalg.norm(plan[followers] - places[k], axis=1), kind="stable")

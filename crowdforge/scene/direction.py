@@ -120,13 +120,13 @@ class Formation(Settings):
 class Station(Settings):
     """Places that move with a leader. Several leaders share the followers."""
 
-    on: Name  # a group or a mover
+    leader: Name  # a group or a mover
     at: Point | None = None  # the first place, ahead and left of the leader; by default one rank behind
     formation: Formation = Formation()
 
     @classmethod
     def expand(cls, value: Any) -> Any:
-        return value if isinstance(value, dict | Station) else {"on": value}
+        return value if isinstance(value, dict | Station) else {"leader": value}
 
 
 class Facing(Settings):

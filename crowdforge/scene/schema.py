@@ -143,12 +143,12 @@ class SceneSpec(Settings):
             if not group.station:
                 continue
             keys = ("groups", name, "station")
-            _check_name("group or mover", group.station.on, {*self.groups, *self.movers}, keys)
+            _check_name("group or mover", group.station.leader, {*self.groups, *self.movers}, keys)
             if min(group.station.formation.spacing) < (width := 2 * group.radius.max) and group.count != 1:
                 raise Mistake(f"bodies are {width:.2f} m wide. Raise the formation's spacing.", *keys)
             leader: Group | None = group
             for _ in self.groups:
-                leader = self.groups.get(leader.station.on) if leader and leader.station else None
+                leader = self.groups.get(leader.station.leader) if leader and leader.station else None
             if leader:
                 raise Mistake("leads round in a circle. Some leader must go its own way.", *keys)
         return self

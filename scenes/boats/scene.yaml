@@ -24,7 +24,7 @@ groups:
   follower:
     <<: *boat
     roam: false
-    station: {on: leader, at: [-40, 30]}
+    station: {leader: leader, at: [-40, 30]}
     brain: keeper
     speed: {mean: 10, sd: 0}
 

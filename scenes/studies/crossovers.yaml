@@ -2,5 +2,6 @@
 scenes: [car-race, bridge]
 crossovers: all
 probabilities: 0.6
+generations: 60
 layout: fixed
 seeds: 8
