@@ -49,7 +49,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "esp": {
             "hidden": 8,
             "recurrent": True,
-            "weight_range": 5.0,
+            "weight_range": 1.0,  # not given there
             "selection": "tournament",
             "tournament": 2,
             "crossover": "one-point",

@@ -1,7 +1,7 @@
 """Objectives, by the names that recipes use."""
 
 from crowdforge.engine.objectives.seeking import Closeness, Pursuit, Remoteness, Scraping
-from crowdforge.engine.objectives.station import Maintain, Unsteadiness
+from crowdforge.engine.objectives.station import Maintain
 from crowdforge.engine.objectives.walking import (
     Collisions,
     Contact,
@@ -30,5 +30,4 @@ OBJECTIVES: dict[str, type[Objective]] = {
     "pursuit": Pursuit,
     "scraping": Scraping,
     "maintain": Maintain,
-    "unsteadiness": Unsteadiness,
 }

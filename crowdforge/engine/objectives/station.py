@@ -7,9 +7,8 @@ from pydantic import Field
 
 from crowdforge.engine.bodies.boat import wanted_facing
 from crowdforge.engine.kinds import Agent, Static, Tables
-from crowdforge.engine.maths import squash
 from crowdforge.engine.parts import Objective
-from crowdforge.engine.rules.station import BEARINGS, course, station_velocity
+from crowdforge.engine.rules.station import BEARINGS, station_heading
 
 
 class Maintain(Objective):
@@ -23,22 +22,10 @@ class Maintain(Objective):
     @ti.func
     def cost(self, tables: Tables, me: Agent, sums: Static, step: float) -> float:
         facing, off = wanted_facing(me), me.mark - me.position
-        aim = facing.dot((off + course(me) * self.ahead).normalized(1e-6))
+        aim = facing.dot((off + station_heading(me) * self.ahead).normalized(1e-6))
         fitness = 1 + aim
         if ti.static(self.function == 2):
             fitness = ti.abs(aim)
         elif ti.static(self.function == 3):
-            fitness *= 1 + facing.dot(course(me))
+            fitness *= 1 + facing.dot(station_heading(me))
         return -fitness * ti.rsqrt(ti.max(off.norm(), self.near_enough))
-
-
-class Unsteadiness(Objective):
-    """The difference from the station's velocity, in m/s, fading with distance: weaving and surging."""
-
-    keeps = BEARINGS
-    scale: float = Field(20.0, gt=0, le=10_000)  # the distance at which it counts half, m
-
-    @ti.func
-    def cost(self, tables: Tables, me: Agent, sums: Static, step: float) -> float:
-        nearness = 1 - squash((me.mark - me.position).norm_sqr() / self.scale**2)
-        return (me.velocity - station_velocity(me)).norm() * nearness

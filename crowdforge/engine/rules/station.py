@@ -25,6 +25,8 @@ BEARINGS = ("course_x", "course_y", "station_vx", "station_vy")
 CLOSING_S = 2.0
 # It waits for a station that will come up from behind within this time, and does not turn back.
 WAITING_S = 6.0
+# One who passes its station at more than this, relative to it, has not taken it yet.
+JOINED_M_S = 1.0
 # Below the first speed it rests, and below the second it eases its urge and not its pace.
 RESTING_M_S, SLOWEST_M_S = 0.15, 0.4
 
@@ -37,6 +39,12 @@ def course(me: Agent) -> vec2:
 @ti.func
 def station_velocity(me: Agent) -> vec2:
     return vec2(me.station_vx, me.station_vy)
+
+
+@ti.func
+def station_heading(me: Agent) -> vec2:
+    """The way that the station moves, which in a turn is not the formation's. At rest, the formation's."""
+    return (station_velocity(me) + course(me) * RESTING_M_S).normalized(1e-9)
 
 
 class KeepStation(Rule):
@@ -66,11 +74,11 @@ class KeepStation(Rule):
             arm = to_world(ahead, me.station)
             moving = velocity + vec2(-arm.y, arm.x) * ahead.cross(facing) / self.lag
             me.course_x, me.course_y, me.station_vx, me.station_vy = ahead.x, ahead.y, moving.x, moving.y
+            me.mark = position + arm
             # One who has orders of its own follows those while a wall hides its station.
             in_view = True
             if me.walking != NONE:
-                in_view = in_plain_view(tables, me, position + arm - me.position)
-            me.mark = position + arm
+                in_view = in_plain_view(tables, me, me.mark - me.position)
             if in_view:
                 _make_for_station(tables, me)
 
@@ -79,7 +87,8 @@ class KeepStation(Rule):
         if course(me).norm_sqr() > 0:
             moving = station_velocity(me)
             off = (me.mark + moving * step - me.position).norm()
-            me.took_station = ti.select(off < self.steady_within, 1.0, me.took_station)
+            if (off < self.steady_within) & ((me.velocity - moving).norm() < JOINED_M_S):
+                me.took_station = 1.0
             if (me.squeeze > 0) & (me.bumping == 0) & (me.took_station > 0):
                 me.bump = me.bump + 1
             me.bumping = me.squeeze > 0
@@ -88,8 +97,7 @@ class KeepStation(Rule):
 
     @ti.func
     def _judge(self, me: Agent, off: float, moving: vec2, step: float) -> None:
-        way = ti.select(moving.norm() > RESTING_M_S, moving.normalized(1e-9), course(me))
-        askew = ti.acos(clamp(me.facing.dot(way), -1.0, 1.0)) * (180 / math.pi)
+        askew = ti.acos(clamp(me.facing.dot(station_heading(me)), -1.0, 1.0)) * (180 / math.pi)
         me.judged_for = me.judged_for + step
         share = step / me.judged_for
         me.off_station = ti.max(me.off_station, off)

@@ -11,7 +11,7 @@ from crowdforge.engine.bodies.boat import wanted_facing
 from crowdforge.engine.kinds import Agent, Static, Tables
 from crowdforge.engine.maths import to_local, to_world
 from crowdforge.engine.parts import Sense
-from crowdforge.engine.rules.station import BEARINGS, course, station_velocity
+from crowdforge.engine.rules.station import BEARINGS, station_heading, station_velocity
 
 TRIANGLE = ((1.0, 0.0), (-0.5, math.sqrt(0.75)), (-0.5, -math.sqrt(0.75)))
 
@@ -34,7 +34,7 @@ class ThreePoints(Sense):
     def read(self, tables: Tables, me: Agent, sums: Static) -> Any:
         readings, facing = ti.Vector.zero(float, 6), wanted_facing(me)
         for k, corner in ti.static(enumerate(TRIANGLE)):
-            point = me.mark + to_world(course(me), vec2(corner) * self.radius)
+            point = me.mark + to_world(station_heading(me), vec2(corner) * self.radius)
             readings[2 * k], readings[2 * k + 1] = to_local(facing, (point - me.position).normalized(1e-6))
         return readings
 

@@ -1,0 +1,25 @@
+# Keeps a launch on station among other boats, behind a leader who turns. It plays in convoy and fleet.
+body: boat
+period: 1
+senses:
+  three_points: {radius: 100}
+  relative_speed:
+  helm:
+  speed:
+  threat: {reach: 180, horizon: 14, berth: 25}
+  crowding: {reach: 45}
+  headway: {reach: 70, width: 14}
+objectives:
+  maintain: {function: 3, near_enough: 8}
+  smoothness: 0.3
+  remoteness: {weight: 1, scale: 300}
+  space: {weight: 6, gap: 14}
+  contact: 60
+  bump: 300
+training:
+  algorithm: cma
+  generations: 100
+  population: 24
+  symmetric: true
+  keep: 1
+  practice: {layouts: 3}

@@ -1,0 +1,3 @@
+# The escort's job, in a trawler.
+like: escort
+body: {boat: {hull: trawler}}
