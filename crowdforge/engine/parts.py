@@ -5,6 +5,7 @@ A part is a class whose fields are its settings, which become constants in the k
 """
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, ClassVar
 
 import taichi as ti
@@ -47,6 +48,11 @@ class Part(Settings):
     shows: ClassVar[tuple[str, ...]] = ()
     # Taichi's mark of an object that a kernel may hold at compile time.
     _data_oriented: ClassVar[bool] = True
+
+    @classmethod
+    def from_files(cls, settings: Mapping[str, Any], folder: Path) -> Mapping[str, Any]:
+        """An objective's settings, with any files that they name replaced by what is in those."""
+        return settings
 
     def initial(self) -> dict[str, float]:
         """Those of its numbers that do not start at 0."""

@@ -1,6 +1,7 @@
 """Look up the parts that a brain or a scene names, and check their settings."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeVar
@@ -107,7 +108,9 @@ def scored(wiring: Wiring, scene: Scene, objectives: Choices, blame: Blame) -> W
         elif used in known[Objective]:
             own = dict(settings)
             weight = _checked(_Weight, keys, {"weight": own.pop("weight", 1.0)}, blame).weight
-            parts.append((*pick(known, Objective, "objectives", {name: own}, blame)[0], weight))
+            with _blaming(keys, blame):
+                read = known[Objective][used].from_files(own, scene.folder)
+            parts.append((*pick(known, Objective, "objectives", {name: read}, blame)[0], weight))
         else:
             advice = advise_on_fact(scene, used, {*facts, *known[Objective]})
             raise blame(keys, f'there is no "{used}", and no rule here keeps one. {advice}')
@@ -167,8 +170,16 @@ def spelled_out(parts: tuple[tuple[str, Part], ...], typed: Choices) -> dict[str
 
 
 def _checked(kind: type[S], keys: Keys, settings: Mapping[str, Any], blame: Blame) -> S:
-    try:
+    with _blaming(keys, blame):
         return kind.model_validate(settings)
+
+
+@contextmanager
+def _blaming(keys: Keys, blame: Blame) -> Iterator[None]:
+    try:
+        yield
     except ValidationError as error:
         below, message = explain(error)
         raise blame((*keys, *below), message) from None
+    except CrowdforgeError as error:
+        raise blame(keys, str(error)) from None

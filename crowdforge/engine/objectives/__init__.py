@@ -1,10 +1,12 @@
 """Objectives, by the names that recipes use."""
 
+from crowdforge.engine.objectives.measured import Measured
 from crowdforge.engine.objectives.seeking import Closeness, Pursuit, Remoteness, Scraping
 from crowdforge.engine.objectives.station import Maintain
 from crowdforge.engine.objectives.walking import (
     Collisions,
     Contact,
+    Effort,
     Pace,
     Sidestep,
     Smoothness,
@@ -23,6 +25,8 @@ OBJECTIVES: dict[str, type[Objective]] = {
     "space": Space,
     "time_gap": TimeGap,
     "smoothness": Smoothness,
+    "effort": Effort,
+    "measured": Measured,
     "turning": Turning,
     "sidestep": Sidestep,
     "remoteness": Remoteness,

@@ -9,6 +9,10 @@ from crowdforge.engine.kinds import Agent, Static, Tables
 from crowdforge.engine.maths import capped, fade, positive, squash, to_local
 from crowdforge.engine.parts import Neighbour, Objective
 
+# Walking at 1 m/s takes about this much more than standing, and it grows with the square of the speed.
+WALKING_W_KG = 1.26
+MUSCLE_EFFICIENCY = 0.25
+
 
 class Pace(Objective):
     """The shortfall in speed along the route. Standing still costs 1."""
@@ -93,6 +97,15 @@ class Smoothness(Objective):
     @ti.func
     def cost(self, tables: Tables, me: Agent, sums: Static, step: float) -> float:
         return ti.sqrt(1 + 2 * ((me.velocity - me.last_velocity) / step).norm_sqr()) - 1
+
+
+class Effort(Objective):
+    """The power of walking and of speeding up, in W/kg. Beside `pace`, it favours a slow and even walk."""
+
+    @ti.func
+    def cost(self, tables: Tables, me: Agent, sums: Static, step: float) -> float:
+        gained = (me.velocity.norm_sqr() - me.last_velocity.norm_sqr()) / 2
+        return WALKING_W_KG * me.velocity.norm_sqr() + positive(gained) / (MUSCLE_EFFICIENCY * step)
 
 
 class Turning(Objective):

@@ -1,0 +1,78 @@
+"""The objective that pulls a brain toward a measured crowd."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import taichi as ti
+from pydantic import Field
+from taichi.math import vec2
+
+from crowdforge.engine.kinds import Agent, Static, Tables
+from crowdforge.engine.maths import capped, fade, positive
+from crowdforge.engine.objectives.trajectories import (
+    CLOSE_M,
+    CROWDING_REACH_M,
+    CROWDING_SCALE,
+    CROWDING_STEP,
+    habits_of,
+)
+from crowdforge.engine.parts import Neighbour, Objective
+from crowdforge.scene.source import Settings
+from crowdforge.scene.values import AnyCase, Name, OneOrMore
+
+Curve = Annotated[tuple[Annotated[float, Field(ge=0, le=100)], ...], Field(min_length=2, max_length=16)]
+
+
+class Recording(Settings):
+    """What `measured` can be given in place of its curves."""
+
+    file: Annotated[tuple[Name, ...], OneOrMore, Field(min_length=1)]
+    fps: float | None = Field(None, gt=0, le=1000)
+    units: Annotated[Literal["m", "cm"], AnyCase] | None = None
+
+
+class Measured(Objective):
+    """The difference from the speed and spacing that measured people keep when as crowded.
+
+    The default curves are those of four corridor runs by Forschungszentrum Jülich; see docs/validation.md.
+    """
+
+    pooled = 2
+    speeds: Curve = (1.23, 1.08, 0.86, 0.59, 0.38, 0.31, 0.28, 0.27)  # m/s, by crowding
+    closeness: Curve = (0.0, 0.0, 0.04, 0.11, 0.19, 0.28, 0.37, 0.5)
+    spacing: float = Field(0.5, ge=0, le=1000)  # the weight of closeness, against 1 m/s
+    share: float = Field(1.0, gt=0, le=3)  # of those speeds, for a temperament
+
+    @classmethod
+    def from_files(cls, settings: Mapping[str, Any], folder: Path) -> Mapping[str, Any]:
+        if not (given := {key: settings[key] for key in Recording.model_fields if key in settings}):
+            return settings
+        recording = Recording.model_validate(given)
+        habits = habits_of([folder / name for name in recording.file], recording.fps, recording.units)
+        return {key: value for key, value in settings.items() if key not in given} | habits._asdict()
+
+    @property
+    def reach(self) -> float:
+        return CROWDING_REACH_M
+
+    @ti.func
+    def pool(self, me: Agent, other: Neighbour) -> Any:
+        crowding = fade(other.distance**2, CROWDING_REACH_M**2) ** 2 * (1 + other.bearing.x)
+        return vec2(CROWDING_SCALE * crowding, fade(other.distance, CLOSE_M) ** 2)
+
+    @ti.func
+    def cost(self, tables: Tables, me: Agent, sums: Static, step: float) -> float:
+        usual, free = _along(self.speeds, sums[0]), self.speeds[0] + 1e-6
+        # In the open each keeps its own pace, and in a crush all have the same.
+        wanted = ti.min(usual * ti.math.mix(1.0, me.pace / free, capped(usual / free)), me.pace)
+        miss = ti.abs(me.velocity.dot(me.way) - wanted * me.urge * self.share)
+        return miss + self.spacing * ti.abs(sums[1] - _along(self.closeness, sums[0]))
+
+
+@ti.func
+def _along(curve: Static, crowding: float) -> float:
+    value = curve[0]
+    for k in ti.static(range(len(curve) - 1)):
+        value += (curve[k + 1] - curve[k]) * capped(positive(crowding / CROWDING_STEP - k))
+    return value

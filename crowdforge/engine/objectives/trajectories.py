@@ -1,0 +1,91 @@
+"""The speed and spacing that people keep, by how crowded it is ahead of them, from their trajectories."""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.spatial import KDTree
+
+from crowdforge.errors import CrowdforgeError
+
+# Figures are given at crowdings of 0, this, twice this and so on, in people per m².
+CROWDING_STEP, LEVELS = 0.5, 8
+CROWDING_REACH_M, CLOSE_M = 1.4, 0.7
+# Each neighbour ahead counts for up to this many people per m². The weights integrate to one.
+CROWDING_SCALE = 3 / (math.pi * CROWDING_REACH_M**2)
+# A velocity is taken over this long, which is about a stride, so that sway counts for little.
+STRIDE_S = 1.0
+SAMPLE_EVERY_S = 0.2
+# A level with fewer samples takes its figures from those beside it.
+FEWEST_SAMPLES = 30
+# Median speeds outside this are a wrong unit or frame rate.
+ON_FOOT_M_S = (0.05, 5.0)
+
+
+class Habits(NamedTuple):
+    """Medians, for each level of crowding."""
+
+    speeds: tuple[float, ...]
+    closeness: tuple[float, ...]
+
+
+def habits_of(paths: Sequence[Path], fps: float | None, units: str | None) -> Habits:
+    crowding, *figures = np.concatenate([_samples(path, fps, units) for path in paths]).T
+    level = np.round(crowding / CROWDING_STEP)
+    known = [k for k in range(LEVELS) if (level == k).sum() >= FEWEST_SAMPLES]
+    if not known:
+        raise CrowdforgeError(f"{paths[0]}: too few people walk for long enough to be measured.")
+    medians = ([np.median(values[level == k]) for k in known] for values in figures)
+    return Habits(*(tuple(np.interp(range(LEVELS), known, each).round(2).tolist()) for each in medians))
+
+
+def _samples(path: Path, fps: float | None, units: str | None) -> NDArray:
+    """Rows of crowding, speed and closeness."""
+    trajectories = _load(path, fps, units)
+    rate, now = trajectories.frame_rate, trajectories.data.set_index(["frame", "id"])[["x", "y"]]
+    if not (now.index.is_unique and np.isfinite(now.to_numpy()).all()):
+        raise CrowdforgeError(f"{path}: a person is in one frame twice, or at a place that is not a number.")
+    frame, person = (now.index.get_level_values(name) for name in ("frame", "id"))
+    half, position = max(1, round(STRIDE_S * rate / 2)), now.to_numpy()
+    after, before = (now.reindex([frame + shift, person]).to_numpy() for shift in (half, -half))
+    velocity = (after - before) * rate / (2 * half)
+    speed = np.linalg.norm(velocity, axis=1)
+
+    sampled = np.flatnonzero(frame % max(1, round(SAMPLE_EVERY_S * rate)) == 0)
+    # Frames are stacked farther apart than anyone's reach.
+    stacked = np.column_stack([position, frame * 2 * CROWDING_REACH_M])[sampled]
+    measured = sampled[np.isfinite(speed[sampled])]
+    if len(measured) and not ON_FOOT_M_S[0] < (usual := np.median(speed[measured])) < ON_FOOT_M_S[1]:
+        raise CrowdforgeError(f"{path}: its people go at {usual:.3g} m/s. Check its units and fps.")
+    pairs = sampled[KDTree(stacked).query_pairs(CROWDING_REACH_M, output_type="ndarray")]
+    me, other = np.concatenate([pairs, pairs[:, ::-1]]).T
+    offset = position[other] - position[me]
+    distance = np.linalg.norm(offset, axis=1)
+    ahead = (offset * velocity[me]).sum(axis=1) / (distance * speed[me] + 1e-9)
+    crowding = CROWDING_SCALE * (1 - (distance / CROWDING_REACH_M) ** 2) ** 2 * (1 + ahead)
+    closeness = np.maximum(1 - distance / CLOSE_M, 0) ** 2
+    crowding, closeness = (np.bincount(me, each, len(speed)) for each in (crowding, closeness))
+    return np.column_stack([crowding, speed, closeness])[measured]
+
+
+def _load(path: Path, fps: float | None, units: str | None) -> Any:
+    try:
+        import pedpy
+    except ImportError:
+        raise CrowdforgeError("trajectories need PedPy. Install crowdforge with its extra, [measured].") from None
+    if not path.is_file():
+        raise CrowdforgeError(f"{path}: no such file.")
+    unit = {"m": pedpy.TrajectoryUnit.METER, "cm": pedpy.TrajectoryUnit.CENTIMETER, None: None}[units]
+    try:
+        match path.suffix.lower():
+            case ".h5" | ".hdf5":
+                return pedpy.load_trajectory_from_ped_data_archive_hdf5(trajectory_file=path)
+            case ".sqlite":
+                return pedpy.load_trajectory_from_jupedsim_sqlite(trajectory_file=path)
+            case _:
+                return pedpy.load_trajectory(trajectory_file=path, default_frame_rate=fps, default_unit=unit)
+    except Exception as error:  # PedPy passes on those of pandas, h5py and sqlite3 as they are
+        raise CrowdforgeError(f"{path}: PedPy cannot read it. {error}") from None

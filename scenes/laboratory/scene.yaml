@@ -1,0 +1,117 @@
+# Where the bundled walker is trained: yards like those in which people have been measured, side by side.
+#   crowdforge train laboratory
+duration: 18
+fps: 10
+reroute: false
+
+set:
+  floor: {box: [[0, 0], [80, 52]]}
+  obstacles:
+    # Walls between the yards
+    - {box: [[0, 10], [80, 11]]}
+    - {box: [[15, 0], [16, 10]]}
+    - {box: [[31, 0], [32, 10]]}
+    - {box: [[57, 0], [58, 10]]}
+    - {box: [[0, 15.1], [80, 16]]}
+    - {box: [[0, 20.1], [80, 21]]}
+    - {box: [[0, 23.4], [80, 24]]}
+    - {box: [[39.5, 21], [40.5, 52]]}
+    # A 0.7 m door, a 1 m door, a room before a 1.8 m corridor, and such a corridor with a 1.2 m door
+    - {box: [[10, 0], [10.2, 4.65]]}
+    - {box: [[10, 5.35], [10.2, 10]]}
+    - {box: [[26, 0], [26.2, 4.5]]}
+    - {box: [[26, 5.5], [26.2, 10]]}
+    - {box: [[42, 0], [51, 4.1]]}
+    - {box: [[42, 5.9], [51, 10]]}
+    - {box: [[58, 0], [75, 4.1]]}
+    - {box: [[58, 5.9], [75, 10]]}
+    - {box: [[75, 0], [75.2, 4.4]]}
+    - {box: [[75, 5.6], [75.2, 10]]}
+    # A doorway that is used both ways
+    - {box: [[60, 21], [60.2, 21.7]]}
+    - {box: [[60, 22.9], [60.2, 23.4]]}
+    # Pillars
+    - {circle: {centre: [16, 40], radius: 1}}
+    - {box: [[23, 33], [25, 35]]}
+    - {circle: {centre: [62, 38], radius: 1.5}}
+
+areas:
+  room_1: {box: [[6.5, 2], [10, 8]]}
+  past_1: {box: [[10.2, 0], [15, 10]]}
+  exit_1: {box: [[14, 0], [15, 10]]}
+  room_2: {box: [[21.5, 1.5], [26, 8.5]]}
+  past_2: {box: [[26.2, 0], [31, 10]]}
+  exit_2: {box: [[30, 0], [31, 10]]}
+  room_3: {box: [[36.5, 1], [42, 9]]}
+  past_3: {box: [[44, 0], [57, 10]]}
+  exit_3: {box: [[52, 0], [57, 10]]}
+  room_4: {box: [[61, 4], [75, 6]]}
+  past_4: {box: [[75.2, 0], [80, 10]]}
+  exit_4: {box: [[79, 0], [80, 10]]}
+  mixed: {box: [[33, 11], [47, 15.1]]}
+  mixed_west: {box: [[26, 11], [27, 15.1]]}
+  mixed_east: {box: [[53, 11], [54, 15.1]]}
+  west_front: {box: [[28, 16], [39, 20.1]]}
+  east_front: {box: [[41, 16], [52, 20.1]]}
+  front_west: {box: [[27, 16], [28, 20.1]]}
+  front_east: {box: [[52, 16], [53, 20.1]]}
+  alley: {box: [[14, 21], [26, 23.4]]}
+  alley_west: {box: [[9, 21], [10, 23.4]]}
+  alley_east: {box: [[30, 21], [31, 23.4]]}
+  inside: {box: [[53, 21], [59, 23.4]]}
+  outside: {box: [[61, 21], [67, 23.4]]}
+  far_inside: {box: [[54, 21], [55, 23.4]]}
+  far_outside: {box: [[65, 21], [66, 23.4]]}
+  crossing: {box: [[12, 30], [26, 43]]}
+  crossing_west: {box: [[5, 24], [6, 52]]}
+  crossing_east: {box: [[32, 24], [33, 52]]}
+  crossing_north: {box: [[0, 49], [39, 50]]}
+  field_left: {box: [[48, 33], [59, 43]]}
+  field_right: {box: [[63, 33], [74, 43]]}
+  field_west: {box: [[47, 24], [48, 52]]}
+  field_east: {box: [[74, 24], [75, 52]]}
+
+groups:
+  narrow_door: {count: 40, spawn: room_1, goal: exit_1}
+  door: {count: 52, spawn: room_2, goal: exit_2}
+  neck: {count: 62, spawn: room_3, goal: exit_3}
+  queue: {count: 48, spawn: room_4, goal: exit_4}
+  mixed_eastbound: {count: 30, spawn: mixed, goal: mixed_east}
+  mixed_westbound: {count: 30, spawn: mixed, goal: mixed_west}
+  front_eastbound: {count: 25, spawn: west_front, goal: front_east}
+  front_westbound: {count: 25, spawn: east_front, goal: front_west}
+  alley_eastbound: {count: 8, spawn: alley, goal: alley_east}
+  alley_westbound: {count: 8, spawn: alley, goal: alley_west}
+  leaving: {count: 4, spawn: inside, goal: far_outside}
+  entering: {count: 4, spawn: outside, goal: far_inside}
+  crossing_eastbound: {count: 14, spawn: crossing, goal: crossing_east}
+  crossing_westbound: {count: 12, spawn: crossing, goal: crossing_west}
+  crossing_northbound: {count: 14, spawn: crossing, goal: crossing_north}
+  bystanders: {count: 6, spawn: crossing}
+  field_eastbound: {count: 30, spawn: field_left, goal: field_east}
+  field_westbound: {count: 30, spawn: field_right, goal: field_west}
+
+movers:
+  van:
+    size: [5, 2, 2]
+    loop: true
+    keys: [{time: 0, at: [3, 44]}, {time: 13, at: [36, 44]}]
+  cart:
+    size: [2.5, 1.2, 1.6]
+    loop: true
+    keys: [{time: 0, at: [12, 50]}, {time: 15, at: [12, 26]}]
+
+# The flows that people reach in such places: 1.6, 2.3, 2.9 and 2.3 a second.
+outcomes:
+  through_narrow_door: {groups: narrow_door, area: past_1, count: [27, 28], weight: 12}
+  through_door: {groups: door, area: past_2, count: [38, 40], weight: 12}
+  through_neck: {groups: neck, area: past_3, count: [45, 48], weight: 12}
+  through_queue: {groups: queue, area: past_4, count: [37, 39], weight: 12}
+
+task:
+  layout: fresh
+
+brains:
+  walker:
+    objectives: {measured: 1.5, pace: 0.3, time_gap: false, space: false, contact: 0.7, smoothness: 1, turning: 0.6, sidestep: 0.5}
+    training: {algorithm: cma, generations: 110, population: 24, practice: {layouts: 1}}
