@@ -32,6 +32,8 @@ STYLE: dict[Any, Any] = {
 FEWEST_SAMPLES = 20
 FEWEST_BINS_A_BAR, MOST_BARS = 5, 80
 LONGEST_LEGEND = 8
+# The mean speed of people with 0, 1, 2 and more others within 1 m, in the corridor runs of docs/validation.md.
+PEOPLE_M_S = (1.39, 1.2, 1.07, 0.92, 0.77, 0.62, 0.5, 0.42, 0.36, 0.32, 0.3, 0.27)
 
 
 def report(
@@ -143,8 +145,11 @@ def _plot_crowding(axes: Axes, measures: Measures) -> None:
     spacing = measures.spacing
     counts = spacing.density.counts(EVERYONE)
     bins = np.flatnonzero(counts >= FEWEST_SAMPLES)
+    step, speeds = spacing.density.step, spacing.speed_sum_by_density[bins] / counts[bins]
+    axes.plot(bins * step, speeds, "o-", c=palette.INK, label="this take")
     axes.plot(
-        bins * spacing.density.step, spacing.speed_sum_by_density[bins] / counts[bins], "o-", c=palette.INK
+        step * np.arange(1, len(PEOPLE_M_S) + 1), PEOPLE_M_S, "--", c=palette.ALERT, label="measured people"
     )
+    _legend(axes)
     axes.set(title="Walking speed against density", xlabel="agents per m²", ylabel="m/s")
     axes.set_xlim(left=0)

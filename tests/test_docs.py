@@ -7,10 +7,11 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 from manual import ROOT, blocks
-from shots import CROSSING, shoot, write_scene
+from shots import CROSSING, ROOM, shoot, write_scene
 
 import crowdforge
 from crowdforge.commands import main
+from crowdforge.scene.study import load_study
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -22,6 +23,13 @@ def test_the_scene_example_runs(tmp_path):
 @pytest.mark.parametrize("example", blocks("directing.md", "yaml")[1:])
 def test_each_direction_example_runs(tmp_path, example):
     assert shoot(tmp_path, blocks("directing.md", "yaml")[0], example).speed.max() > 1
+
+
+def test_the_outcome_station_and_study_examples_are_sound(tmp_path):
+    made = crowdforge.simulate(write_scene(tmp_path, CROSSING, *blocks("outcomes.md", "yaml")))
+    assert list(made.outcomes) == ["crossed", "lingering"]
+    assert shoot(tmp_path, ROOM, *blocks("boats.md", "yaml")).x[-1].min() > 18
+    assert load_study(write_scene(tmp_path, *blocks("studies.md", "yaml")))[0].generations == 50
 
 
 def test_the_recipe_example_is_sound(tmp_path):

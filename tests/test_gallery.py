@@ -61,3 +61,25 @@ def test_a_replicated_scene_records_its_calls_and_its_dead():
     assert (shot.state[-5:] == "dead").all()
     assert shot.active.all()
     assert (shot.position[-1] == shot.position[-5]).all()
+
+
+@pytest.mark.parametrize(("name", "looks_right"), [("car-race", 10), ("bridge", 300), ("battle", 100)])
+def test_wangs_scenes_look_right_on_fresh_layouts(name, looks_right):
+    result = crowdforge.evaluate(name, episodes=100)
+    assert result.measures["cost"] < looks_right < result.controls["straight"].measures["cost"]
+
+
+def test_the_keeper_always_finds_its_leader_and_is_steady():
+    result = crowdforge.evaluate("boats", episodes=300)
+    assert result.success == 1
+    assert result.measures["steady"] >= 0.95
+    assert result.controls["untrained"].success < 0.05
+
+
+def test_the_fleet_forms_up_and_then_nobody_collides():
+    shot = Shot(crowdforge.simulate("fleet", fps=1).trace)
+    assert len(shot.id) == 200
+    assert shot.count("bump").sum() == 0
+    around_flagship = shot.position[-60:] - shot.position[-60:, :1]
+    assert np.ptp(around_flagship, axis=0).max() < 5
+    assert np.ptp(shot.y[-1]) == pytest.approx(15 * 45, abs=10)

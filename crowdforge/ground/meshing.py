@@ -42,7 +42,9 @@ def flat_ground(floor: shapely.Geometry, clearance: float) -> Ground:
     return Ground(np.pad(points, [(0, 0), (0, 1)]), patches, clearance)
 
 
-def triangulate(plan: shapely.Geometry, terrain: Terrain | None = None, budget: float = OPEN_PATCH_BUDGET) -> tuple[NDArray, NDArray]:
+def triangulate(
+    plan: shapely.Geometry, terrain: Terrain | None = None, budget: float = OPEN_PATCH_BUDGET
+) -> tuple[NDArray, NDArray]:
     """A Delaunay triangulation that follows the outline: V × 2 points and T × 3 anticlockwise patches."""
     if plan.is_empty:
         return np.zeros((0, 2)), np.zeros((0, 3), int)

@@ -75,7 +75,9 @@ def _load(path: Path, fps: float | None, units: str | None) -> Any:
     try:
         import pedpy
     except ImportError:
-        raise CrowdforgeError("trajectories need PedPy. Install crowdforge with its extra, [measured].") from None
+        raise CrowdforgeError(
+            "trajectories need PedPy. Install crowdforge with its extra, [measured]."
+        ) from None
     if not path.is_file():
         raise CrowdforgeError(f"{path}: no such file.")
     unit = {"m": pedpy.TrajectoryUnit.METER, "cm": pedpy.TrajectoryUnit.CENTIMETER, None: None}[units]

@@ -1,0 +1,93 @@
+"""A flat scene's people, with the same starts, paces and goals, in JuPedSim and in RVO2."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import shapely
+from numpy.typing import NDArray
+
+from crowdforge.engine.enlisting import enlist
+from crowdforge.ground.staging import build_stage
+from crowdforge.ground.starts import place_agents
+from crowdforge.scene.loading import load_scene
+
+JUPEDSIM_RADIUS_M = 0.2
+# RVO2's neighbour distance in m and count, and its time horizons in s for agents and for walls.
+RVO2_SIGHT = (3.0, 10, 2.0, 0.5)
+
+
+class Crowd:
+    """`floor` is the scene's, in world coordinates."""
+
+    def __init__(self, scene: Path, floor: shapely.Polygon, seed: int = 1) -> None:
+        self.stage = stage = build_stage(load_scene(scene, seed=seed))
+        agents, groups = enlist(stage, place_agents(stage)), list(stage.scene.spec.groups.values())
+        self.origin, self.start = stage.set.typing.origin[:2], agents["position"].astype(float)
+        self.floor = shapely.affinity.translate(floor, *-self.origin)
+        speed = groups[0].speed
+        self.pace = np.clip(speed.mean + speed.sd * agents["pace_score"], speed.min, speed.max)
+        self.goal = np.array([leg.goal for leg in stage.orders.legs])[agents["leg"]]
+        self.goals = stage.orders.goals
+
+    def exit(self, goal: int) -> shapely.Polygon:
+        return self.goals[goal].areas[0].outline.intersection(self.floor)
+
+
+def jupedsim_steps(crowd: Crowd, step: float) -> Iterator[NDArray]:
+    """Everyone's place, every 0.1 s; NaN for those who have left. The collision-free speed model, untuned."""
+    import jupedsim
+
+    peer = jupedsim.Simulation(model=jupedsim.CollisionFreeSpeedModel(), geometry=crowd.floor, dt=step)
+    exits = [peer.add_exit_stage(crowd.exit(goal)) for goal in range(len(crowd.goals))]
+    journeys = [peer.add_journey(jupedsim.JourneyDescription([each])) for each in exits]
+    # Its people are a little wider than ours.
+    room = crowd.floor.buffer(-1.05 * JUPEDSIM_RADIUS_M)
+    starts = shapely.get_coordinates(shapely.shortest_line(room, shapely.points(crowd.start)))[::2]
+    row = {}
+    for k, (start, pace, goal) in enumerate(zip(starts, crowd.pace, crowd.goal, strict=True)):
+        person = jupedsim.CollisionFreeSpeedModelAgentParameters(
+            position=tuple(start),
+            desired_speed=pace,
+            radius=JUPEDSIM_RADIUS_M,
+            journey_id=journeys[goal],
+            stage_id=exits[goal],
+        )
+        row[peer.add_agent(person)] = k
+    while True:
+        places = np.full_like(starts, np.nan)
+        for agent in peer.agents():
+            places[row[agent.id]] = agent.position
+        yield places + crowd.origin
+        peer.iterate(max(1, round(0.1 / step)))
+
+
+def rvo2_steps(crowd: Crowd) -> Iterator[NDArray]:
+    """Likewise. RVO2 finds no routes, so it is given ours."""
+    import pyrvo
+
+    ground, peer = crowd.stage.ground, pyrvo.RVOSimulator()
+    peer.set_time_step(0.1)
+    peer.set_agent_defaults(*RVO2_SIGHT, ground.clearance, 2.0)
+    peer.add_obstacle(shapely.orient_polygons(crowd.floor, exterior_cw=True).exterior.coords[:-1])
+    peer.process_obstacles()
+    for k, start in enumerate(crowd.start.tolist()):
+        peer.add_agent(tuple(start))
+        peer.set_agent_max_speed(k, float(crowd.pace[k]))
+    places, way = crowd.start.copy(), np.zeros_like(crowd.start)
+    while True:
+        yield places + crowd.origin
+        for number, goal in enumerate(crowd.goals):
+            own = np.flatnonzero((crowd.goal == number) & np.isfinite(places[:, 0]))
+            which, spots = ground.locate(places[own])
+            way[own[which]] = ground.sample(goal.route.way, spots)
+            for k in own[shapely.contains_xy(goal.areas[0].outline.buffer(0.1), *places[own].T)].tolist():
+                # It cannot remove anyone.
+                peer.set_agent_position(k, (1000.0 + 10 * k, 1000.0))
+                places[k] = np.nan
+        here = np.flatnonzero(np.isfinite(places[:, 0])).tolist()
+        for k in here:
+            peer.set_agent_pref_velocity(k, tuple(way[k] / (np.hypot(*way[k]) + 1e-9) * crowd.pace[k]))
+        peer.do_step()
+        for k in here:
+            places[k] = peer.get_agent_position(k).to_tuple()
