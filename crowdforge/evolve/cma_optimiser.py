@@ -21,6 +21,8 @@ class CmaSettings(LayerSettings):
     hidden: int = Field(4, ge=0, le=64)
     direct: bool = True
     step: float = Field(0.15, gt=0, le=100)  # the first deviation of each weight, around zero
+    # Under noisy costs the deviation never shrinks by itself. With this, it is held to `step` halved that often.
+    half_life: float | None = Field(None, ge=1)  # generations
 
 
 class Cma:
@@ -75,7 +77,10 @@ class Cma:
     def _advance(self, ranks: list[int]) -> None:
         self._strategy.tell(self._samples, [float(rank) for rank in ranks])
         widest = self._strategy.stds.max() / self.settings.step
-        self._strategy.sigma *= np.clip(widest, *STEP_RANGE) / widest
+        least, most = STEP_RANGE
+        if self.settings.half_life:
+            most = max(0.5 ** (len(self._ranks) / self.settings.half_life), least)
+        self._strategy.sigma *= np.clip(widest, least, most) / widest
         self._ranks.append(ranks)
         self._samples = self._strategy.ask()
 

@@ -16,7 +16,9 @@ set:
     - {box: [[0, 20.1], [80, 21]]}
     - {box: [[0, 23.4], [80, 24]]}
     - {box: [[39.5, 21], [40.5, 52]]}
-    # A 0.7 m door, a 1 m door, a room before a 1.8 m corridor, and such a corridor with a 1.2 m door
+    # A 1.8 m corridor with a 0.7 m door, rooms before a 1 m door and such a corridor, and one with a 1.2 m door
+    - {box: [[0, 0], [10, 4.1]]}
+    - {box: [[0, 5.9], [10, 10]]}
     - {box: [[10, 0], [10.2, 4.65]]}
     - {box: [[10, 5.35], [10.2, 10]]}
     - {box: [[26, 0], [26.2, 4.5]]}
@@ -36,7 +38,7 @@ set:
     - {circle: {centre: [62, 38], radius: 1.5}}
 
 areas:
-  room_1: {box: [[6.5, 2], [10, 8]]}
+  room_1: {box: [[0, 4], [10, 6]]}
   past_1: {box: [[10.2, 0], [15, 10]]}
   exit_1: {box: [[14, 0], [15, 10]]}
   room_2: {box: [[21.5, 1.5], [26, 8.5]]}
@@ -44,6 +46,7 @@ areas:
   exit_2: {box: [[30, 0], [31, 10]]}
   room_3: {box: [[36.5, 1], [42, 9]]}
   past_3: {box: [[44, 0], [57, 10]]}
+  neck: {box: [[42, 4], [51, 6]]}
   exit_3: {box: [[52, 0], [57, 10]]}
   room_4: {box: [[61, 4], [75, 6]]}
   past_4: {box: [[75.2, 0], [80, 10]]}
@@ -101,17 +104,20 @@ movers:
     loop: true
     keys: [{time: 0, at: [12, 50]}, {time: 15, at: [12, 26]}]
 
-# The flows that people reach in such places: 1.6, 2.3, 2.9 and 2.3 a second.
+# People pass such places at 1.6 to 2.9 a second, and fill the open corridor to about 1.5 per m².
 outcomes:
-  through_narrow_door: {groups: narrow_door, area: past_1, count: [27, 28], weight: 12}
-  through_door: {groups: door, area: past_2, count: [38, 40], weight: 12}
-  through_neck: {groups: neck, area: past_3, count: [45, 48], weight: 12}
-  through_queue: {groups: queue, area: past_4, count: [37, 39], weight: 12}
+  through_narrow_door: {groups: narrow_door, area: past_1, count: [26, 27], weight: 20}
+  through_door: {groups: door, area: past_2, count: [36, 37], weight: 15}
+  through_neck: {groups: neck, area: past_3, count: [43, 46], weight: 15}
+  through_queue: {groups: queue, area: past_4, count: [35, 36], weight: 15}
+  in_neck_early: {groups: neck, area: neck, by: 12, count: [21, 24], weight: 15}
+  in_neck_late: {groups: neck, area: neck, count: [21, 24], weight: 15}
 
 task:
   layout: fresh
 
 brains:
   walker:
-    objectives: {measured: 1.5, pace: 0.3, time_gap: false, space: false, contact: 0.7, smoothness: 1, turning: 0.6, sidestep: 0.5}
-    training: {algorithm: cma, generations: 110, population: 24, practice: {layouts: 1}}
+    senses: {haste: }
+    objectives: {measured: {weight: 1.5, spacing: 1}, pace: 0.5, time_gap: false, space: false, contact: 1, smoothness: 0.6, turning: 0.4, sidestep: 0.5}
+    training: {algorithm: cma, generations: 110, population: 24, practice: {layouts: 1}, cma: {step: 0.12, half_life: 50}}

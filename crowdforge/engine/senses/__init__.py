@@ -7,6 +7,7 @@ from crowdforge.engine.senses.own import (
     Distance,
     Energy,
     Gate,
+    Haste,
     Motion,
     Noise,
     Route,
@@ -22,6 +23,7 @@ from crowdforge.engine.senses.vision import Hearing, Sight
 SENSES: dict[str, type[Sense]] = {
     "route": Route,
     "motion": Motion,
+    "haste": Haste,
     "crowding": Crowding,
     "headway": Headway,
     "threat": Threat,

@@ -7,7 +7,7 @@ from pydantic import Field
 from taichi.math import vec2, vec3
 
 from crowdforge.engine.kinds import Agent, Static, Tables
-from crowdforge.engine.maths import squash, to_local, uniform
+from crowdforge.engine.maths import clamp, squash, to_local, uniform
 from crowdforge.engine.parts import Sense
 from crowdforge.engine.rules.legs import clock, own_pace, spare_time
 from crowdforge.engine.tables import HUGE, NONE, REACH
@@ -151,6 +151,17 @@ class Speed(Sense):
     @ti.func
     def read(self, tables: Tables, me: Agent, sums: Static) -> Any:
         return ti.Vector([me.facing.dot(me.velocity) / me.pace])
+
+
+class Haste(Sense):
+    """How much quicker than `usual` the agent wants to go. In a stream, the quick must hold back the most."""
+
+    inputs = ("amount",)
+    usual: float = Field(1.34, gt=0, le=100)  # m/s
+
+    @ti.func
+    def read(self, tables: Tables, me: Agent, sums: Static) -> Any:
+        return ti.Vector([clamp(2 * (1 - self.usual / me.pace), -1.0, 0.7)])
 
 
 class Motion(Sense):
