@@ -1,6 +1,6 @@
 """Find the brains that a scene names, and check that they fit it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -60,22 +60,29 @@ def _wiring(scene: Scene, parts: Brain | RecipeSpec, blame: Blame) -> Wiring:
     )
 
 
-def find_brains(scene: Scene, folder: str | Path | None) -> dict[str, FoundBrain]:
+def given_folder(scene: Scene, folder: str | Path | None) -> Path:
+    """To read brains from."""
     if folder is not None and not Path(folder).is_dir():
         raise CrowdforgeError(f"--brains {folder}: no such folder. `crowdforge train --brains` makes one.")
-    found = {name: find_brain(scene, name, brain_folder(scene, folder)) for name in brain_names(scene)}
+    return brain_folder(scene, folder)
+
+
+def find_brains(scene: Scene, folder: str | Path | None) -> dict[str, FoundBrain]:
+    found = {name: find_brain(scene, name, given_folder(scene, folder)) for name in brain_names(scene)}
     check_bodies(scene, {name: each.wiring for name, each in found.items()})
     return found
 
 
-def find_brain(scene: Scene, name: str, folder: Path) -> FoundBrain:
+def find_brain(
+    scene: Scene, name: str, folder: Path, wiring_of: Callable[[Scene, Brain, Blame], Wiring] = _wiring
+) -> FoundBrain:
     path = _path_of(scene, name, folder)
     brain = load_brain(path)
 
     def blame(keys: Keys, message: str) -> CrowdforgeError:
         return CrowdforgeError(f"{path}:1: {dotted(keys)}: {message}")
 
-    wiring = _wiring(scene, brain, blame)
+    wiring = wiring_of(scene, brain, blame)
     for number, network in enumerate(brain.networks):
         if len(network.outputs) != wiring.outputs:
             fault = f"has {len(network.outputs)} outputs, but a {wiring.body[0]} body takes {wiring.outputs}"

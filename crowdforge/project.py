@@ -17,6 +17,10 @@ from crowdforge.casting import (
     is_untrained,
     recipe_wiring,
 )
+from crowdforge.duel.acting import middle_of
+from crowdforge.duel.battles import SHOT
+from crowdforge.duel.board import fighters_of, starts_of
+from crowdforge.duel.parts import fighter_wiring, find_fighter
 from crowdforge.errors import CrowdforgeError, suggest
 from crowdforge.files import replacing
 from crowdforge.ground.doubts import doubts
@@ -28,7 +32,7 @@ from crowdforge.ground.surface import Spots
 from crowdforge.planners.locked import open_locked
 from crowdforge.planners.tally import check_outcomes
 from crowdforge.recording.header import area_outlines, set_geometry
-from crowdforge.scene.loading import BUNDLED_SCENES, bundled_scenes, load_scene
+from crowdforge.scene.loading import BUNDLED_SCENES, Scene, bundled_scenes, load_scene
 from crowdforge.trace import Mesh
 from crowdforge.training.controls import check_task
 from crowdforge.training.course import home_of
@@ -42,6 +46,7 @@ ROUTES_DRAWN = 25
 class CheckedGroup:
     count: int
     walk: tuple[float, float] | None  # the shortest and the longest way to the goal, m
+    side: str | None = None  # in a duel
 
 
 @dataclass(frozen=True)
@@ -78,6 +83,8 @@ def check(
     """Raise the error that training or simulating would. `plan` is a picture to draw, such as a .png."""
     loaded = load_scene(scene, plugins=plugins)
     folder = brain_folder(loaded, brains)
+    if loaded.duel:
+        return _check_duel(loaded, folder, plan)
     wirings, paths = {}, {}
     for name in loaded.spec.brains:
         if recipe := loaded.recipe(name):
@@ -114,6 +121,28 @@ def check(
         *(locked.notes() if locked else ()),
     ]
     return Checked(loaded.frame_count, stage.set.floor_m2, groups, paths, notes, stage.set.objects)
+
+
+def _check_duel(scene: Scene, folder: Path, plan: str | Path | None) -> Checked:
+    """Its frames are those of a battle that lasts every round."""
+    duel = scene.duel
+    assert duel
+    for name in {**scene.spec.brains, **brain_names(scene)}:
+        if recipe := scene.recipe(name):
+            fighter_wiring(scene, recipe)
+            settings_of(recipe)
+    paths = {
+        name: None if is_untrained(scene, name, folder) else find_fighter(scene, name, folder).path
+        for name in brain_names(scene)
+    }
+    site = load_site(scene)
+    if plan is not None:
+        tiles = starts_of(duel, scene.seed, np.array([SHOT]))[0, :, :2]
+        starts = np.pad(middle_of(duel.duel, tiles), [(0, 0), (0, 1)]) - site.set.typing.origin
+        group = np.array([fighter.group for fighter in fighters_of(duel)])
+        _draw(Path(plan), site, {name: (starts[group == k], []) for k, name in enumerate(duel.groups)})
+    groups = {name: CheckedGroup(squad.size, None, duel.side_of(name)) for name, squad in duel.groups.items()}
+    return Checked(scene.frame_count, site.set.floor_m2, groups, paths, [], ())
 
 
 def _walk(stage: Stage, group: str, spots: Spots) -> tuple[float, float] | None:

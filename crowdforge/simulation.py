@@ -7,8 +7,11 @@ from pathlib import Path
 import numpy as np
 
 from crowdforge.casting import find_brains, scored_wiring
+from crowdforge.duel.battles import SHOT, Ring
+from crowdforge.duel.parts import find_fighters
+from crowdforge.duel.recording import TEXT_SUFFIX, record_battle
 from crowdforge.engine.company import Cast
-from crowdforge.engine.device import start
+from crowdforge.engine.device import Device, start
 from crowdforge.engine.enlisting import enlist
 from crowdforge.engine.model import Model
 from crowdforge.engine.run import SMALL_WORLD, Run, quicker_driver
@@ -21,7 +24,7 @@ from crowdforge.planners.chosen import planners_of
 from crowdforge.planners.locked import LockedTake, open_locked
 from crowdforge.planners.tally import Reached, Tally, check_outcomes
 from crowdforge.recording import Progress, record
-from crowdforge.scene.loading import load_scene
+from crowdforge.scene.loading import Scene, load_scene
 
 TRACE_SUFFIXES = (".h5", ".hdf5", ".hdf")
 
@@ -36,6 +39,7 @@ class Simulated:
     outcomes: dict[str, Reached]
     brains: dict[str, Path]  # the file that each brain came from
     notes: list[str]  # what is allowed, but is probably not meant
+    ending: str | None = None  # of a duel, in words
 
 
 def simulate(
@@ -55,9 +59,14 @@ def simulate(
     """Run a scene, given as a file or a bundled scene's name, and write its trace.
 
     `agents` is the total, which the groups share. `brains` is a folder to look in before the bundled brains.
+    A duel is written as text if `output` ends in .txt.
     """
     loaded = load_scene(scene, agents=agents, duration=duration, fps=fps, seed=seed, plugins=plugins)
-    path = trace_path(output)
+    path = trace_path(output, loaded)
+    if loaded.duel:
+        if path.suffix.lower() == TEXT_SUFFIX and (duration, fps) != (None, None):
+            raise CrowdforgeError(f"{path}: text has no frames. Leave out --duration and --fps.")
+        return _simulate_duel(loaded, path, brains, duration, start(device, threads))
     if loaded.spec.locked and (loaded.folder / loaded.spec.locked.trace).resolve() == path.resolve():
         raise CrowdforgeError(f"{path}: is the scene's locked take. Write this one elsewhere, with -o.")
     found = find_brains(loaded, brains)
@@ -88,6 +97,17 @@ def simulate(
     )
 
 
+def _simulate_duel(
+    scene: Scene, path: Path, brains: str | Path | None, duration: float | None, device: Device
+) -> Simulated:
+    assert scene.duel
+    found = find_fighters(scene, brains)
+    ring = Ring(scene.duel, scene.seed, {name: each.wiring for name, each in found.items()}, device)
+    frames, ending = record_battle(scene, ring, found, SHOT, path, duration)
+    paths = {name: each.path for name, each in found.items()}
+    return Simulated(path, len(ring.fighters), frames, 0, 0, {}, paths, [], ending)
+
+
 def shot_starts(stage: Stage, locked: LockedTake | None) -> Starts:
     if not locked:
         return place_agents(stage)
@@ -114,10 +134,13 @@ def _replays_training(stage: Stage) -> bool:
     return bool(spec.task and (small or spec.outcomes or spec.has_fixed_layout))
 
 
-def trace_path(output: str | Path) -> Path:
+def trace_path(output: str | Path, scene: Scene) -> Path:
     """Refuses other suffixes, so that a slip cannot overwrite a scene or an export."""
-    if (path := Path(output)).suffix.lower() not in TRACE_SUFFIXES:
+    suffixes, text = (
+        ((*TRACE_SUFFIXES, TEXT_SUFFIX), ", or .txt for text") if scene.duel else (TRACE_SUFFIXES, "")
+    )
+    if (path := Path(output)).suffix.lower() not in suffixes:
         raise CrowdforgeError(
-            f"{path}: a trace's name should end in .h5. `crowdforge export` makes other files."
+            f"{path}: a trace's name should end in .h5{text}. `crowdforge export` makes other files."
         )
     return path

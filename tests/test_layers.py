@@ -14,7 +14,8 @@ MAY_IMPORT = {
     "engine": {"scene", "ground", "brain"},
     "evolve": {"brain"},
     "planners": ENGINE_SIDE,
-    "training": ENGINE_SIDE | {"evolve", "planners", "casting", "recording", "simulation"},
+    "duel": ENGINE_SIDE | {"casting", "recording"},
+    "training": ENGINE_SIDE | {"evolve", "planners", "casting", "recording", "simulation", "duel"},
     "motion": {"trace", "scene"},  # scene for its YAML reader only
     "exporters": {"trace", "motion", "scene"},  # likewise
     "render": {"trace", "motion", "engine", "exporters"},
@@ -37,8 +38,9 @@ def test_packages_import_only_those_below_them():
         assert ours <= allowed | BASE | {package}, package
 
 
-def test_only_the_engine_and_the_previews_kernels_import_taichi():
-    assert [p for p in MAY_IMPORT if any(name[0] == "taichi" for name in imported(p))] == ["engine", "render"]
+def test_only_the_engine_the_duel_and_the_previews_kernels_import_taichi():
+    importers = [package for package in MAY_IMPORT if any(name[0] == "taichi" for name in imported(package))]
+    assert importers == ["engine", "duel", "render"]
 
 
 def test_previews_take_from_the_engine_only_its_start_of_taichi():

@@ -41,7 +41,7 @@ def check_command(scene: str, output: Path | None, **options: Any) -> None:
     click.echo(f"{scene} is sound: {size}.")
     for name, group in checked.groups.items():
         walk = "walk {:,.0f} to {:,.0f} m".format(*group.walk) if group.walk else "have no goal"
-        click.echo(f"  {name}: {group.count:,} {walk}")
+        click.echo(f"  {name}: {group.count:,} {f'on the side {group.side}' if group.side else walk}")
     for name, path in checked.brains.items():
         click.echo(f"Brain {name}: {path or 'not trained yet'}")
     if checked.objects:

@@ -32,6 +32,7 @@ def simulate_command(scene: str | None, output: Path, **options: Any) -> None:
     """Run a scene into a trace.
 
     SCENE is a file or a bundled scene's name; by default ./scene.yaml, or else the bundled plaza.
+    A duel is written as text if the output ends in .txt.
     """
     if scene is None:
         scene = "scene.yaml" if Path("scene.yaml").is_file() else "plaza"
@@ -47,5 +48,5 @@ def simulate_command(scene: str | None, output: Path, **options: Any) -> None:
     for name, reached in made.outcomes.items():
         asked = " to ".join(f"{count:,}" for count in dict.fromkeys((reached.least, reached.most)))
         click.echo(f"Outcome {name}: {reached.count:,}, of {asked} asked{'' if reached.met else ': missed'}.")
-    size = f"{counted(made.agents, 'agent')}, {counted(made.frames, 'frame')}"
-    click.echo(f"Wrote {made.trace}: {size}; {made.arrived:,} arrived.")
+    size = counted(made.agents, "agent") + (f", {counted(made.frames, 'frame')}" if made.frames else "")
+    click.echo(f"Wrote {made.trace}: {size}; {made.ending or f'{made.arrived:,} arrived'}.")

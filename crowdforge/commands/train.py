@@ -70,7 +70,7 @@ def train_command(scene: str, **options: Any) -> None:
     "--episodes", type=int, metavar="N", default=50, show_default=True, help="Fresh layouts to run."
 )
 @seed_option
-@click.option("--trace", type=PATH, help="Record the first episode to this .h5 file.")
+@click.option("--trace", type=PATH, help="Record the first episode to this .h5 file, or a duel's to a .txt.")
 @json_option
 @plugin_option
 @device_option

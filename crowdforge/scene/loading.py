@@ -13,6 +13,7 @@ from numpy.random import Generator, default_rng
 
 from crowdforge.errors import CrowdforgeError, suggest
 from crowdforge.scene.crowd import MAX_AGENTS
+from crowdforge.scene.duel import DuelSpec
 from crowdforge.scene.recipes import Recipe, bundled_recipes, resolve_recipe
 from crowdforge.scene.schema import MAX_FPS, MAX_SECONDS, MAX_SEED, SceneSpec, exact_fps
 from crowdforge.scene.source import Keys, Source, load_yaml
@@ -35,6 +36,7 @@ class Scene:
     seed: int
     plugins: tuple[Path, ...] = ()  # Python files with the user's own parts
     variant: int = 0  # of a generated set; the shot itself is on number 0
+    duel: DuelSpec | None = None  # for a fight on a grid; `spec` then holds only its board and its brains
 
     def random(self, purpose: str) -> Generator:
         """For the generated parts of the set."""
@@ -67,7 +69,7 @@ class Scene:
 
     def resolved(self) -> dict:
         """Every setting of this take, defaults included."""
-        settings = self.spec.model_dump(mode="json", exclude_none=True)
+        settings = (self.duel or self.spec).model_dump(mode="json", exclude_none=True)
         return settings | {
             "agents": self.agents,
             "duration": self.duration,
@@ -104,7 +106,12 @@ def load_scene(
 
     path, bundled = _find(scene)
     source = load_yaml(path)
-    spec = source.parse(SceneSpec)
+    duel = source.parse(DuelSpec) if isinstance(source.data, dict) and "duel" in source.data else None
+    if duel and agents is not None:
+        raise CrowdforgeError(f"--agents: {scene} is a duel, whose groups give its fighters. Change those.")
+    if duel and plugins:
+        raise CrowdforgeError(f"--plugin: {scene} is a duel, and plugins hold parts for crowds.")
+    spec = duel.as_shot() if duel else source.parse(SceneSpec)
     loaded = Scene(
         name=path.resolve().parent.name if path.stem == "scene" else path.stem,
         spec=spec,
@@ -115,6 +122,7 @@ def load_scene(
         fps=spec.fps if fps is None else exact_fps(fps),
         seed=spec.seed if seed is None else seed,
         plugins=(Path(plugins),) if isinstance(plugins, str | Path) else tuple(map(Path, plugins)),
+        duel=duel,
     )
     for name in spec.brains:
         loaded.recipe(name)

@@ -59,6 +59,23 @@ PRESETS: dict[str, dict[str, Any]] = {
             "mutation_deviation": 0.1 * 2**0.5,  # λ = 10
         },
     },
+    # Sections 3.2, 4 and 5 of Katz, Rawson and Velasco's Evolving Combat Robots.
+    "katz": {
+        "algorithm": "neat",
+        "population": 200,
+        "generations": 200,
+        "keep": 1,
+        "practice": {"layouts": 10},
+        "neat": {
+            "recurrent": True,
+            "hidden": 0,
+            "species": 10,
+            "add_connection": 0.07,
+            "add_node": 0.05,
+            "power": 1.5,
+            "final_power": 1.5,
+        },
+    },
 }
 
 

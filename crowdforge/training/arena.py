@@ -1,19 +1,19 @@
 """A scene as a source of episodes: small groups cut from its crowd, or, with a task, the whole of it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from crowdforge.engine.company import Cast
 from crowdforge.engine.device import Device
 from crowdforge.engine.enlisting import enlist
 from crowdforge.engine.model import Model
 from crowdforge.engine.wiring import Wiring
 from crowdforge.ground.staging import Stage, build_stage
-from crowdforge.ground.starts import Starts, place_agents
+from crowdforge.ground.starts import place_agents
 from crowdforge.planners.chosen import has_planners
 from crowdforge.planners.locked import open_locked
 from crowdforge.planners.tally import check_outcomes
@@ -22,6 +22,7 @@ from crowdforge.scene.recipes import Practice
 from crowdforge.simulation import shot_starts
 from crowdforge.training.practice import PracticeGround
 from crowdforge.training.restarts import Restarts
+from crowdforge.training.rollouts import Episode, score
 
 # Separate random streams, so that winners are picked, and brains judged, on layouts that selection never saw.
 SELECTION, FINAL, FRESH = range(3)
@@ -31,14 +32,9 @@ VARIANTS = {SELECTION: 16, FINAL: 8, FRESH: 1000}
 HEAD_START_S = 120.0
 
 
-class Episode(NamedTuple):
-    model: Model
-    starts: Starts
-    agents: NDArray  # their records
-    directed: bool = False  # whether it has the shot's planners, and so runs one cast at a time
-
-
 class Arena:
+    stock, final = 32, 8
+
     def __init__(self, scene: Scene, wirings: Mapping[str, Wiring], device: Device) -> None:
         spec = scene.spec
         self.scene = replace(scene, agents=scene.agents or spec.task.agents) if spec.task else scene
@@ -81,6 +77,9 @@ class Arena:
                 starts = starts._replace(enters=np.full(len(starts.id), -np.inf))
             episodes.append(Episode(model, starts, enlist(model.stage, starts), self._directed))
         return episodes
+
+    def measure(self, episodes: Sequence[Episode], casts: Sequence[Cast], practice: Practice) -> NDArray:
+        return score(episodes, casts, self.seconds(practice)).mean(axis=1)
 
     def rewired(self, episodes: list[Episode], wirings: Mapping[str, Wiring]) -> list[Episode]:
         """The same episodes, for brains with other parts."""

@@ -24,6 +24,7 @@ from crowdforge.scene.recipes import Recipe
 from crowdforge.training.arena import Arena
 from crowdforge.training.checkpoint import fingerprint
 from crowdforge.training.controls import check_task
+from crowdforge.training.duelling import enrol_fighters
 from crowdforge.training.optimisers import ALGORITHMS, optimiser_for
 from crowdforge.training.pupil import Pupil
 from crowdforge.training.trainer import Trainer
@@ -56,6 +57,10 @@ class Course:
             raise CrowdforgeError(f"--generations should be from 1 to 100,000, not {given['generations']}.")
         _check_choice("algorithm", given.get("algorithm"), list(ALGORITHMS))
         _check_choice("layout", layout, ["fixed", "fresh"])
+        if scene.duel and layout and layout.lower() == "fixed":
+            raise CrowdforgeError(
+                "--layout fixed: a duel trains on fresh battles. Its groups fix the starts."
+            )
         where, folder = scene.name if scene.bundled else str(scene.source.path), brain_folder(scene, brains)
         return Course(
             where,
@@ -83,7 +88,8 @@ class Course:
             )
         changes = json.loads(self.changes)
         recipes = {name: recipe.trained(changes) for name, recipe in _recipes(scene, self.folder).items()}
-        return Trainer(_enrol(scene, recipes, self.folder, start(self.device, self.threads)), self.seed)
+        enrol = enrol_fighters if scene.duel else _enrol
+        return Trainer(enrol(scene, recipes, self.folder, start(self.device, self.threads)), self.seed)
 
 
 def setting_of(trainer: Trainer) -> str:
@@ -111,6 +117,8 @@ def home_of(scene: Scene, recipe: Recipe) -> Scene:
         home = load_scene(beside if beside.exists() else name, seed=scene.seed, plugins=scene.plugins)
     except CrowdforgeError as error:
         raise recipe.error(("training", "scene"), str(error)) from None
+    if home.duel:
+        raise recipe.error(("training", "scene"), f"{name} is a duel, where no crowd's brain can practise.")
     if recipe.name not in brain_names(home):
         raise recipe.error(("training", "scene"), f'nobody in {name} has the brain "{recipe.name}".')
     return home

@@ -5,13 +5,17 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from crowdforge.casting import find_brains, judging_recipe, scored_wiring
-from crowdforge.engine.device import start
+from crowdforge.duel.parts import find_fighters
+from crowdforge.duel.recording import record_battle
+from crowdforge.engine.device import Device, start
 from crowdforge.errors import CrowdforgeError
 from crowdforge.recording import Progress, record
-from crowdforge.scene.loading import load_scene
+from crowdforge.scene.loading import Scene, load_scene
+from crowdforge.scene.recipes import Practice
 from crowdforge.simulation import trace_path
 from crowdforge.training.arena import FRESH, Arena
 from crowdforge.training.controls import check_task, control_players
+from crowdforge.training.duelling import DuelArena
 from crowdforge.training.judging import Verdict, judge
 from crowdforge.training.rollouts import start_rollouts
 
@@ -43,7 +47,9 @@ def evaluate(
     if not 1 <= episodes <= MAX_EPISODES:
         raise CrowdforgeError(f"--episodes should be from 1 to {MAX_EPISODES:,}, not {episodes}.")
     loaded = load_scene(scene, seed=seed, plugins=plugins)
-    path = None if trace is None else trace_path(trace)
+    path = None if trace is None else trace_path(trace, loaded)
+    if loaded.duel:
+        return _evaluate_duel(loaded, brains, episodes, path, start(device, threads))
     found = find_brains(loaded, brains)
     wirings = {name: scored_wiring(loaded, name, each) for name, each in found.items()}
     check_task(loaded, wirings)
@@ -70,5 +76,18 @@ def evaluate(
         hashes = {name: each.brain.sha256 for name, each in found.items()}
         for rollout in start_rollouts(fresh[:1], [cast]):
             record(rollout.run, fresh[0].starts, hashes, path)
+    paths = {name: each.path for name, each in found.items()}
+    return Evaluation(episodes, verdict.success, verdict.measures, controls, paths)
+
+
+def _evaluate_duel(
+    scene: Scene, brains: str | Path | None, episodes: int, trace: Path | None, device: Device
+) -> Evaluation:
+    found = find_fighters(scene, brains)
+    arena = DuelArena(scene, {name: each.wiring for name, each in found.items()}, device)
+    fresh = arena.episodes(episodes, None, Practice(), FRESH, 0)
+    verdict, controls = arena.judge({name: each.brain.networks for name, each in found.items()}, fresh)
+    if trace:
+        record_battle(scene, arena.ring, found, fresh[0], trace)
     paths = {name: each.path for name, each in found.items()}
     return Evaluation(episodes, verdict.success, verdict.measures, controls, paths)

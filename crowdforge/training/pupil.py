@@ -11,7 +11,7 @@ from crowdforge.engine.company import Cast
 from crowdforge.engine.wiring import Wiring
 from crowdforge.evolve import Optimiser
 from crowdforge.scene.recipes import Recipe, Training
-from crowdforge.training.arena import Arena
+from crowdforge.training.venue import Venue
 
 
 class Generation(NamedTuple):
@@ -27,7 +27,7 @@ class Pupil:
     recipe: Recipe
     optimiser: Optimiser
     wiring: Wiring
-    arena: Arena
+    arena: Venue
     frozen: Cast  # the brains in its arena that are not being trained
     history: list[Generation] = field(default_factory=list)
     leaders: list[Network] = field(default_factory=list)  # the last generation's best, in order

@@ -10,10 +10,18 @@ from crowdforge.engine.company import Cast, Company
 from crowdforge.engine.facts import fact
 from crowdforge.engine.model import Model
 from crowdforge.engine.run import Run, quicker_driver
+from crowdforge.ground.starts import Starts
 from crowdforge.planners.locked import open_locked
 from crowdforge.planners.tally import Tally
 from crowdforge.simulation import start_shot
-from crowdforge.training.arena import Arena, Episode
+from crowdforge.training.venue import Venue
+
+
+class Episode(NamedTuple):
+    model: Model
+    starts: Starts
+    agents: NDArray  # their records
+    directed: bool = False  # whether it has the shot's planners, and so runs one cast at a time
 
 
 class Term(NamedTuple):
@@ -60,8 +68,8 @@ def _one_by_one(episodes: Sequence[Episode], casts: Sequence[Cast]) -> Iterator[
                 yield slice(k, k + 1), [number], start_shot(model, cast, locked, starts)[0]
 
 
-def terms_of(source: Arena | Model) -> list[Term]:
-    scene = source.scene if isinstance(source, Arena) else source.stage.scene
+def terms_of(source: Venue | Model) -> list[Term]:
+    scene = source.stage.scene if isinstance(source, Model) else source.scene
     terms = []
     for brain, wiring in source.wirings.items():
         terms += [Term(name, brain, weight) for name, _, weight in wiring.objectives]

@@ -161,7 +161,7 @@ def _stored(path: Path) -> Result | None:
 
 
 def _variants(spec: StudySpec, source: Source) -> list[Variant]:
-    crossovers = []
+    crossovers: list[str | None] = []
     for number, name in enumerate(spec.crossovers):
         try:
             crossovers += list(CROSSOVERS) if name.lower() == "all" else [crossover_name(name)]

@@ -8,22 +8,19 @@ combination of networks. There the brains are a team: a candidate is a network o
 
 import zlib
 from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from crowdforge.brain.network import Network
 from crowdforge.engine.company import Cast
-from crowdforge.training.arena import FINAL, FRESH, SELECTION, Episode
+from crowdforge.training.arena import FINAL, FRESH, SELECTION
 from crowdforge.training.pupil import Generation, Pupil
-from crowdforge.training.rollouts import score, terms_of
+from crowdforge.training.rollouts import terms_of
 
-# Each generation draws its layouts from a stock of this many times as many.
-STOCK = 32
-# The winners come from this many of the last generation's best, tried on this many times as many layouts.
+# The winners come from this many of the last generation's best.
 FINALISTS = 12
-FINAL_LAYOUTS = 8
 # A network is kept for variety if its cost is within this share of the best.
 NEARLY_AS_GOOD = 0.04
 
@@ -36,7 +33,7 @@ class Trial(NamedTuple):
 
     brain: str  # whose practice they are
     stream: int | None = None  # None for the shot itself
-    count: int = 1  # in the stream
+    size: int = 1  # of the stream
     chosen: tuple[int, ...] | None = None  # by default, all
 
 
@@ -50,7 +47,7 @@ class Trainer:
         self.pupils, self.seed = pupils, seed
         # Gives casts × terms. A cluster puts its own here.
         self.measure: Callable[[Trial, Sequence[Cast]], NDArray] = self.measure_here
-        self._made: dict[Trial, list[Episode]] = {}
+        self._made: dict[Trial, Sequence[Any]] = {}
         self.teams = list(dict.fromkeys(map(self._team_of, pupils)))
         # Made now, so that a scene's faults show before any work.
         for team in self.teams:
@@ -74,9 +71,9 @@ class Trainer:
             return Trial(team[0])
         random = np.random.default_rng((self.seed, generation, zlib.crc32(team[0].encode())))
         # One from each place in the stock's cycle, so that every generation meets every kind of layout.
-        count = self.pupils[team[0]].training.practice.layouts
-        chosen = count * random.integers(STOCK, size=count) + np.arange(count)
-        return Trial(team[0], SELECTION, STOCK * count, tuple(chosen.tolist()))
+        count, stock = self.pupils[team[0]].training.practice.layouts, self.pupils[team[0]].arena.stock
+        chosen = count * random.integers(stock, size=count) + np.arange(count)
+        return Trial(team[0], SELECTION, stock * count, tuple(chosen.tolist()))
 
     def breed(self, team: Sequence[str]) -> int:
         """One generation. Gives the number of its candidates."""
@@ -101,7 +98,7 @@ class Trainer:
         first, final = self.pupils[team[0]], Trial(team[0])
         finalists = list(dict.fromkeys(zip(*(self.pupils[name].leaders for name in team), strict=True)))
         if not self.is_fixed(team):
-            final = Trial(team[0], FINAL, FINAL_LAYOUTS * first.training.practice.layouts)
+            final = Trial(team[0], FINAL, first.arena.final * first.training.practice.layouts)
         costs = ranking = self.costs(team, finalists, final)
         outcomes = bool(first.arena.scene.spec.outcomes)
         if outcomes and not self.is_fixed(team):
@@ -143,18 +140,18 @@ class Trainer:
 
     def measure_here(self, trial: Trial, casts: Sequence[Cast]) -> NDArray:
         pupil = self.pupils[trial.brain]
-        return score(self._episodes(trial), casts, pupil.arena.seconds(pupil.training.practice)).mean(axis=1)
+        return pupil.arena.measure(self._episodes(trial), casts, pupil.training.practice)
 
-    def _episodes(self, trial: Trial) -> list[Episode]:
+    def _episodes(self, trial: Trial) -> list[Any]:
         pupil, whole = self.pupils[trial.brain], trial._replace(chosen=None)
         if trial.stream is None:
             return [pupil.arena.shot]
         if whole not in self._made:
             key = zlib.crc32(trial.brain.encode())
             self._made[whole] = pupil.arena.episodes(
-                trial.count, trial.brain, pupil.training.practice, trial.stream, key
+                trial.size, trial.brain, pupil.training.practice, trial.stream, key
             )
-        return [self._made[whole][k] for k in trial.chosen or range(trial.count)]
+        return [self._made[whole][k] for k in trial.chosen or range(trial.size)]
 
     def _mates(self, name: str) -> dict[str, Pupil]:
         return {other: each for other, each in self.pupils.items() if each.arena is self.pupils[name].arena}

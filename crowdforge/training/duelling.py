@@ -1,0 +1,89 @@
+"""Training and judging in a duel, where an episode is a battle's number."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crowdforge.casting import brain_names
+from crowdforge.duel.battles import SHOT, Ring
+from crowdforge.duel.parts import FACTS, fighter_wiring, find_fighter
+from crowdforge.engine.company import Cast
+from crowdforge.engine.device import Device
+from crowdforge.engine.wiring import Wiring
+from crowdforge.evolve.neat_optimiser import Neat
+from crowdforge.evolve.neat_settings import NeatSettings
+from crowdforge.scene.loading import Scene
+from crowdforge.scene.recipes import Practice, Recipe
+from crowdforge.training.controls import UNTRAINED_NETWORKS
+from crowdforge.training.judging import Verdict
+from crowdforge.training.optimisers import optimiser_for
+from crowdforge.training.pupil import Pupil
+
+# Each stream has this many battle numbers of its own, which is more than any asks for.
+STREAM_BATTLES = 2**28
+
+
+class DuelArena:
+    # Battles cost nothing to make, and luck decides much of each.
+    stock, final = 4096, 100
+    shot = SHOT
+
+    def __init__(self, scene: Scene, wirings: Mapping[str, Wiring], device: Device) -> None:
+        assert scene.duel
+        self.scene, self.wirings = scene, wirings
+        self.sets: list[str] = []
+        self.ring = Ring(scene.duel, scene.seed, wirings, device)
+
+    def episodes(self, count: int, brain: str | None, practice: Practice, stream: int, key: int) -> range:
+        return range(first := (1 + stream) * STREAM_BATTLES, first + count)
+
+    def measure(self, episodes: Sequence[int], casts: Sequence[Cast], practice: Practice) -> NDArray:
+        """A term is a mean over its brain's fighters."""
+        played = {name: [each.brain == name for each in self.ring.fighters] for name in self.wirings}
+        terms = [(played[name], ending) for name, wiring in self.wirings.items() for ending in wiring.endings]
+        runs = [
+            np.dstack([np.minimum(facts[term.use][..., own], term.up_to).mean(axis=2) for own, term in terms])
+            for facts in self.ring.facts(casts, episodes)
+        ]
+        # Joined first, or rounding would depend on the launches, and so on the number of casts.
+        return np.concatenate(runs, axis=1).cumsum(axis=1)[:, -1] / len(episodes)
+
+    def judge(self, cast: Cast, episodes: Sequence[int]) -> tuple[Verdict, dict[str, Verdict]]:
+        """How the side of the first brain does, and how it would untrained, or following the script."""
+        side = next(fighter.side for fighter in self.ring.fighters if fighter.brain)
+        ours = [fighter.side == side for fighter in self.ring.fighters]
+        judged = {each.brain for each in self.ring.fighters if each.brain and each.side == side}
+        untrained = {
+            name: Neat(
+                wiring.inputs, wiring.outputs, UNTRAINED_NETWORKS, NeatSettings(), self.scene.seed
+            ).ask()
+            for name, wiring in self.wirings.items()
+            if name in judged
+        }
+        casts = [cast, {**cast, **untrained}, {name: cast[name] for name in cast.keys() - judged}]
+        totals = np.zeros((len(FACTS), len(casts)))
+        for facts in self.ring.facts(casts, episodes):
+            totals += [facts[name][..., ours].mean(axis=2).sum(axis=1) for name in FACTS]
+        means = [dict(zip(FACTS, column, strict=True)) for column in (totals.T / len(episodes)).tolist()]
+        trained, *controls = (Verdict(measures.pop("won"), measures) for measures in means)
+        return trained, dict(zip(("untrained", "scripted"), controls, strict=True))
+
+
+def enrol_fighters(
+    scene: Scene, recipes: dict[str, Recipe], folder: Path, device: Device
+) -> dict[str, Pupil]:
+    frozen = {name: find_fighter(scene, name, folder) for name in brain_names(scene) if name not in recipes}
+    wirings = {
+        name: frozen[name].wiring if name in frozen else fighter_wiring(scene, recipes[name])
+        for name in brain_names(scene)
+    }
+    arena, cast = (
+        DuelArena(scene, wirings, device),
+        {name: each.brain.networks for name, each in frozen.items()},
+    )
+    return {
+        name: Pupil(recipe, optimiser_for(recipe, wirings[name], scene.seed), wirings[name], arena, cast)
+        for name, recipe in recipes.items()
+    }
