@@ -1,1 +1,1 @@
-"""What runs in Python between steps. Planners let agents in and set routes; they never steer."""
+"""What runs in Python between steps. Planners let agents in and set routes and marks; they never steer."""

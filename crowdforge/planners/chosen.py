@@ -3,16 +3,17 @@
 from crowdforge.engine.run import Planner, Run
 from crowdforge.ground.starts import Starts
 from crowdforge.planners.emitters import Emitters
+from crowdforge.planners.pursuit import pursuits_of
 from crowdforge.planners.routing import Routing
 from crowdforge.scene.loading import Scene
 
 
 def planners_of(run: Run, starts: Starts) -> list[Planner]:
-    return [Emitters(run, starts), Routing(run)]
+    return [Emitters(run, starts), Routing(run), *pursuits_of(run)]
 
 
 def has_planners(scene: Scene) -> bool:
-    """Whether anything in the shot needs Python between its steps."""
+    """Whether the shot needs a planner that serves one world only. Those of `pursuits_of` serve many."""
     spec = scene.spec
     chases = any(order.goal and order.goal.group for _, order in spec.orders())
     return bool(

@@ -17,6 +17,7 @@ from crowdforge.scene.direction import (
     Target,
     Wander,
 )
+from crowdforge.scene.plans import Plan
 from crowdforge.scene.source import Keys, Mistake, Settings
 from crowdforge.scene.values import AnyCase, Height, Name, Names, OrNoItems, Radius, Speed, Time
 
@@ -43,6 +44,7 @@ CLASHES = (
     ("roam", "delay", "those who roam have no orders"),
     ("station", "roam", "those who roam have no orders"),
     ("station", "companions", "each has a station of its own"),
+    ("station", "plan", "either says where the agents go"),
     ("loop", "goal", "a loop never ends"),
     ("loop", "arrive", "a loop never ends"),
     ("wander", "arrive", "wanderers never arrive"),
@@ -68,6 +70,7 @@ class Group(Settings):
     on_arrival: Arrival | None = None
     companions: Companions | None = None
     station: Station | None = None
+    plan: Plan | None = None  # comes before the orders above, while there is someone to chase or flee
 
     side: Name | None = None  # those of another side are foes
     brain: Name = "walker"

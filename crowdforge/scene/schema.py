@@ -9,6 +9,7 @@ from pydantic import AfterValidator, Field, model_validator
 from crowdforge.errors import suggest
 from crowdforge.scene.crowd import Group, Region
 from crowdforge.scene.direction import Locked, Mover
+from crowdforge.scene.plans import MAX_POINTS, Plan
 from crowdforge.scene.set_spec import SetSpec
 from crowdforge.scene.source import Keys, Mistake, Settings
 from crowdforge.scene.task import Outcome, Task
@@ -51,6 +52,7 @@ class SceneSpec(Settings):
     outcomes: Annotated[dict[Name, Outcome], OrNoKeys] = Field(default_factory=dict)
     locked: Locked | None = None
     reroute: bool = True
+    navigation_points: int = Field(1000, ge=10, le=MAX_POINTS)
     brains: Annotated[dict[Name, dict[str, Any]], OrNoKeys] = Field(default_factory=dict)
 
     @classmethod
@@ -138,6 +140,31 @@ class SceneSpec(Settings):
         return self
 
     @model_validator(mode="after")
+    def _check_plans(self) -> Self:
+        for name, group in self.groups.items():
+            self._check_plan(name, group.plan, ("groups", name, "plan"))
+        for title, control in self.task.controls.items() if self.task else ():
+            for name, orders in control.groups.items():
+                keys = ("task", "controls", title, "groups", name)
+                _check_name("group", name, self.groups, keys)
+                if self.groups[name].station:
+                    raise Mistake("keeps station, and so takes no other orders.", *keys)
+                self._check_plan(name, orders.plan, (*keys, "plan"))
+                if goal := orders.goal:
+                    for area in filter(None, (*goal.areas, goal.flee and goal.flee.area)):
+                        _check_name("area", area, self.areas, (*keys, "goal"))
+                    if goal.group:
+                        _check_name("other group", goal.group, self.groups.keys() - {name}, (*keys, "goal"))
+        return self
+
+    def _check_plan(self, name: str, plan: Plan | None, keys: Keys) -> None:
+        for verb, others in (("chase", plan.chase), ("flee", plan.flee)) if plan else ():
+            for other in others:
+                _check_name("group", other, self.groups, (*keys, verb))
+                if other == name:
+                    raise Mistake(f"a group cannot {verb} itself. Name another.", *keys, verb)
+
+    @model_validator(mode="after")
     def _check_stations(self) -> Self:
         for name, group in self.groups.items():
             if not group.station:
@@ -174,11 +201,10 @@ class SceneSpec(Settings):
                 raise Mistake(f"should be within the shot's {self.seconds:g} s.", "outcomes", name, "by")
         for name, group in self.groups.items() if self.task and not self.outcomes else ():
             if group.goal and group.goal.group and not self.has_fixed_layout:
-                message = (
-                    "is not followed in a task's episodes. Give the group a side, roam and sight instead."
-                )
+                message = f"is not followed in a task's episodes. Write  plan: {{chase: {group.goal.group}}}."
                 raise Mistake(message, "groups", name, "goal")
-            if self.task and group.roam and not self.task.success and name in (self.task.groups or [name]):
+            aimless = group.roam or (group.plan and not (group.goal or group.route))
+            if self.task and aimless and not self.task.success and name in (self.task.groups or [name]):
                 raise Mistake(
                     f'is missing, and "{name}" has no goal to arrive at. Add it.', "task", "success"
                 )

@@ -7,6 +7,8 @@ from numpy.typing import NDArray
 from pydantic import BeforeValidator, Field, model_validator
 
 from crowdforge.scene.crowd import MAX_AGENTS
+from crowdforge.scene.direction import Target, exactly_one
+from crowdforge.scene.plans import Plan
 from crowdforge.scene.source import Mistake, Settings
 from crowdforge.scene.values import AnyCase, Interval, Name, Names, OrNoKeys, Positive, Time
 
@@ -70,19 +72,32 @@ class Outcome(Settings):
         )
 
 
+class Redirection(Settings):
+    """In place of a group's own plan, goal and route."""
+
+    plan: Plan | None = None
+    goal: Target | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        exactly_one(self, "plan", "goal")
+        return self
+
+
 class Control(Settings):
     """A variation that `evaluate` runs beside the trained brains, to show what they are worth."""
 
     untrained: bool = False
     without: Names = ()  # senses that read zero
     script: dict[str, Reflex] | None = None  # by output; the others are zero
+    groups: Annotated[dict[Name, Redirection], OrNoKeys] = Field(default_factory=dict)
     agents: int | None = Field(None, ge=1, le=MAX_AGENTS)
     episodes: int | None = Field(None, ge=1)
 
     @model_validator(mode="after")
     def _check(self) -> Self:
         if not self.model_fields_set:
-            raise Mistake("changes nothing. Give it untrained, without, script or agents.")
+            raise Mistake("changes nothing. Give it untrained, without, script, groups or agents.")
         if self.untrained and self.script:
             raise Mistake("cannot go with untrained. Remove one of them.", "script")
         return self

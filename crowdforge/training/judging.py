@@ -11,6 +11,7 @@ from crowdforge.engine.facts import BASIC_FACTS, fact
 from crowdforge.engine.run import Run
 from crowdforge.engine.tables import NONE, WALKING
 from crowdforge.training.arena import Episode
+from crowdforge.training.chases import ChaseWatch
 from crowdforge.training.controls import judged_brains, judged_groups
 from crowdforge.training.rollouts import start_rollouts, term_values, terms_of
 
@@ -35,8 +36,11 @@ def judge(episodes: Sequence[Episode], cast: Cast, seconds: float) -> Verdict:
     cost, objectives, columns = 0.0, np.zeros((len(brains), len(model.kit.objectives) + 1)), []
     terms, counts, misses = terms_of(model), [], []
     weights = [term.weight * (term.brain in (None, *judged_brains(scene))) for term in terms]
+    plans, watched = bool(task) and any(group.plan for group in scene.spec.groups.values()), []
     for rollout in start_rollouts(episodes, [cast]):
         run = rollout.run
+        watches = [ChaseWatch(run)] if plans else []
+        run.direct(watches)
         travel = _advance(run, max(1, min(steps, round(seconds / scene.spec.step))))
         cost += term_values(rollout).sum(axis=(0, 1)) @ weights
         counts.append(rollout.tally.counts[0])
@@ -48,6 +52,7 @@ def judge(episodes: Sequence[Episode], cast: Cast, seconds: float) -> Verdict:
             run.advance(min(round(STRIDE_S / scene.spec.step), steps - run.steps_taken))
         own = {name: fact(run, name) for name in (*BASIC_FACTS, *model.kit.kept)}
         own |= {"success": _did_as_ordered(run, own), **travel}
+        watched += [watch.measures(run, _judged(run)) for watch in watches]
         columns.append({name: values[_judged(run)] for name, values in own.items()})
     facts = {name: np.concatenate([each[name] for each in columns]) for name in columns[0]}
     for part in model.kit.parts:
@@ -65,6 +70,9 @@ def judge(episodes: Sequence[Episode], cast: Cast, seconds: float) -> Verdict:
             )
     roams = any(scene.spec.groups[name].roam for name in judged_groups(scene))
     shown = ["travel", "spread"] if roams else ["arrived", "at_goal", "time", "distance_left"] if task else []
+    if plans:
+        measures |= {name: np.concatenate([each[name] for each in watched]).mean() for name in watched[0]}
+        shown = shown if any(model.stage.orders.ends(name) for name in judged_groups(scene)) else []
     measures |= {name: facts[name].mean() for name in shown}
     for kind in model.kit.events:
         measures |= {kind: facts[kind].mean(), f"no_{kind}": (facts[kind] == 0).mean()}

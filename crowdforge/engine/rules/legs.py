@@ -6,7 +6,7 @@ from taichi.math import vec2, vec4
 from crowdforge.engine.kinds import Agent, Tables
 from crowdforge.engine.maths import uniform
 from crowdforge.engine.surface import blend, in_area, slide
-from crowdforge.engine.tables import ABSENT, FLEE, NONE, REACH
+from crowdforge.engine.tables import ABSENT, FLEE, NONE, NOT_SENT, REACH
 
 # A chase ends this near the quarry, between centres.
 CAUGHT_M = 0.9
@@ -48,12 +48,14 @@ def pace_within(me: Agent, speed: vec4) -> float:
 
 @ti.func
 def take_orders(tables: Tables, me: Agent) -> None:
-    """A region's goal comes before the agent's own, and before any wait."""
+    """A region's goal comes before the agent's own, and before any wait. Being sent comes before all."""
     if me.detour != NONE:
         me.walking = ti.select(me.detour == me.served, NONE, me.detour)
     else:
         me.served = NONE
         me.walking = ti.select(clock(tables, me) >= me.rests_until, me.leg, NONE)
+    if me.sent != NOT_SENT:
+        me.walking = NONE
     if me.walking != NONE:
         stop_here(me)
 

@@ -7,9 +7,11 @@ from pydantic import Field
 from taichi.math import vec2
 
 from crowdforge.engine.items import takes_part
-from crowdforge.engine.kinds import Agent, Static, Tables
+from crowdforge.engine.kinds import Agent, Record, Static, Tables
 from crowdforge.engine.parts import Neighbour, Rule
-from crowdforge.engine.tables import FALLEN
+from crowdforge.engine.search import nearest_agent
+from crowdforge.engine.surface import in_plain_view
+from crowdforge.engine.tables import FALLEN, NONE
 
 # Touches by movers that come sooner than this after another are the same hit.
 ONE_HIT_S = 1.0
@@ -29,7 +31,7 @@ class Hits(Rule):
 
 
 class Catch(Rule):
-    """An agent falls when a foe comes within `reach`."""
+    """An agent falls when a foe comes within `reach`, with no wall between."""
 
     pooled = 1
     events = ("caught",)
@@ -43,8 +45,18 @@ class Catch(Rule):
     @ti.func
     def apply(self, tables: Tables, me: Agent, sums: Static, step: float) -> None:
         if sums[0] > 0:
-            me.caught = 1.0
-            fall(me)
+            foe, _ = nearest_agent(tables, me, self, self.reach)
+            if foe != NONE:
+                me.caught = 1.0
+                fall(me)
+
+    @ti.func
+    def wants(self, tables: Tables, me: Agent, other: Record) -> bool:
+        return other.side != me.side
+
+    @ti.func
+    def admits(self, tables: Tables, me: Agent, offset: vec2) -> bool:
+        return in_plain_view(tables, me, offset)
 
 
 class Collect(Rule):

@@ -6,7 +6,7 @@ from taichi.math import vec2
 from crowdforge.engine.kinds import Agent, Tables
 from crowdforge.engine.rules.legs import CAUGHT_M, COAST_S, clock, stop_here
 from crowdforge.engine.surface import blend, corner_weights
-from crowdforge.engine.tables import CHASE, HUGE, NO_QUARRY_LEFT, NONE
+from crowdforge.engine.tables import CHASE, HUGE, NO_QUARRY_LEFT, NONE, NOT_SENT, ORDERED, PLANNED
 from crowdforge.ground.starts import FASTEST, SLOWEST
 
 # Within this of its mark an agent rests. It eases off from this many seconds before it could coast there.
@@ -33,7 +33,10 @@ def find_way(tables: Tables, me: Agent, step: float) -> None:
     if me.walking == NONE:
         if me.leg == NONE:
             me.to_go = 0.0
-        if tables.groups[me.group].roams and me.detour == NONE:
+        if me.sent == PLANNED or me.sent == ORDERED:
+            left = HUGE
+            me.urge = 1.0
+        elif tables.groups[me.group].roams and me.detour == NONE and me.sent == NOT_SENT:
             way, left = me.facing, HUGE
             me.urge = 1.0
         else:
