@@ -1,6 +1,6 @@
-"""Crowds for animators. These names are the public API, one function for each command; all else is private.
+"""Crowds for animators. These names are the public API, a function for each command, and `start`.
 
-Each is imported when first used, so that reading a trace never starts Taichi.
+All else is private. Each is imported when first used, so that reading a trace never starts Taichi.
 """
 
 from importlib import import_module
@@ -14,7 +14,9 @@ if TYPE_CHECKING:
     from crowdforge.render.blender import render as render_shot
     from crowdforge.render.preview import preview
     from crowdforge.render.report import report
+    from crowdforge.serving import serve
     from crowdforge.simulation import simulate
+    from crowdforge.stepping import start
     from crowdforge.training.evaluation import evaluate
     from crowdforge.workflows import demo, pareto, study, train
 
@@ -29,7 +31,9 @@ __all__ = [
     "preview",
     "render_shot",
     "report",
+    "serve",
     "simulate",
+    "start",
     "study",
     "train",
 ]
@@ -45,7 +49,9 @@ _MODULES = {
     "preview": "render.preview",
     "render_shot": "render.blender",
     "report": "render.report",
+    "serve": "serving",
     "simulate": "simulation",
+    "start": "stepping",
     "study": "workflows",
     "train": "workflows",
 }

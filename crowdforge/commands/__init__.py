@@ -12,6 +12,7 @@ from crowdforge.commands.preview import preview_command
 from crowdforge.commands.project import check_command, demo_command, new_command
 from crowdforge.commands.render import addon_command, render_command
 from crowdforge.commands.report import report_command
+from crowdforge.commands.serve import serve_command
 from crowdforge.commands.simulate import simulate_command
 from crowdforge.commands.study import pareto_command, study_command
 from crowdforge.commands.train import evaluate_command, train_command
@@ -40,6 +41,7 @@ main.add_command(train_command)
 main.add_command(pareto_command)
 main.add_command(evaluate_command)
 main.add_command(simulate_command)
+main.add_command(serve_command)
 main.add_command(export_command)
 main.add_command(preview_command)
 main.add_command(render_command)
