@@ -47,6 +47,7 @@ class Navigation:
         self.ground, self.points, self.count = ground, points, len(points.patch)
         self.islands = ground.islands[points.patch]
         self.tree = KDTree(points.position)
+        self.spacing = float(self.tree.query(points.position, [min(2, self.count)])[0].mean())  # m
         self._nodes = np.vstack([points.position, ground.vertices])
         self._graph = self._links()
         self._owner = dijkstra(
@@ -133,7 +134,8 @@ def _spread(loaded: Set, count: int) -> Spots:
     patch = random.choice(len(areas), CANDIDATES * count, p=areas / areas.sum())
     weights = random.dirichlet(np.ones(3), len(patch))
     spots = Spots((weights[..., None] * ground.corners[patch]).sum(axis=1), patch)
-    walls = np.linspace(*ground.vertices[ground.walls.T], 8).reshape(-1, 3)
+    starts, ends = ground.vertices[ground.walls.T]
+    walls = np.linspace(starts, ends, 8).reshape(-1, 3)
     roomy = KDTree(walls).query(spots.position, distance_upper_bound=OFF_WALLS_M)[0] >= OFF_WALLS_M
     spots = spots.take(roomy | ~np.isin(ground.islands[patch], ground.islands[patch[roomy]]))
     columns, gaps_sq = spots.position.T.copy(), np.full(len(spots.patch), np.inf)

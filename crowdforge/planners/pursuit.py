@@ -9,6 +9,7 @@ from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
 from crowdforge import chance
+from crowdforge.engine.rules.wishes import IN_SIGHT_M
 from crowdforge.engine.run import Run
 from crowdforge.engine.tables import ABSENT, NONE, NOT_SENT, PLANNED, WALKING
 from crowdforge.ground.navigation import CUT_OFF_M, navigation_of
@@ -42,6 +43,8 @@ class Pursuit:
         names = list(stage.scene.spec.groups)
         self._plan, self._navigation, self._seed = plan, navigation_of(stage), stage.scene.seed
         self._speed = stage.scene.spec.groups[name].speed.mean
+        wide_enough = max(IN_SIGHT_M, 2 * self._navigation.spacing)
+        self._pounce = wide_enough if plan.pounce is None else plan.pounce
         self._members = np.flatnonzero(group == names.index(name))
         self._ids = run.read("id")[self._members]
         self._opponents = np.flatnonzero(np.isin(group, [names.index(each) for each in plan.opponents]))
@@ -150,7 +153,7 @@ class Pursuit:
         if self._plan.chase:
             # A quarry is seldom on a point, so the last metres lead to the quarry itself.
             quarry = spots.position[nearest]
-            close = np.flatnonzero(np.linalg.norm(quarry - own.position, axis=1) < self._plan.pounce)
+            close = np.flatnonzero(np.linalg.norm(quarry - own.position, axis=1) < self._pounce)
             close = close[in_view(navigation.ground, own.take(close), quarry[close])]
             marks[close] = quarry[close]
         return marks

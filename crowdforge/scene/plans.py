@@ -17,7 +17,7 @@ class Plan(Settings):
     flee: Names = ()
     method: Annotated[Literal["genetic", "field", "wander"], AnyCase] = "genetic"
     within: float | None = Field(None, gt=0, le=10_000)  # m; by default at any distance
-    pounce: float = Field(4.0, ge=0, le=100)  # m
+    pounce: float | None = Field(None, ge=0, le=10_000)  # m; by default it suits the points' spacing
     distances: Annotated[Literal["foot", "straight"], AnyCase] = "foot"
     wait: float = Field(2.0, gt=0, le=600)  # s allowed for reaching each of a path's points
     population: int = Field(100, ge=4, le=1000)

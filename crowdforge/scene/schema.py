@@ -151,7 +151,7 @@ class SceneSpec(Settings):
                     raise Mistake("keeps station, and so takes no other orders.", *keys)
                 self._check_plan(name, orders.plan, (*keys, "plan"))
                 if goal := orders.goal:
-                    for area in filter(None, (*goal.areas, goal.flee and goal.flee.area)):
+                    for area in filter(None, (*goal.areas, goal.flee.area if goal.flee else None)):
                         _check_name("area", area, self.areas, (*keys, "goal"))
                     if goal.group:
                         _check_name("other group", goal.group, self.groups.keys() - {name}, (*keys, "goal"))

@@ -22,7 +22,7 @@ groups:
     plan: {flee: predator}
 
 rules:
-  catch: {groups: prey, reach: 1.25}      # a lunge and an arm's length, between centres
+  catch: {groups: prey, reach: 1}         # two half bodies and an arm
 
 brains:
   runner: {training: {scene: drills}}
