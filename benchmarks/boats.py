@@ -1,4 +1,4 @@
-"""Train the keeper with each of the paper's fitness functions, in both of its experiments, and then our changes.
+"""Train the keeper with each of the paper's fitness functions, in both experiments, and with our changes.
 
     python benchmarks/boats.py [--seed 1] [--threads N]
 

@@ -98,12 +98,9 @@ def judging_recipe(scene: Scene, name: str, found: FoundBrain) -> Recipe:
     """A brain with no recipe, or with one that is made for another scene, is judged as a walker."""
     recipe = None if is_file_name(name) else scene.recipe(name)
     known = {*known_facts(scene, [found.wiring]), *catalogue(scene.plugins)[Objective]}
-    borrowed = (
-        recipe
-        and name not in scene.spec.brains
-        and not all(settings.get(USE, each) in known for each, settings in recipe.spec.objectives.items())
-    )
-    if not recipe or recipe.spec.training.scene not in (None, scene.name) or borrowed:
+    visiting = recipe and (name not in scene.spec.brains or recipe.spec.training.scene)
+    used = {settings.get(USE, each) for each, settings in recipe.spec.objectives.items()} if recipe else set()
+    if not recipe or (visiting and not used <= known):
         recipe = scene.recipe("walker")
     assert recipe
     return recipe
@@ -119,7 +116,7 @@ def check_bodies(scene: Scene, wirings: dict[str, Wiring]) -> None:
         if group.body not in bodies:
             message = f'there is no body "{group.body}". {suggest(group.body, bodies)}'
             raise scene.error(("groups", name, "body"), message)
-        uses: list[tuple[str, Keys]] = [(group.brain, ("groups", name, "brain"))]
+        uses: list[tuple[str, Keys]] = [(brain, ("groups", name, "brain")) for brain in group.brain]
         for number, region in enumerate(scene.spec.regions):
             if region.brain and name in (region.groups or [name]):
                 uses.append((region.brain, ("regions", number, "brain")))

@@ -63,7 +63,9 @@ def new(folder: str | Path, *, scene: str = "plaza") -> Path:
     """Copy a bundled scene and its files into `folder`. Gives the path of the new scene file."""
     if scene.lower() not in bundled_scenes():
         raise CrowdforgeError(f'no bundled scene named "{scene}". {suggest(scene, bundled_scenes())}')
-    copies = {source: Path(folder, source.name) for source in (BUNDLED_SCENES / scene.lower()).iterdir()}
+    # Files only: pip compiles a scene's scripts into a folder beside them.
+    sources = filter(Path.is_file, (BUNDLED_SCENES / scene.lower()).iterdir())
+    copies = {source: Path(folder, source.name) for source in sources}
     for target in copies.values():
         if target.exists():
             raise CrowdforgeError(f"{target}: already exists, and is left as it is. Choose another folder.")

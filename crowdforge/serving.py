@@ -203,7 +203,7 @@ def serve(
     if not 0 <= port <= 65_535:
         raise CrowdforgeError(f"--port should be from 0 to 65535, not {port}.")
     loaded = load_scene(scene, agents=agents, duration=duration, seed=seed, plugins=plugins)
-    path = None if output is None else trace_path(output)
+    path = None if output is None else trace_path(output, loaded)
     shot = Stepper(loaded, brains, device, threads)
     with suppress(KeyboardInterrupt):
         asyncio.run(Server(shot, realtime).run(port, ready))

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from crowdforge.casting import find_brains, scored_wiring
+from crowdforge.casting import FoundBrain, find_brains, scored_wiring
 from crowdforge.duel.battles import SHOT, Ring
 from crowdforge.duel.parts import find_fighters
 from crowdforge.duel.recording import TEXT_SUFFIX, record_battle
@@ -72,12 +72,7 @@ def simulate(
     found = find_brains(loaded, brains)
     running = start(device, threads)
     stage = build_stage(loaded)
-    wirings = {
-        name: scored_wiring(loaded, name, each) if _replays_training(stage) else each.wiring
-        for name, each in found.items()
-    }
-    check_outcomes(stage, wirings, possible=False)
-    model = Model(stage, wirings, running)
+    model = shot_model(stage, found, running)
     with open_locked(stage) as locked:
         run, starts = start_shot(model, {name: each.brain.networks for name, each in found.items()}, locked)
         hashes = {name: each.brain.sha256 for name, each in found.items()}
@@ -113,6 +108,15 @@ def shot_starts(stage: Stage, locked: LockedTake | None) -> Starts:
         return place_agents(stage)
     positions, _, active = locked.at(-stage.scene.spec.preroll)
     return place_agents(stage, positions[active])
+
+
+def shot_model(stage: Stage, found: dict[str, FoundBrain], device: Device) -> Model:
+    wirings = {
+        name: scored_wiring(stage.scene, name, each) if _replays_training(stage) else each.wiring
+        for name, each in found.items()
+    }
+    check_outcomes(stage, wirings, possible=False)
+    return Model(stage, wirings, device)
 
 
 def start_shot(

@@ -47,6 +47,10 @@ class Stepper:
     """Made by `crowdforge.start`. Agents with no order from here do as the scene says."""
 
     def __init__(self, scene: Scene, brains: str | Path | None, device: str, threads: int | None) -> None:
+        if scene.duel:
+            raise scene.error(
+                ("duel",), "a duel cannot be stepped. Use simulate, which can replay it as text."
+            )
         if scene.spec.locked:
             raise scene.error(("locked",), "a locked take cannot be stepped. Remove it, or use simulate.")
         self._brains = find_brains(scene, brains)
@@ -105,7 +109,8 @@ class Stepper:
 
     def save(self, output: str | Path) -> Path:
         """Write the whole shot as a trace, by running it again with the orders given so far."""
-        path, model = trace_path(output), shot_model(self._stage, self._brains, self._model.device)
+        path = trace_path(output, self._stage.scene)
+        model = shot_model(self._stage, self._brains, self._model.device)
         run, starts = start_shot(model, self._cast)
         run.direct([Orders(self._script)])
         record(run, starts, {name: each.brain.sha256 for name, each in self._brains.items()}, path)

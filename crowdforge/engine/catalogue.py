@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from functools import cache
 from inspect import isfunction
 from pathlib import Path
+from typing import Any
 
 from crowdforge.engine.actions import ACTIONS
 from crowdforge.engine.bodies import BODIES
@@ -23,7 +24,7 @@ from crowdforge.errors import CrowdforgeError
 from crowdforge.files import read_text
 
 # By the kind of part, then by name.
-Catalogue = dict[type[Part], dict[str, type]]
+Catalogue = dict[type[Part], dict[str, type[Any]]]
 
 # What a class of each kind must define.
 DUTIES: dict[type[Part], tuple[str, ...]] = {

@@ -49,9 +49,7 @@ class Model:
             ways=_all_ways(stage),
             goals=_goals(stage, areas),
             legs=_legs(stage),
-            groups=np.array(
-                [(brains.index(g.brain), _speed(g.speed), g.roam) for g in spec.groups.values()], tables.GROUP
-            ),
+            **_groups(stage, brains),
             regions=_regions(stage, brains, areas),
             subjects=np.array([name in (r.groups or [name]) for name in spec.groups for r in spec.regions]),
             **_movers(stage, np.arange(ticks if stage.movers else 0) * spec.step - spec.preroll),
@@ -77,6 +75,16 @@ def _all_ways(stage: Stage) -> NDArray:
 
 def _speed(speed: Spread | None) -> tuple[float, ...]:
     return (speed.mean, speed.sd, speed.min, speed.max) if speed else (0, 0, 0, 0)
+
+
+def _groups(stage: Stage, brains: list[str]) -> dict[str, NDArray]:
+    groups = []
+    shares: list[tuple] = []
+    for group in stage.scene.spec.groups.values():
+        groups.append((len(shares), _speed(group.speed), group.roam))
+        totals = np.cumsum(list(group.brain.values()))
+        shares += zip(map(brains.index, group.brain), totals / totals[-1], strict=True)
+    return {"groups": np.array(groups, tables.GROUP), "shares": np.array(shares, tables.SHARE)}
 
 
 def _ways(route: Route) -> NDArray:

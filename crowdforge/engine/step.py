@@ -12,7 +12,7 @@ from crowdforge.engine.kit import Kit
 from crowdforge.engine.neighbours import Pool
 from crowdforge.engine.network import activate
 from crowdforge.engine.rules.legs import check_arrival, take_orders
-from crowdforge.engine.rules.regions import obey_regions
+from crowdforge.engine.rules.regions import draw_brain, obey_regions
 from crowdforge.engine.rules.wishes import find_way
 from crowdforge.engine.surface import in_area, step_to
 from crowdforge.engine.tables import NONE, WALKING
@@ -35,6 +35,7 @@ class Step:
     @ti.func
     def begin(self, tables: Tables, me: Agent) -> None:
         """Give an agent its first orders."""
+        draw_brain(tables, me)
         obey_regions(tables, me)
         take_orders(tables, me)
         self._wish(tables, me, 0.0)

@@ -52,7 +52,9 @@ LEG = np.dtype(
     ]
 )
 SPEED = ("speed", "f4", (4,))  # mean, standard deviation, least, most
-GROUP = np.dtype([("brain", "i4"), SPEED, ("roams", "i4")])
+GROUP = np.dtype([("first_share", "i4"), SPEED, ("roams", "i4")])
+# One of a group's brains. It goes to those whose draw, from 0 to 1, is below this and no earlier one.
+SHARE = np.dtype([("brain", "i4"), ("up_to", "f4")])
 REGION = np.dtype(
     [
         ("area", "i4"),  # NONE for everywhere
@@ -113,6 +115,7 @@ FIXED = {
     "goals": GOAL,
     "legs": LEG,
     "groups": GROUP,
+    "shares": SHARE,
     "regions": REGION,
     "subjects": INT,  # groups × regions: whether the region applies
     "movers": MOVER,
@@ -131,6 +134,9 @@ FIXED = {
 ABSENT, WALKING, LOCKED, FALLEN = range(4)
 # In place of a quarry's row, when none of that group is in the shot.
 NO_QUARRY_LEFT = -2
+# Why an agent goes to its mark ahead of its other orders: its group's plan, or an order from outside.
+# It runs on through the mark, unless it is stopping.
+NOT_SENT, PLANNED, ORDERED, STOPPING = range(4)
 
 AGENT = np.dtype(
     [
@@ -142,6 +148,7 @@ AGENT = np.dtype(
         ("side", "f4"),  # those with another are foes
         ("radius", "f4"),
         ("pace_score", "f4"),  # standard deviations above the mean speed, whatever that is
+        ("own_brain", "i4"),  # outside any region
         ("deal", "f4"),  # 0 to 1: picks one of a brain's networks
         # Where it is.
         ("presence", "i4"),
@@ -174,6 +181,7 @@ AGENT = np.dtype(
         ("served", "i4"),  # the last such leg that it finished
         ("walking", "i4"),  # the leg that all this comes to, or NONE to keep to its mark
         ("mark", *VECTOR),
+        ("sent", "i4"),
         ("patience", "f4"),  # seconds left to reach the mark, before settling where it is
         ("mate", "i4"),  # the row of the companion to keep beside, or NONE
         ("beside", "f4"),  # how far to its left that companion belongs

@@ -21,7 +21,7 @@ class CmaSettings(LayerSettings):
     hidden: int = Field(4, ge=0, le=64)
     direct: bool = True
     step: float = Field(0.15, gt=0, le=100)  # the first deviation of each weight, around zero
-    # Under noisy costs the deviation never shrinks by itself. With this, it is held to `step` halved that often.
+    # Under noisy costs the deviation never shrinks by itself. This holds it to `step`, halved that often.
     half_life: float | None = Field(None, ge=1)  # generations
 
 

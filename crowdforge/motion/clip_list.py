@@ -232,7 +232,8 @@ class _Loader:
 
     def _dressed(self, keys: Keys, entry: _CharacterEntry, parts: list[Part]) -> list[Part]:
         hidden = self._matching((*keys, "hide"), "mesh", entry.hide, {part.mesh.name for part in parts})
-        materials, zones = {each.name for part in parts for each in part.materials}, {}
+        materials = {each.name for part in parts for each in part.materials}
+        zones: dict[str, str] = {}
         for zone, patterns in entry.zones.items():
             if zone not in ZONES:
                 raise self.yaml.error(

@@ -139,7 +139,8 @@ class _Reader:
         ]
 
         edited = EditedTrace(self.trace, self.changes) if self.changes else self.trace
-        notes = [(keys, note) for keys, call in calls if (note := self._unseen(edited, call))]
+        notes: list[tuple[Keys, str]] = []
+        notes += [(keys, note) for keys, call in calls if (note := self._unseen(edited, call))]
         if isinstance(edited, EditedTrace):
             notes += [(self.blame[agent], note) for agent, note in clashes(edited)]
         for keys, note in notes[:MOST_WARNINGS]:

@@ -16,6 +16,6 @@ def has_planners(scene: Scene) -> bool:
     """Whether the shot needs a planner that serves one world only. Those of `pursuits_of` serve many."""
     spec = scene.spec
     chases = any(order.goal and order.goal.group for _, order in spec.orders())
-    return bool(
-        spec.reroute or spec.movers or spec.locked or chases or any(g.emit for g in spec.groups.values())
-    )
+    # Routes are led round parked movers, which matters only where training must replay the very shot.
+    parks = spec.movers and spec.has_fixed_layout
+    return bool(spec.reroute or parks or spec.locked or chases or any(g.emit for g in spec.groups.values()))

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crowdforge.engine.run import Run
-from crowdforge.engine.tables import NONE
+from crowdforge.engine.tables import NONE, NOT_SENT
 from crowdforge.ground.starts import Starts
 from crowdforge.planners.locked import LockedTake
 from crowdforge.recording.chronicle import Chronicle
@@ -111,16 +111,22 @@ def _frames(run: Run, count: int) -> Iterator[tuple[NDArray, ...]]:
         shown, collected = pose, latest.items[:, 3]
 
 
+def states_of(run: Run) -> NDArray:
+    """Each agent's index into STATES and then the kit's `shows`."""
+    roams = run.model.fixed["groups"]["roams"][run.read("group")]
+    standing = (run.read("walking") == NONE) & (roams == 0)
+    state = np.where(run.read("sent") == NOT_SENT, standing, run.read("urge") == 0).astype("u1")
+    # Death hides whatever else an agent was doing.
+    for number, name in sorted(enumerate(run.model.kit.shows), key=lambda shown: shown[1] == "dead"):
+        state[run.read(name) != 0] = len(STATES) + number
+    return state
+
+
 def _moment(run: Run, count: int) -> _Moment:
     entered, left = (
         np.where((ticks := run.read(f)) == NONE, np.inf, ticks - run.first_tick) for f in ("entered", "left")
     )
     pose = np.column_stack([run.positions(), run.read("heading")])
-    roams = run.model.fixed["groups"]["roams"][run.read("group")]
-    state = ((run.read("walking") == NONE) & (roams == 0)).astype("u1")
-    # Death hides whatever else an agent was doing.
-    for number, name in sorted(enumerate(run.model.kit.shows), key=lambda shown: shown[1] == "dead"):
-        state[run.read(name) != 0] = len(STATES) + number
-    agents = (pose, run.read("velocity"), run.read("brain").astype("u1"), state, entered, left)
+    agents = (pose, run.read("velocity"), run.read("brain").astype("u1"), states_of(run), entered, left)
     items = np.column_stack([run.state["items"][field] for field in ("position", "elevation", "collected")])
     return _Moment._make((*(part[:count] for part in agents), items))

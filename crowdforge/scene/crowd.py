@@ -1,7 +1,7 @@
 """Groups, and the regions that change their orders."""
 
 from collections.abc import Iterator
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
@@ -19,12 +19,27 @@ from crowdforge.scene.direction import (
 )
 from crowdforge.scene.plans import Plan
 from crowdforge.scene.source import Keys, Mistake, Settings
-from crowdforge.scene.values import AnyCase, Height, Name, Names, OrNoItems, Radius, Speed, Time
+from crowdforge.scene.values import AnyCase, Height, Name, Names, OrNoItems, Positive, Radius, Speed, Time
 
 MAX_AGENTS = 5_000_000
 
 Arrival = Annotated[Literal["leave", "stay"], AnyCase]
 NoneIsNothing = BeforeValidator(lambda value: None if str(value).lower() == "none" else value)
+
+
+def _as_mix(value: Any) -> Any:
+    if isinstance(value, dict):
+        return value
+    names = value if isinstance(value, list) else [value]
+    if any(isinstance(name, dict | list | None) for name in names):
+        raise Mistake(
+            "should be a brain's name, a list of names, or weights, as in {walker: 3, stroller: 1}."
+        )
+    return dict.fromkeys(names, 1.0)
+
+
+# Brains, with their weights.
+Mix = Annotated[dict[Name, Positive], BeforeValidator(_as_mix), Field(min_length=1)]
 Mention = tuple[str, Keys]  # a name, and the keys that lead to it
 
 # Keys that cannot stand together, with the reason.
@@ -73,7 +88,7 @@ class Group(Settings):
     plan: Plan | None = None  # comes before the orders above, while there is someone to chase or flee
 
     side: Name | None = None  # those of another side are foes
-    brain: Name = "walker"
+    brain: Mix = Field(default={"walker": 1.0})
     body: Annotated[Name, AnyCase] = "pedestrian"
     speed: Speed = Speed.model_validate({})
     height: Height = Height.model_validate({})

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from crowdforge.errors import suggest
 from crowdforge.scene.crowd import Group, Region
-from crowdforge.scene.direction import Locked, Mover
+from crowdforge.scene.direction import Locked, Mover, Target
 from crowdforge.scene.plans import MAX_POINTS, Plan
 from crowdforge.scene.set_spec import SetSpec
 from crowdforge.scene.source import Keys, Mistake, Settings
@@ -97,7 +97,11 @@ class SceneSpec(Settings):
 
     def brain_uses(self) -> list[tuple[str, Keys]]:
         """Each mention of a brain, with its place in the file."""
-        return [(order.brain, (*keys, "brain")) for keys, order in self.orders() if order.brain]
+        uses: list[tuple[str, Keys]] = []
+        for keys, order in self.orders():
+            names = order.brain if isinstance(order, Group) else [order.brain]
+            uses += [(name, (*keys, "brain")) for name in names if name]
+        return uses
 
     @model_validator(mode="after")
     def _check_length(self) -> Self:
@@ -178,6 +182,12 @@ class SceneSpec(Settings):
                 leader = self.groups.get(leader.station.leader) if leader and leader.station else None
             if leader:
                 raise Mistake("leads round in a circle. Some leader must go its own way.", *keys)
+            if group.station.leader in self.groups and not (
+                group.goal or group.route or group.wander or self.task
+            ):
+                # For when a wall hides the station.
+                chase = {"goal": Target(group=group.station.leader), "on_arrival": "stay"}
+                self.groups[name] = group.model_copy(update=chase)
         return self
 
     @model_validator(mode="after")

@@ -26,7 +26,8 @@ def judged_groups(scene: Scene) -> Sequence[str]:
 def judged_brains(scene: Scene) -> set[str]:
     spec, groups = scene.spec, judged_groups(scene)
     regions = [region for region in spec.regions if not region.groups or set(region.groups) & set(groups)]
-    return {spec.groups[name].brain for name in groups} | {region.brain for region in regions if region.brain}
+    own = {brain for name in groups for brain in spec.groups[name].brain}
+    return own | {region.brain for region in regions if region.brain}
 
 
 def check_task(scene: Scene, wirings: Mapping[str, Wiring]) -> None:

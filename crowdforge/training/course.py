@@ -99,7 +99,9 @@ def setting_of(trainer: Trainer) -> str:
         scene = pupil.arena.scene
         plugins = [read_text(path) for path in scene.plugins]
         resolved = scene.resolved() | {"brains": None}
-        settings.append([resolved, pupil.arena.sets, recipe_hash(pupil.recipe), repr(pupil.frozen), plugins])
+        # An objective may have read a file.
+        parts = [recipe_hash(pupil.recipe), repr(pupil.wiring.objectives), repr(pupil.frozen), plugins]
+        settings.append([resolved, pupil.arena.sets, *parts])
     return fingerprint(settings)
 
 

@@ -17,6 +17,7 @@ from crowdforge.training.arena import FRESH, Arena
 from crowdforge.training.controls import check_task, control_players
 from crowdforge.training.duelling import DuelArena
 from crowdforge.training.judging import Verdict, judge
+from crowdforge.training.redirecting import redirected
 from crowdforge.training.rollouts import start_rollouts
 
 MAX_EPISODES = 100_000
@@ -70,6 +71,7 @@ def evaluate(
             own = larger.episodes(len(own), None, practice, FRESH, 0)
         elif parts != wirings:
             own = arena.rewired(own, parts)
+        own = redirected(own, control.groups)
         controls[name] = judge(own, {brain: networks for brain, (_, networks) in players.items()}, seconds)
 
     if path:

@@ -89,7 +89,9 @@ def brains_in_charge(prints: Footprints) -> tuple[NDArray, NDArray]:
     A scout may be long gone when a timed region starts, so every other one is taken to be there by then.
     """
     stage, spec = prints.stage, prints.stage.scene.spec
-    brain = np.array([group.brain for group in spec.groups.values()], object)[prints.group]
+    mixes = [list(group.brain) for group in spec.groups.values()]
+    walker = np.cumsum(prints.stride == 0)
+    brain = np.array([mixes[g][k % len(mixes[g])] for g, k in zip(prints.group, walker, strict=True)], object)
     index, seconds = np.arange(len(brain)), prints.seconds.copy()
     for region in spec.regions:
         held = np.isin(np.array(list(spec.groups))[prints.group], region.groups or list(spec.groups))
@@ -98,7 +100,7 @@ def brains_in_charge(prints: Footprints) -> tuple[NDArray, NDArray]:
             been_in = np.maximum.accumulate(np.where(inside, index, -1)) >= index - prints.stride
             held &= been_in if region.latch else inside
         if region.start or region.end:
-            held &= np.cumsum(prints.stride == 0) % 2 == 1
+            held &= walker % 2 == 1
             seconds[held] = spec.time(region.start) if region.start else -spec.preroll
             if region.stagger and region.stagger.source:
                 away = prints.spots.position[held, :2] - stage.middle(region.stagger.source)

@@ -12,6 +12,7 @@ from crowdforge.engine.model import Model
 from crowdforge.engine.run import Run, quicker_driver
 from crowdforge.ground.starts import Starts
 from crowdforge.planners.locked import open_locked
+from crowdforge.planners.pursuit import pursuits_of
 from crowdforge.planners.tally import Tally
 from crowdforge.simulation import start_shot
 from crowdforge.training.venue import Venue
@@ -42,6 +43,8 @@ class Rollout(NamedTuple):
 def start_rollouts(episodes: Sequence[Episode], casts: Sequence[Cast]) -> Iterator[Rollout]:
     """A run for each set, or else for each cast and episode. Finish with one before taking the next."""
     for where, numbers, run in (_one_by_one if episodes[0].directed else _all_at_once)(episodes, casts):
+        if run.model.stage.scene.spec.task and not episodes[0].directed:
+            run.direct(pursuits_of(run))
         run.direct([tally := Tally(run)])
         yield Rollout(where, numbers, run, tally)
 

@@ -1,4 +1,4 @@
-"""Boats and station-keeping, against a few lines of NumPy. One kit holds all their parts, to compile it once."""
+"""Boats and station-keeping, against a few lines of NumPy. One kit holds their parts, to compile once."""
 
 import numpy as np
 import pytest

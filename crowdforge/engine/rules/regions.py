@@ -11,12 +11,23 @@ from crowdforge.engine.tables import AGENT, NONE
 # Wider than one step at a sprint, so an agent on the border swaps brains once.
 REGION_MARGIN_M = 0.5
 WORDS = list(range(AGENT["regions"].shape[0]))
+# Far from the numbers of any other random draws.
+BRAIN_DRAW = 2**28
+
+
+@ti.func
+def draw_brain(tables: Tables, me: Agent) -> None:
+    """Companions draw alike."""
+    share, draw = tables.groups[me.group].first_share, uniform(tables.shot[0].seed, me.party, BRAIN_DRAW)
+    while draw >= tables.shares[share].up_to:
+        share += 1
+    me.own_brain = tables.shares[share].brain
 
 
 @ti.func
 def obey_regions(tables: Tables, me: Agent) -> None:
     group, count, now = tables.groups[me.group], tables.shot[0].regions, clock(tables, me)
-    brain, speed, leg = group.brain, group.speed, NONE
+    brain, speed, leg = me.own_brain, group.speed, NONE
     held, holding = me.regions, me.regions * 0
     for number in range(count):
         region = tables.regions[number]
