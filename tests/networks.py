@@ -4,14 +4,14 @@ from functools import cache
 
 import numpy as np
 
-from crowdforge.brain.packing import pack_networks
+from crowdforge.brain.packing import TABLES, pack_networks
 from crowdforge.engine import device, tables
 from crowdforge.engine.memory import WORDS, Memory, opener
 from crowdforge.engine.network import activate, ti
 from crowdforge.evolve.neat_optimiser import Neat
 from crowdforge.evolve.neat_settings import NeatSettings
 
-LAYOUT = {name: tables.STATE[name] for name in ("networks", "nodes", "edges", "values")}
+LAYOUT = {name: tables.STATE[name] for name in (*TABLES, "values")}
 open_tables = opener(LAYOUT)
 
 
@@ -25,14 +25,15 @@ def run_in_kernel(networks, inputs):
     """Ticks × networks × outputs, for `inputs` that are ticks × inputs."""
     width = inputs.shape[1]
     packed = pack_networks([(network, range(width)) for network in networks], width)
-    arrays = {name: getattr(packed, name) for name in ("networks", "nodes", "edges")}
-    memory = Memory(LAYOUT, device.start("cpu"), values=len(networks) * packed.row_length, **arrays)
+    memory = Memory(LAYOUT, device.start("cpu"), values=len(networks) * packed.row_length, **packed.tables)
     rows = memory["values"].reshape(len(networks), -1)
     outputs = []
     for readings in inputs:
         rows[:, :width] = readings
         _tick(memory.argument, len(networks), packed.row_length, width)
-        outputs.append(np.take_along_axis(rows, packed.networks["outputs"][:, : len(networks[0].outputs)], 1))
+        outputs.append(
+            np.take_along_axis(rows, memory["networks"]["outputs"][:, : len(networks[0].outputs)], 1)
+        )
     return np.array(outputs)
 
 

@@ -6,10 +6,9 @@ which is zero at first; any other reads an input or an earlier node.
 """
 
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, get_args
+from typing import Literal, NamedTuple
 
 Activation = Literal["linear", "tanh", "sigmoid"]
-ACTIVATIONS = get_args(Activation)
 
 
 class Edge(NamedTuple):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from crowdforge.brain.packing import EDGE, NETWORK, NODE
+from crowdforge.brain import packing
 from crowdforge.duel.board import VIEW
 
 # What a tile in view reads as. A wreck is a wall.
@@ -37,9 +37,7 @@ LAYOUT = {
     "battles": np.dtype("i4"),  # their numbers, which seed the script's moves
     "starts": _whole("x", "y", "facing", "side"),  # battles × fighters
     "roles": _whole("first_network", "networks"),  # casts × fighters; with no networks, it is scripted
-    "networks": NETWORK,
-    "nodes": NODE,
-    "edges": EDGE,
+    **packing.TABLES,
     "fighters": FIGHTER,  # jobs × fighters
     "values": np.dtype("f4"),  # jobs × fighters × row_length
     "visited": np.dtype("i4"),  # jobs × fighters × rows of the board, with a bit for each column

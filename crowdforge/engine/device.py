@@ -2,7 +2,6 @@
 
 import contextlib
 import io
-import os
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +9,7 @@ import numpy as np
 import taichi as ti
 from numpy.typing import NDArray
 
+from crowdforge.engine.cores import spreading, usable_cores
 from crowdforge.errors import CrowdforgeError, suggest
 
 DEVICES = {"auto": None, "cpu": ti.cpu, "cuda": ti.cuda, "vulkan": ti.vulkan, "metal": ti.metal}
@@ -54,9 +54,9 @@ def start(device: str = "auto", threads: int | None = None) -> Device:
         raise CrowdforgeError(
             f"--device {name}: this machine has no such device or no driver for it. Try cpu."
         )
-    wanted = Device(name, threads or os.cpu_count() or 1)
+    wanted = Device(name, threads or len(usable_cores()))
     if wanted != _running:
-        with contextlib.redirect_stdout(io.StringIO()):
+        with contextlib.redirect_stdout(io.StringIO()), spreading(wanted.threads):
             ti.init(
                 arch=DEVICES[name],
                 enable_fallback=False,

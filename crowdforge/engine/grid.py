@@ -72,16 +72,16 @@ def place(tables: Tables, agent: int) -> None:
 
 
 @ti.func
-def rank(tables: Tables, slot: int) -> int:
-    """Move an agent to its place by index within its cell, and give that slot."""
-    agent = tables.unsorted[slot]
+def rank(tables: Tables, agent: int) -> int:
+    """Give an agent its slot, which is by index within its cell."""
     cell = tables.cell_of[agent]
     first = tables.cell_start[cell]
-    ranked = first
+    slot = first
     for other in range(first, tables.cell_start[cell + 1]):
-        ranked += ti.select(tables.unsorted[other] < agent, 1, 0)
-    tables.sorted[ranked] = agent
-    return ranked
+        slot += ti.select(tables.unsorted[other] < agent, 1, 0)
+    tables.sorted[slot] = agent
+    tables.slot_of[agent] = slot
+    return slot
 
 
 @ti.func

@@ -26,8 +26,8 @@ def to_world(facing: vec2, local: vec2) -> vec2:
 
 
 @ti.func
-def _series(x: float, terms: Static) -> float:
-    total = 0.0
+def _series(x: Static, terms: Static) -> Any:
+    total = x * 0
     for term in ti.static(terms[::-1]):
         total = total * x + term
     return total
@@ -37,15 +37,18 @@ def _series(x: float, terms: Static) -> float:
 def direction(angle: float) -> vec2:
     """Its cosine and sine. A call to the C library costs more in saved registers than these series do."""
     half = (angle - math.tau * ti.floor(angle * (1 / math.tau) + 0.5)) / 2
-    cosine, sine = _series(half**2, COSINE), half * _series(half**2, SINE)
+    square = half**2
+    cosine, sine = _series(square, COSINE), half * _series(square, SINE)
     return vec2(cosine**2 - sine**2, 2 * sine * cosine)
 
 
 @ti.func
-def exp(value: float) -> float:
-    """For values within ±80; likewise quicker than the library's."""
-    whole = ti.floor(value * (1 / LOG_2) + 0.5)
-    return _series(value - whole * LOG_2, EXPONENTIAL) * ti.bit_cast((int(whole) + 127) << 23, ti.f32)
+def exp(values: Static) -> Any:
+    """Of a vector, within ±80; likewise quicker than the library's."""
+    whole = ti.floor(values * (1 / LOG_2) + 0.5)
+    rest, bits = values - whole * LOG_2, (int(whole) + 127) << 23
+    power = ti.Vector([ti.bit_cast(bits[k], ti.f32) for k in ti.static(range(bits.n))])
+    return _series(rest, EXPONENTIAL) * power
 
 
 @ti.func

@@ -44,6 +44,7 @@ class Run:
         self.model, self.driver, self.steps_taken = model, driver, 0
         self.shape = (company.casts, len(layouts))  # of its worlds
         self._planners: dict[Planner, float] = {}
+        self._tidied = False
         worlds, agents = _populate(model, layouts, company.casts)
         count, brains, packed = len(agents), len(model.wirings), company.packed
         self._row_of, self.first_tick = np.arange(count), int(agents["tick"][0])
@@ -59,9 +60,7 @@ class Run:
             run=np.array([run], tables.RUN),
             worlds=worlds,
             roles=company.roles,
-            networks=packed.networks,
-            nodes=packed.nodes,
-            edges=packed.edges,
+            **packed.tables,
             agents=agents,
             items=len(worlds) * len(model.fixed["supplies"]),
             values=count * packed.row_length,
@@ -69,8 +68,8 @@ class Run:
             cell_count=cells,
             cell_start=cells,
             row_start=self._grid_rows + 1,
-            **dict.fromkeys((*tables.SEEN, "sorted"), count + len(worlds) * grid.WORLD_GAP),
-            **dict.fromkeys(("cell_of", "arrival_order", "unsorted"), count),
+            **dict.fromkeys((*tables.SEEN, *tables.MOVED, "sorted"), count + len(worlds) * grid.WORLD_GAP),
+            **dict.fromkeys(("cell_of", "arrival_order", "slot_of", "unsorted"), count),
         )
         model.drivers.begin(model.fixed.argument, self.state.argument, count, len(self.state["items"]))
         self.state.fetch()
@@ -91,7 +90,9 @@ class Run:
 
     def read(self, field: str) -> NDArray:
         """A field of everyone's records, in the order in which they were given."""
-        return self.state["agents"][field][self._row_of]
+        # Copied first, since jumping about among whole records misses the processor's cache.
+        values = self.state["agents"][field].copy()
+        return values.take(self._row_of, axis=0) if self._tidied else values
 
     def positions(self) -> NDArray:
         return np.column_stack([self.read("position"), self.read("elevation")])
@@ -124,11 +125,7 @@ class Run:
             memories = (self.model.fixed.argument, self.state.argument)
             if self.driver == "crowd":
                 drivers.crowd(*memories, self.count, self._grid_rows, len(self.state["items"]))
-                if (
-                    self.steps_taken % TIDY_STEPS == 0
-                    and self.count > TIDY_AGENTS
-                    and self.model.device.is_cpu
-                ):
+                if self.steps_taken % TIDY_STEPS == 0 and self.count > TIDY_AGENTS:
                     self._tidy()
                 self.steps_taken += 1
             else:
@@ -162,15 +159,17 @@ class Run:
 
     def _tidy(self) -> None:
         """Put neighbours' records side by side, where the processor's cache finds them."""
+        self.state.fetch()
         order = np.lexsort((self.state["cell_of"], self.state["agents"]["world"]))
         for name in ("agents", "values", "costs"):
             rows = self.state[name].view("i4").reshape(len(order), -1)
             rows[:] = rows[order]
         moved_to = np.argsort(order)
-        self._row_of = moved_to[self._row_of]
+        self._row_of, self._tidied = moved_to[self._row_of], True
         for field in tables.LINKS:
             links = self.state["agents"][field]
             links[links >= 0] = moved_to[links[links >= 0]]
+        self.state.push()
 
 
 def _populate(model: Model, layouts: Sequence[NDArray], casts: int) -> tuple[NDArray, NDArray]:

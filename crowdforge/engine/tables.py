@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from crowdforge.brain.packing import EDGE, NETWORK, NODE
+from crowdforge.brain import packing
 from crowdforge.scene.schema import MAX_REGIONS
 
 VECTOR = ("f4", (2,))
@@ -233,23 +233,24 @@ RUN = np.dtype(
 
 # What agents see of each other, a table for each number so that neighbour loops vectorise.
 SEEN = ("seen_x", "seen_y", "seen_z", "seen_vx", "seen_vy", "seen_radius", "seen_side")
+# The same after the move. With two sets, an agent can be published while others still look at it.
+MOVED = tuple(f"moved_{name}" for name in SEEN)
 
 # What changes from step to step, or from one run to the next.
 STATE = {
     "run": RUN,
     "worlds": WORLD,
     "roles": ROLE,
-    "networks": NETWORK,
-    "nodes": NODE,
-    "edges": EDGE,
+    **packing.TABLES,
     "agents": AGENT,
     "items": ITEM,  # worlds × items
     "values": FLOAT,  # agents × row_length: senses, then nodes
     "costs": FLOAT,  # agents × brains × objectives, summed over time
-    **dict.fromkeys(SEEN, FLOAT),
+    **dict.fromkeys(SEEN + MOVED, FLOAT),
     # The crowd driver's sorted grid.
     "cell_of": INT,  # by agent
     "arrival_order": INT,  # by agent: its place within its cell, as the threads happened to come
+    "slot_of": INT,  # by agent
     "cell_count": INT,
     "cell_start": INT,
     "row_start": INT,

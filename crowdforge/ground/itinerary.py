@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crowdforge.ground.areas import Area
+from crowdforge.ground.cache import Entry
 from crowdforge.ground.census import Home
 from crowdforge.ground.guides import Section, guide_sections, solve_section
 from crowdforge.ground.routes import Route, Seeds, seeds_of, solve_flight, solve_route
@@ -20,6 +21,7 @@ from crowdforge.scene.direction import Stop, Target
 from crowdforge.scene.source import Keys
 
 END = -1
+CACHED_VERTICES = 5000
 
 
 @dataclass(eq=False)
@@ -45,7 +47,12 @@ class Goal:
 
     @cached_property
     def route(self) -> Route:
-        return self.solve()
+        """With no jams. On a large ground it is kept, for the next take."""
+        ground = self.ground
+        if self.section or len(ground.vertices) < CACHED_VERTICES:
+            return self.solve()
+        sources = (ground.vertices, ground.patches, *self.seeds, *self.starts, self.crowd, self.safe)
+        return Route(*Entry("routes", *sources).pair(lambda: astuple(self.solve())))
 
     def solve(self, slowness: NDArray | float = 1.0, seeds: Seeds | None = None) -> Route:
         """The route when parts of the ground are slow, or when the goal has moved to `seeds`."""

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.interpolate import PchipInterpolator
 
 from crowdforge.errors import CrowdforgeError
 from crowdforge.ground.site import Site
@@ -97,6 +96,8 @@ def load_track(site: Site, name: str, mover: Mover) -> Track:
 
 def _through(time: NDArray, values: NDArray, times: NDArray) -> NDArray:
     """Smoothly through the keys and never past them, so that two equal keys are a stop."""
+    from scipy.interpolate import PchipInterpolator  # slow to import, and most shots have no movers
+
     return PchipInterpolator(time, values)(times) if len(time) > 1 else values
 
 

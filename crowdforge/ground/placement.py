@@ -16,6 +16,7 @@ from scipy.spatial import KDTree
 
 from crowdforge import chance
 from crowdforge.ground.areas import Area
+from crowdforge.ground.cache import Entry
 from crowdforge.ground.surface import Ground, Spots
 
 # The least distance between slots in each round, and the tile's width, in units of the ground's clearance.
@@ -132,6 +133,10 @@ def _in_order(slots: Slots, seed: int, among: NDArray) -> NDArray:
 
 @lru_cache(maxsize=4)
 def _pattern(seed: int) -> tuple[NDArray, NDArray]:
+    return Entry("patterns", str(seed)).pair(lambda: _throw_darts(seed))
+
+
+def _throw_darts(seed: int) -> tuple[NDArray, NDArray]:
     """Poisson-disc points on a tile that wraps around, and the round of each."""
     random = np.random.default_rng(seed)
     points, rounds = np.zeros((0, 2)), np.zeros(0, int)

@@ -106,8 +106,8 @@ movers:
 
 # People pass such places at 1.6 to 2.9 a second, and fill the open corridor to about 1.5 per m².
 outcomes:
-  through_narrow_door: {groups: narrow_door, area: past_1, count: [26, 27], weight: 20}
-  through_door: {groups: door, area: past_2, count: [36, 37], weight: 15}
+  through_narrow_door: {groups: narrow_door, area: past_1, count: [27, 29], weight: 20}
+  through_door: {groups: door, area: past_2, count: [41, 43], weight: 15}
   through_neck: {groups: neck, area: past_3, count: [43, 46], weight: 15}
   through_queue: {groups: queue, area: past_4, count: [35, 36], weight: 15}
   in_neck_early: {groups: neck, area: neck, by: 12, count: [21, 24], weight: 15}
@@ -118,6 +118,6 @@ task:
 
 brains:
   walker:
-    senses: {haste: }
+    senses: {haste: , threat: {reach: 3}, oncoming: {reach: 3}}
     objectives: {measured: {weight: 1.5, spacing: 1}, pace: 0.5, time_gap: false, space: false, contact: 1, smoothness: 0.6, turning: 0.4, sidestep: 0.5}
     training: {algorithm: cma, generations: 110, population: 24, practice: {layouts: 1}, cma: {step: 0.12, half_life: 50}}

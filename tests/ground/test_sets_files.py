@@ -12,7 +12,8 @@ from scripted import SHARED, needs_shared
 
 import crowdforge
 from crowdforge.errors import CrowdforgeError
-from crowdforge.ground.sets import cache, mesh
+from crowdforge.ground import cache
+from crowdforge.ground.sets import mesh
 from crowdforge.trace import open_trace
 
 HOUSE = turned(house(), 0.3, (20, -7, 1))

@@ -35,11 +35,11 @@ class Recording(Settings):
 class Measured(Objective):
     """The difference from the speed and spacing that measured people keep when as crowded.
 
-    The default curves are those of four corridor runs by Forschungszentrum Jülich; see docs/validation.md.
+    The default curves are those of corridor runs by Forschungszentrum Jülich; see docs/validation.md.
     """
 
     pooled = 2
-    speeds: Curve = (1.23, 1.08, 0.86, 0.59, 0.38, 0.31, 0.28, 0.27)  # m/s, by crowding
+    speeds: Curve = (1.38, 1.27, 1.03, 0.74, 0.44, 0.35, 0.3, 0.27)  # m/s, by crowding
     closeness: Curve = (0.0, 0.0, 0.04, 0.11, 0.19, 0.28, 0.37, 0.5)
     spacing: float = Field(0.5, ge=0, le=1000)  # the weight of closeness, against 1 m/s
     share: float = Field(1.0, gt=0, le=3)  # of those speeds, for a temperament

@@ -1,0 +1,72 @@
+"""Keep arrays that were slow to derive, under a hash of all that they were derived from.
+
+The cache is only ever a short cut: an entry that cannot be read or written is done without.
+"""
+
+import hashlib
+import os
+import zipfile
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from functools import cache
+from io import BytesIO
+from pathlib import Path
+
+import numpy as np
+import platformdirs
+from numpy.typing import ArrayLike, NDArray
+
+from crowdforge.errors import CrowdforgeError
+from crowdforge.files import replacing
+
+# In each folder, the entries that were used longest ago go when there is more than this.
+MAX_BYTES = 2 * 2**30
+
+
+class Entry:
+    def __init__(self, kind: str, *sources: ArrayLike) -> None:
+        digest = hashlib.sha256(_code())
+        for source in map(np.asarray, sources):
+            digest.update(f"{source.dtype}{source.shape}".encode() + source.tobytes())
+        root = os.environ.get("CROWDFORGE_CACHE") or platformdirs.user_cache_dir("crowdforge")
+        self._path = Path(root, kind, f"{digest.hexdigest()}.npz")
+
+    def read(self) -> dict[str, NDArray] | None:
+        try:
+            with zipfile.ZipFile(self._path) as archive:
+                # Reading each member whole makes the archive test its checksum.
+                stored = {
+                    Path(name).stem: np.load(BytesIO(archive.read(name))) for name in archive.namelist()
+                }
+        except (OSError, ValueError, EOFError, RuntimeError, zipfile.BadZipFile):
+            return None
+        with suppress(OSError):
+            os.utime(self._path)
+        return stored
+
+    def write(self, arrays: Mapping[str, NDArray]) -> None:
+        with suppress(OSError, CrowdforgeError):
+            with replacing(self._path) as scratch:
+                np.savez(scratch, allow_pickle=False, **arrays)
+            _prune(self._path.parent)
+
+    def pair(self, derive: Callable[[], Sequence[NDArray]]) -> tuple[NDArray, NDArray]:
+        """The two arrays that are stored, or else those that are derived now."""
+        if not (stored := self.read()) or stored.keys() != {"first", "second"}:
+            self.write(stored := dict(zip(("first", "second"), derive(), strict=True)))
+        return stored["first"], stored["second"]
+
+
+@cache
+def _code() -> bytes:
+    """With the code in the key, no release reads what another one made."""
+    return b"".join(source.read_bytes() for source in sorted(Path(__file__).parent.rglob("*.py")))
+
+
+def _prune(folder: Path) -> None:
+    total = 0
+    for entry in sorted(folder.glob("[!.]*.npz"), key=lambda entry: -entry.stat().st_mtime):
+        if total > MAX_BYTES:
+            entry.unlink()
+        else:
+            total += entry.stat().st_size
