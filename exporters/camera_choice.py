@@ -14,7 +14,7 @@ from scipy.interpolate import PchipInterpolator
 from crowdforge.errors import CrowdforgeError
 from crowdforge.exporters.camera import LENS_MM, LENSES_MM, Camera
 from crowdforge.scene.source import Mistake, Settings, explain, load_yaml
-from crowdforge.scene.values import Coordinate, Name
+from crowdforge.scene.values import Coordinate, FileName, Name
 from crowdforge.trace import Header
 
 USD = re.compile(r"(.+\.usd[acz]?)(?::([^:]+))?", re.IGNORECASE | re.DOTALL)
@@ -73,7 +73,7 @@ class Move(Settings):
 
 
 class FromUsd(Settings):
-    file: Name
+    file: FileName
     name: Name | None = None
     start: Coordinate | None = None  # the time code that plays at the shot's first frame
     scale: Annotated[float, Field(ge=1e-6, le=1e6)] | None = None  # in place of the scene's `set.scale`

@@ -13,7 +13,7 @@ from crowdforge.motion.cast import NOTHING, Troupe
 from crowdforge.motion.clip_list import ClipList, FileEntry, Files, load_actors
 from crowdforge.motion.looks import LookEntry
 from crowdforge.scene.source import Source, load_yaml
-from crowdforge.scene.values import Name, OrNoKeys
+from crowdforge.scene.values import FileName, Name, OrNoKeys, as_known
 from crowdforge.trace import Trace
 from crowdforge.trace.records import PEDESTRIAN
 
@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 
 
 class _PropEntry(FileEntry):
-    file: str
+    file: FileName
     scale: Annotated[float, Field(ge=1e-4, le=1e4)] = 1.0
 
 
@@ -67,6 +67,7 @@ def _triggers(
     troupe: Troupe, yaml: Source, key: str, usual: Mapping[str, str], given: Mapping[str, str]
 ) -> dict[str, str]:
     known = [*troupe.action_names, NOTHING]
+    given = {name: as_known(action, known) for name, action in given.items()}
     for name, action in given.items():
         if action not in known:
             raise yaml.error((key, name), f'no action named "{action}". {suggest(action, known)}')

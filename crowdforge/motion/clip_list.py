@@ -28,7 +28,7 @@ from crowdforge.motion.keying import lying
 from crowdforge.motion.skeleton import Pose, Skeleton
 from crowdforge.scene import source as yaml_source
 from crowdforge.scene.source import Keys, Mistake, Settings
-from crowdforge.scene.values import AnyCase, Name, Names, OneOrMore, OrNoKeys, Positive
+from crowdforge.scene.values import AnyCase, FileName, Name, Names, OneOrMore, OrNoKeys, Positive, as_known
 
 T = TypeVar("T")
 
@@ -54,19 +54,17 @@ def _metres(value: Any) -> Any:
 
 
 class FileEntry(Settings):
-    @classmethod
-    def expand(cls, value: Any) -> Any:
-        return value if isinstance(value, dict) else {"file": value}
+    short_keys = ("file",)
 
 
 class _CharacterEntry(FileEntry):
-    file: str
+    file: FileName
     hide: Annotated[tuple[str, ...], OneOrMore] = ()
     zones: Annotated[dict[str, Names], OrNoKeys] = Field(default_factory=dict)
 
 
 class _ClipEntry(FileEntry):
-    file: str | None = None
+    file: FileName | None = None
     animation: str | None = None
     frames: tuple[int, int] | None = None
 
@@ -235,12 +233,12 @@ class _Loader:
         materials = {each.name for part in parts for each in part.materials}
         zones: dict[str, str] = {}
         for zone, patterns in entry.zones.items():
-            if zone not in ZONES:
+            if (known := as_known(zone, ZONES)) not in ZONES:
                 raise self.yaml.error(
                     (*keys, "zones", zone), f'no zone named "{zone}". {suggest(zone, ZONES)}'
                 )
             zones |= dict.fromkeys(
-                self._matching((*keys, "zones", zone), "material", patterns, materials), zone
+                self._matching((*keys, "zones", zone), "material", patterns, materials), known
             )
         return [
             Part(

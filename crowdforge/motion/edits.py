@@ -17,7 +17,7 @@ from crowdforge.motion.clashes import clashes
 from crowdforge.motion.looks import LookEntry
 from crowdforge.motion.plays import LONG, SHORTEST_S, Call
 from crowdforge.scene.source import Keys, Mistake, Settings, load_yaml
-from crowdforge.scene.values import Name, OrNoItems, OrNoKeys, Time
+from crowdforge.scene.values import Name, OrNoItems, OrNoKeys, Time, as_known
 from crowdforge.trace import Trace
 from crowdforge.trace.edited import Change, EditedTrace
 
@@ -46,12 +46,9 @@ Seconds = Annotated[float, Field(ge=-1e5, le=1e5)]
 
 
 class _Retime(Settings):
+    short_keys = ("delay",)
     delay: Seconds = 0.0
     speed: Annotated[float, Field(ge=0.1, le=10)] = 1.0
-
-    @classmethod
-    def expand(cls, value: Any) -> Any:
-        return value if isinstance(value, dict) else {"delay": value}
 
 
 class _Offset(Settings):
@@ -175,19 +172,19 @@ class _Reader:
         delays = play.spread * uniform(header.seed, "spread", play.ids)
         for column, (agent, agent_id) in enumerate(zip(agents.tolist(), play.ids, strict=True)):
             role, known = cast.roles[cast.role[column]], cast.repertoire(column)
-            if play.clip not in known:
+            if (clip := as_known(play.clip, known)) not in known:
                 message = f'agent {agent_id}, a "{role.name}", has no action named "{play.clip}".'
                 raise self.yaml.error((*keys, "clip"), f"{message} {suggest(play.clip, known)}")
-            plays = role.actor.actions[known[play.clip]].plays
+            plays = role.actor.actions[known[clip]].plays
             if plays == "once" and play.at is None:
                 raise self.yaml.error(keys, f'"{play.clip}" plays once, so it needs a time. Add `at`.')
             if plays != "loop" and play.until is not None:
                 raise self.yaml.error(
                     (*keys, "until"), f'is for loops, and "{play.clip}" is not one. Remove it.'
                 )
-            calls.append(Call(agent, play.clip, start + delays[column], stop + delays[column]))
+            calls.append(Call(agent, clip, start + delays[column], stop + delays[column]))
             if plays == "hold" and calls[-1].start < self.changes[agent].halt:
-                self._change(keys, agent_id, halt=calls[-1].start, dies=play.clip in ("fall", "dead"))
+                self._change(keys, agent_id, halt=calls[-1].start, dies=clip in ("fall", "dead"))
         return calls
 
     def _seconds(self, keys: Keys, time: Time | None, default: float) -> float:

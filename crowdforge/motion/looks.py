@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Collection
 from typing import Annotated, Any
 
 from PIL import ImageColor
@@ -11,9 +12,8 @@ from crowdforge.errors import suggest
 from crowdforge.motion.cast import NOTHING, Look, Troupe
 from crowdforge.motion.character import ZONES
 from crowdforge.motion.models.hand_props import HAND_PROPS
-from crowdforge.motion.odds import Odds
 from crowdforge.scene.source import Keys, Mistake, Settings, Source
-from crowdforge.scene.values import OrNoKeys
+from crowdforge.scene.values import OrNoKeys, as_known
 
 QUOTE_IT = 'should be a colour in quotes, such as "#b8382f" or "navy". Without them, # starts a comment.'
 
@@ -73,15 +73,20 @@ class LookEntry(Settings):
 
     def checked(self, troupe: Troupe, yaml: Source, keys: Keys) -> Look:
         """`keys` lead to this entry in `yaml`."""
-        props = [*HAND_PROPS, *troupe.props, NOTHING]
-        wanted: list[tuple[str, str, Odds | dict[str, Any], Any]] = [
-            ("characters", "character", self.characters, troupe.names),
-            ("colours", "zone", self.colours, ZONES),
-            ("left_hand", "hand prop", self.left_hand, props),
-            ("right_hand", "hand prop", self.right_hand, props),
-        ]
-        for key, kind, names, known in wanted:
-            for name in names:
-                if name not in known:
+
+        def named(key: str, kind: str, known: Collection[str]) -> dict[str, Any]:
+            found: dict[str, Any] = {}
+            for typed, value in getattr(self, key).items():
+                if (name := as_known(typed, known)) not in known:
                     raise yaml.error((*keys, key), f'no {kind} named "{name}". {suggest(name, known)}')
-        return Look(self.characters, self.colours, (self.left_hand, self.right_hand))
+                if name in found:
+                    raise yaml.error((*keys, key), f'"{name}" is listed twice. Keep one.')
+                found[name] = value
+            return found
+
+        props = [*HAND_PROPS, *troupe.props, NOTHING]
+        return Look(
+            named("characters", "character", troupe.names),
+            named("colours", "zone", ZONES),
+            (named("left_hand", "hand prop", props), named("right_hand", "hand prop", props)),
+        )

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from crowdforge.errors import CrowdforgeError
 from crowdforge.files import read_text
+from crowdforge.scene.slips import COMMA
 
 
 class Columns(NamedTuple):
@@ -20,7 +21,10 @@ class Columns(NamedTuple):
 
 def read_columns(path: Path, required: Sequence[str], optional: Sequence[str]) -> Columns:
     """The named columns of a file whose first row names them. Other columns may hold anything."""
-    reader = csv.reader(read_text(path).splitlines(), skipinitialspace=True)
+    lines = read_text(path).splitlines()
+    # Spreadsheets put semicolons or tabs between values too. The row of names shows which.
+    first = next((line for line in lines if line.strip() and not line.startswith("#")), "")
+    reader = csv.reader(lines, delimiter=max(",;\t", key=first.count), skipinitialspace=True)
     try:
         rows = [(reader.line_num, row) for row in reader if "".join(row).strip() and not _is_comment(row)]
     except csv.Error as error:
@@ -51,6 +55,8 @@ def read_columns(path: Path, required: Sequence[str], optional: Sequence[str]) -
                 return value
         except ValueError:
             pass
+        if "," in text:
+            raise CrowdforgeError(f'{path}:{line}: {name}: "{text}" {COMMA}')
         raise CrowdforgeError(f'{path}:{line}: {name} should be a number such as 12.5, not "{text}".')
 
     values = {name: np.array([number(line, row, name) for line, row in rows]) for name in wanted}

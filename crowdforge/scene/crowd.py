@@ -1,5 +1,6 @@
 """Groups, and the regions that change their orders."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import Annotated, Any, Literal, Self
 
@@ -19,7 +20,18 @@ from crowdforge.scene.direction import (
 )
 from crowdforge.scene.plans import Plan
 from crowdforge.scene.source import Keys, Mistake, Settings
-from crowdforge.scene.values import AnyCase, Height, Name, Names, OrNoItems, Positive, Radius, Speed, Time
+from crowdforge.scene.values import (
+    AnyCase,
+    FileName,
+    Height,
+    Name,
+    Names,
+    OrNoItems,
+    Positive,
+    Radius,
+    Speed,
+    Time,
+)
 
 MAX_AGENTS = 5_000_000
 
@@ -33,13 +45,13 @@ def _as_mix(value: Any) -> Any:
     names = value if isinstance(value, list) else [value]
     if any(isinstance(name, dict | list | None) for name in names):
         raise Mistake(
-            "should be a brain's name, a list of names, or weights, as in {walker: 3, stroller: 1}."
+            "should be a brain's name, a list of names, or weights, as in {walker: 3, strolling: 1}."
         )
-    return dict.fromkeys(names, 1.0)
+    return Counter(names)
 
 
 # Brains, with their weights.
-Mix = Annotated[dict[Name, Positive], BeforeValidator(_as_mix), Field(min_length=1)]
+Mix = Annotated[dict[FileName, Positive], BeforeValidator(_as_mix), Field(min_length=1)]
 Mention = tuple[str, Keys]  # a name, and the keys that lead to it
 
 # Keys that cannot stand together, with the reason.
@@ -70,7 +82,7 @@ class Group(Settings):
     count: int | None = Field(None, ge=1, le=MAX_AGENTS)
     density: float | None = Field(None, gt=0, le=10)  # people per m²
     spawn: Name | None = None
-    points: Name | None = None
+    points: FileName | None = None
     formation: Formation | None = None
     facing: Facing | None = None
     emit: Emit | None = None
@@ -128,7 +140,7 @@ class Region(Settings):
     stagger: Stagger | None = None
     latch: bool = False
 
-    brain: Name | None = None
+    brain: FileName | None = None
     speed: Speed | None = None
     goal: Target | None = None
     on_arrival: Arrival | None = None

@@ -1,11 +1,13 @@
 """The keys that direct a crowd: goals, routes, formations, emitters, movers and locked takes."""
 
+import re
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from crowdforge.scene.slips import COMMA
 from crowdforge.scene.source import Mistake, Settings
-from crowdforge.scene.values import AnyCase, Coordinate, Name, Names, Point, Positive, Range, Time
+from crowdforge.scene.values import AnyCase, Coordinate, FileName, Name, Names, Point, Positive, Range, Time
 
 
 def _both_ends(value: Any) -> Any:
@@ -28,6 +30,7 @@ def exactly_one(settings: Settings, *keys: str) -> None:
 class Place(Settings):
     """An area's name, or a point."""
 
+    short_keys = ("area", "point")
     area: Name | None = None
     point: Spot | None = None
 
@@ -46,14 +49,11 @@ class Place(Settings):
 class Target(Settings):
     """A goal: the nearest of some areas, another group, or anywhere far from a place."""
 
+    short_keys = ("areas",)
     areas: Names = ()
     group: Name | None = None
     flee: Place | None = None
     distance: float = Field(25.0, gt=0, le=10_000)  # how far is far, m on foot
-
-    @classmethod
-    def expand(cls, value: Any) -> Any:
-        return value if isinstance(value, dict | Target) else {"areas": value}
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -65,7 +65,7 @@ class Guide(Settings):
     """A curve to walk along: typed points, or one drawn in an OBJ or USD file."""
 
     points: Annotated[tuple[Spot, ...], Field(min_length=2)] | None = None
-    file: Name | None = None
+    file: FileName | None = None
     name: Name | None = None
     width: float = Field(4.0, ge=1, le=1000)  # m
 
@@ -78,13 +78,10 @@ class Guide(Settings):
 class Stop(Settings):
     """A stage of a route."""
 
+    short_keys = ("area",)
     area: Names = ()
     guide: Guide | None = None
     wait: Span = (0.0, 0.0)
-
-    @classmethod
-    def expand(cls, value: Any) -> Any:
-        return value if isinstance(value, dict | Stop) else {"area": value}
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -95,15 +92,13 @@ class Stop(Settings):
 
 
 class Wander(Settings):
+    short_keys = ("among",)
     among: Annotated[tuple[Name, ...], Field(min_length=2)]
     wait: Span = (2.0, 8.0)
 
-    @classmethod
-    def expand(cls, value: Any) -> Any:
-        return value if isinstance(value, dict | Wander) else {"among": value}
-
 
 class Formation(Settings):
+    short_keys = ("shape",)
     shape: Annotated[Literal["rows", "staggered", "wedge", "rings"], AnyCase] = "rows"
     # Side to side, and front to back; m.
     spacing: Annotated[
@@ -112,26 +107,20 @@ class Formation(Settings):
     columns: int | None = Field(None, ge=1)
     jitter: float = Field(0.04, ge=0, le=10)  # m
 
-    @classmethod
-    def expand(cls, value: Any) -> Any:
-        return value if isinstance(value, dict | Formation) else {"shape": value}
-
 
 class Station(Settings):
     """Places that move with a leader. Several leaders share the followers."""
 
+    short_keys = ("leader",)
     leader: Name  # a group or a mover
     at: Point | None = None  # the first place, ahead and left of the leader; by default one rank behind
     formation: Formation = Formation()
-
-    @classmethod
-    def expand(cls, value: Any) -> Any:
-        return value if isinstance(value, dict | Station) else {"leader": value}
 
 
 class Facing(Settings):
     """Degrees anticlockwise from +X, or a place to look at."""
 
+    short_keys = ("degrees", "toward")
     degrees: float | None = None
     toward: Place | None = None
 
@@ -139,6 +128,8 @@ class Facing(Settings):
     def expand(cls, value: Any) -> Any:
         if isinstance(value, dict | Facing):
             return value
+        if isinstance(value, str) and re.fullmatch(r"-?\d+,\d+", value):
+            raise Mistake(f'"{value}" {COMMA}')
         return {"degrees": value} if isinstance(value, int | float) else {"toward": value}
 
     @model_validator(mode="after")
@@ -148,13 +139,10 @@ class Facing(Settings):
 
 
 class Emit(Settings):
+    short_keys = ("rate",)
     rate: float = Field(gt=0, le=1e6)  # agents a second
     start: Time | None = None  # by default, when the pre-roll begins
     end: Time | None = None  # by default, when the shot ends
-
-    @classmethod
-    def expand(cls, value: Any) -> Any:
-        return value if isinstance(value, dict | Emit) else {"rate": value}
 
 
 class Companions(Settings):
@@ -173,13 +161,10 @@ class Companions(Settings):
 class Stagger(Settings):
     """Spreads a region's start: as a ripple from a place, and by each agent's own reaction time."""
 
+    short_keys = ("reaction",)
     source: Place | None = None
     speed: float = Field(8.0, gt=0, le=1e6)  # of the ripple, m/s
     reaction: float = Field(0.0, ge=0, le=86_400)  # the longest, s
-
-    @classmethod
-    def expand(cls, value: Any) -> Any:
-        return value if isinstance(value, dict | Stagger) else {"reaction": value}
 
 
 class Key(Settings):
@@ -192,7 +177,7 @@ class Mover(Settings):
     """Something keyframed, which keeps its path while the crowd avoids it."""
 
     keys: Annotated[tuple[Key, ...], Field(min_length=1)] | None = None
-    file: Name | None = None
+    file: FileName | None = None
     prim: Name | None = None
     shape: Annotated[Literal["box", "cylinder"], AnyCase] | None = None
     size: tuple[Positive, Positive, Positive] | None = None  # length, width, height; m
@@ -208,9 +193,6 @@ class Mover(Settings):
 class Locked(Settings):
     """Groups that are played back from an earlier trace."""
 
-    trace: Name
+    short_keys = ("trace",)
+    trace: FileName
     groups: Names = ()  # by default, all of the trace's that this scene does not define
-
-    @classmethod
-    def expand(cls, value: Any) -> Any:
-        return value if isinstance(value, dict | Locked) else {"trace": value}

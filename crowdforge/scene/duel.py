@@ -7,7 +7,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from crowdforge.scene.schema import MAX_FPS, MAX_SECONDS, MAX_SEED, VERSION, SceneSpec, exact_fps
 from crowdforge.scene.source import Mistake, Settings
-from crowdforge.scene.values import AnyCase, Interval, Name, OrNoKeys
+from crowdforge.scene.values import AnyCase, FileName, Interval, Name, OrNoKeys
 
 MAX_FIGHTERS = 64
 # In the trace.
@@ -53,7 +53,7 @@ class Squad(Settings):
     count: int | None = Field(None, ge=1, le=MAX_FIGHTERS)
     facing: Annotated[Literal["up", "right", "down", "left", "random"], AnyCase] = "random"
     side: Name | None = None  # by default, the group's name
-    brain: Name | None = None  # with none, it follows the script
+    brain: FileName | None = None  # with none, it follows the script
 
     @property
     def size(self) -> int:
@@ -67,7 +67,7 @@ class Squad(Settings):
 
 
 class DuelSpec(Settings):
-    version: int = VERSION
+    version: int = Field(VERSION, ge=1)
     fps: Annotated[float, AfterValidator(exact_fps)] = Field(24.0, gt=0, le=MAX_FPS)
     seed: int = Field(1, ge=0, le=MAX_SEED)
     duel: Annotated[Rules, OrNoKeys]

@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, Field
 
 from crowdforge.errors import CrowdforgeError, suggest
 from crowdforge.scene.source import Keys, Settings, Source, load_yaml
-from crowdforge.scene.values import AnyCase, Interval, Name, OrNoKeys, PartSettings, Positive
+from crowdforge.scene.values import AnyCase, FileName, Interval, OrNoKeys, PartSettings, Positive
 
 T = TypeVar("T")
 BUNDLED_BRAINS = Path(str(files("crowdforge.brains")))
@@ -104,7 +104,7 @@ class Training(Settings):
     keep: int = Field(4, ge=1, le=64)
     symmetric: bool = False
     rival: bool = False  # judged on its own objectives alone, which count for no other brain
-    scene: Name | None = None  # another scene to practise in
+    scene: FileName | None = None  # another scene to practise in
     practice: Practice = Practice()
     neat: PartSettings = Field(default_factory=dict)
     esp: PartSettings = Field(default_factory=dict)

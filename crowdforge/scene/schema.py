@@ -30,7 +30,7 @@ def exact_fps(fps: float) -> float:
 
 
 class SceneSpec(Settings):
-    version: int = VERSION
+    version: int = Field(VERSION, ge=1)
     duration: Time | None = None
     frames: tuple[int, int] | None = None
     fps: Annotated[float, AfterValidator(exact_fps)] = Field(24.0, gt=0, le=MAX_FPS)
@@ -58,7 +58,8 @@ class SceneSpec(Settings):
     @classmethod
     def expand(cls, value: Any) -> Any:
         # Checked first, since a newer scene would otherwise fail on some key that is new.
-        if isinstance(value, dict) and isinstance(found := value.get("version"), int) and found > VERSION:
+        found = str(value.get("version")) if isinstance(value, dict) else ""
+        if (number := re.match(r"\d+(\.\d+)?", found)) and float(number[0]) > VERSION:
             raise Mistake(f"{found} is newer than this crowdforge reads ({VERSION}). Upgrade it.", "version")
         if isinstance(value, dict) and value.get("outcomes") and value.get("task") is None:
             return value | {"task": {}}

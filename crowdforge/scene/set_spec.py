@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from crowdforge.scene.source import Mistake, Settings
-from crowdforge.scene.values import AnyCase, Name, Names, OneOrMore, OrNoItems, Range, Shape
+from crowdforge.scene.values import AnyCase, FileName, Names, OneOrMore, OrNoItems, Range, Shape
 
 
 def _name_as_object(value: Any) -> Any:
@@ -39,7 +39,7 @@ class Maze(Settings):
 
 
 class SetSpec(Settings):
-    file: Name | None = None
+    file: FileName | None = None
     floor: Shape | None = None
     obstacles: Things = ()
     scatter: Scatter | None = None

@@ -1,10 +1,10 @@
 """YAML that people type: read as YAML 1.2, checked by pydantic, with mistakes given as FILE:LINE."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError, model_validator
 from ruamel.yaml import YAML
@@ -14,6 +14,7 @@ from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
 
 from crowdforge.errors import CrowdforgeError, suggest
 from crowdforge.files import read_text
+from crowdforge.scene.slips import COMMA, Constructor, Thousands, slips
 
 T = TypeVar("T")
 Keys = tuple[str | int, ...]
@@ -21,6 +22,8 @@ Keys = tuple[str | int, ...]
 # Values after aliases are expanded. A polygon of 100,000 corners is still well below.
 MAX_VALUES = 1_000_000
 MAX_DEPTH = 32
+
+BACKSLASH = "between double quotes, a backslash starts a special character. Write the path with / instead."
 
 
 class Mistake(ValueError):
@@ -32,14 +35,19 @@ class Mistake(ValueError):
 
 
 class Settings(BaseModel):
-    """A mapping of known keys. An unknown one is refused, with the nearest known one."""
+    """A mapping of known keys. An unknown one is refused, with the nearest known one.
+
+    Editors show a subclass's docstring, and the comment at the end of a field's line.
+    """
 
     model_config = ConfigDict(frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
+    # Keys whose value may stand for the whole mapping. With several, `expand` must choose.
+    short_keys: ClassVar[tuple[str, ...]] = ()
 
     @classmethod
     def expand(cls, value: Any) -> Any:
         """Turn a short form, such as a bare number, into the full mapping."""
-        return value
+        return {cls.short_keys[0]: value} if cls.short_keys and not isinstance(value, dict | cls) else value
 
     @model_validator(mode="before")
     @classmethod
@@ -48,9 +56,12 @@ class Settings(BaseModel):
         if isinstance(value, dict):
             for key, item in value.items():
                 if key not in cls.model_fields:
-                    raise Mistake(_unknown_key(key, item, cls), key)
-                if isinstance(item, bool) and cls.model_fields[key].annotation in (int, float):
+                    raise Mistake(_unknown_key(key, cls), key)
+                kind = cls.model_fields[key].annotation
+                if isinstance(item, bool) and kind in (int, float, int | None, float | None):
                     raise Mistake(f"should be a number, not {str(item).lower()}.", key)
+                if isinstance(item, Thousands) and kind in (int, int | None):
+                    raise Mistake(f"{item:.3f} could be {item:g} or {item:g}000. Write one of those.", key)
         return value
 
 
@@ -90,19 +101,29 @@ class Source:
 
 
 def load_yaml(path: Path) -> Source:
-    text = read_text(path)
+    # Text that is pasted from a web page has no-break spaces, which YAML takes for letters.
+    text = read_text(path).replace("\N{NO-BREAK SPACE}", " ")
     try:
-        root = YAML(typ="safe", pure=True).compose(text)
+        root = _yaml().compose(text)
         if root is None:
             raise CrowdforgeError(f"{path}:1: the file is empty.")
-        _check_size(path, root)
-        return Source(path, YAML(typ="safe", pure=True).load(text), root)
+        for node in _nodes(path, root):
+            for at, message in slips(node):
+                raise CrowdforgeError(f"{path}:{at.start_mark.line + 1}: {message}")
+        return Source(path, _yaml().load(text), root)
     except MarkedYAMLError as error:
         raise CrowdforgeError(f"{path}:{_syntax_mistake(error, text)}") from None
     except RecursionError:
         raise CrowdforgeError(f"{path}:1: nested more than {MAX_DEPTH} deep.") from None
     except (YAMLError, ValueError, TypeError) as error:
         raise CrowdforgeError(f"{path}:1: not valid YAML: {error}") from None
+
+
+def _yaml() -> YAML:
+    yaml = YAML(typ="safe", pure=True)
+    yaml.Constructor = Constructor
+    yaml.composer.warn_double_anchors = False  # YAML allows them, and copying a block makes them
+    return yaml
 
 
 def dotted(keys: Keys) -> str:
@@ -124,7 +145,7 @@ def _wording(error: Mapping[str, Any]) -> str:
     if kind == "missing":
         return "is missing. Add it."
     if isinstance(value, str) and re.fullmatch(r"-?\d+(,\d+)+", value):
-        return f'"{value}" has a comma. Write decimals with a point, and thousands with no separator.'
+        return f'"{value}" {COMMA}'
     if isinstance(value, str) and re.fullmatch(r"-?[\d.]+ ?[a-zA-Z/]{1,7}", value) and "parsing" in kind:
         return f'"{value}" should be a bare number. Times are seconds, and lengths are metres.'
     if kind == "string_type":
@@ -144,10 +165,7 @@ def _shown(value: Any) -> str:
     return f'"{value}"' if isinstance(value, str) else f"{value!r:.60}"
 
 
-def _unknown_key(key: Any, value: Any, schema: type[BaseModel]) -> str:
-    # In {radius: 1,5} YAML sees a second key, 5.
-    if isinstance(key, int) and value is None:
-        return "unknown key. If this is a decimal comma, write a point."
+def _unknown_key(key: Any, schema: type[BaseModel]) -> str:
     if ":" in str(key):
         return "unknown key. Put a space after the colon."
     if not schema.model_fields:
@@ -162,17 +180,21 @@ def _syntax_mistake(error: MarkedYAMLError, text: str) -> str:
         return f"{line + 1}: the key {key} is repeated. Keep one of them."
     if "\t" in "".join(text.splitlines()[line : line + 1]):
         return f"{line + 1}: this line has a tab. YAML takes only spaces."
+    if "escape" in str(error.problem):
+        return f"{line + 1}: {BACKSLASH}"
     opened = error.context_mark
     since = f" ({error.context} that starts on line {opened.line + 1})" if opened else ""
     return f"{line + 1}: not valid YAML: {error.problem}{since}."
 
 
-def _check_size(path: Path, root: Node) -> None:
-    pending = [(root, 0)]
+def _nodes(path: Path, root: Node) -> Iterable[Node]:
+    """Each once, in the file's order. Refuses a file that is too large with its aliases expanded."""
+    pending, seen = [(root, 0)], set[Node]()
     for _ in range(MAX_VALUES):
         if not pending:
-            return
+            return sorted(seen, key=lambda node: node.start_mark.index)
         node, depth = pending.pop()
+        seen.add(node)
         if depth > MAX_DEPTH:
             raise CrowdforgeError(f"{path}:{node.start_mark.line + 1}: nested more than {MAX_DEPTH} deep.")
         if isinstance(node, MappingNode):

@@ -1,5 +1,6 @@
 """The keys of a study file. docs/studies.md is their reference."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,22 +10,26 @@ from crowdforge.errors import CrowdforgeError, suggest
 from crowdforge.scene.loading import BUNDLED_SCENES
 from crowdforge.scene.recipes import Algorithm
 from crowdforge.scene.schema import MAX_SEED
-from crowdforge.scene.source import Settings, Source, load_yaml
+from crowdforge.scene.source import Mistake, Settings, Source, load_yaml
 from crowdforge.scene.task import Layout
-from crowdforge.scene.values import AnyCase, Name, Names, OneOrMore, Share
+from crowdforge.scene.values import AnyCase, FileName, Names, OneOrMore, Share
 
 BUNDLED_STUDIES = BUNDLED_SCENES / "studies"
 MAX_SEEDS = 1000
 
 
 def _count_as_seeds(value: Any) -> Any:
-    return list(range(1, min(value, MAX_SEEDS + 1) + 1)) if isinstance(value, int) else value
+    if isinstance(value, list):
+        return value
+    if not (count := re.fullmatch(r"(\d+)(\.0)?", str(value))):
+        raise Mistake(f"should be a count, as in 8, or a list, as in [1, 4, 9], not {value!r:.60}.")
+    return list(range(1, min(int(count[1]), MAX_SEEDS + 1) + 1))
 
 
 class StudySpec(Settings):
     """What is left out is as in each scene's recipes."""
 
-    scenes: Annotated[tuple[Name, ...], OneOrMore, Field(min_length=1)]
+    scenes: Annotated[tuple[FileName, ...], OneOrMore, Field(min_length=1)]
     seeds: Annotated[
         tuple[Annotated[int, Field(ge=0, le=MAX_SEED)], ...],
         BeforeValidator(_count_as_seeds),

@@ -1,5 +1,7 @@
 """The small values that a scene is made of: shapes, spreads, times and choices."""
 
+import re
+from collections.abc import Collection
 from contextlib import suppress
 from fractions import Fraction
 from typing import Annotated, Any, Self
@@ -9,7 +11,7 @@ import shapely
 from numpy.typing import NDArray
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from crowdforge.scene.source import Mistake, Settings
+from crowdforge.scene.source import BACKSLASH, Mistake, Settings
 
 METRES = {"m": 1.0, "cm": 0.01, "mm": 0.001, "ft": 0.3048, "in": 0.0254}
 
@@ -32,6 +34,12 @@ def _quotient(value: Any) -> Any:
     return value
 
 
+def _portable(path: str) -> str:
+    if re.search(r"[\x00-\x1f\x85\u2028\u2029]", path):
+        raise Mistake(BACKSLASH)
+    return path.replace("\\", "/")
+
+
 def _rising(pair: tuple[float, float]) -> tuple[float, float]:
     if pair[0] > pair[1]:
         raise Mistake(f"should go from low to high. Write [{pair[1]:g}, {pair[0]:g}].")
@@ -39,6 +47,8 @@ def _rising(pair: tuple[float, float]) -> tuple[float, float]:
 
 
 Name = Annotated[str, Field(min_length=1, pattern=r"^[^\x00]*$")]
+# A file that was named on Windows is found on a Linux farm too.
+FileName = Annotated[Name, AfterValidator(_portable)]
 Names = Annotated[tuple[Name, ...], OneOrMore]
 # A part's own settings are checked by the engine, which knows the parts.
 PartSettings = Annotated[dict[str, Any], OrNoKeys]
@@ -48,6 +58,11 @@ Share = Annotated[float, Field(ge=0, le=1)]
 Coordinate = Annotated[float, Field(ge=-1e12, le=1e12)]
 Point = Annotated[tuple[Coordinate, Coordinate], BeforeValidator(_two_numbers)]
 Range = Annotated[Point, AfterValidator(_rising)]
+
+
+def as_known(name: str, known: Collection[str]) -> str:
+    """The known name that differs from this one only in letter case, or else this one."""
+    return name if name in known else next((each for each in known if each.lower() == name.lower()), name)
 
 
 class Circle(Settings):
@@ -98,6 +113,7 @@ class Shape(Settings):
 class Spread(Settings):
     """A normal distribution with limits. A bare mean takes the other three in proportion."""
 
+    short_keys = ("mean",)
     mean: Positive
     sd: Annotated[float, Field(ge=0)]
     min: Positive
@@ -157,12 +173,9 @@ class Radius(Spread):
 class Time(Settings):
     """Seconds from the first frame, or a frame number."""
 
+    short_keys = ("seconds",)
     seconds: float | None = None
     frame: float | None = None
-
-    @classmethod
-    def expand(cls, value: Any) -> Any:
-        return value if isinstance(value, dict | Time) else {"seconds": value}
 
     @model_validator(mode="after")
     def _check(self) -> Self:

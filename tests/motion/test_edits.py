@@ -18,7 +18,9 @@ from crowdforge.commands import main
 from crowdforge.exporters import export
 from crowdforge.exporters.blender.process import find_blender
 from crowdforge.exporters.shot import open_shot
-from crowdforge.trace import Events
+from crowdforge.motion.cast import Troupe
+from crowdforge.motion.edits import load
+from crowdforge.trace import Events, open_trace
 
 TIME = np.arange(61) / 12
 IDS = list(range(7000, 7010))
@@ -60,6 +62,15 @@ def edited(trace, text, agent=7001):
     with open_shot(trace, edits=written(text), ids=[agent]) as shot:
         (block,) = shot.blocks()
         return type(block.frames)(*(part[:, 0] for part in block.frames)), shot.timeline.time.tolist()
+
+
+def test_choices_may_be_typed_in_any_letter_case(trace):
+    typed = (
+        "{recast: {7001: {colours: {Top: Navy}, left_hand: None}}, play: [{ids: 7002, clip: Fall, at: 1}]}"
+    )
+    with open_trace(trace) as opened:
+        one, other = (load(written(text), opened, Troupe({})) for text in (typed, typed.lower()))
+    assert (one.recast, one.calls) == (other.recast, other.calls)
 
 
 def differing(before, after):
@@ -282,7 +293,10 @@ def test_a_preview_shows_edits(trace):
         ("play: [{ids: 7001, clip: fall, at: {frame: 20}}]", "is outside the shot"),
         ("play: [{ids: 7001, clip: fall, at: 1, until: 2}]", "is for loops"),
         ("play: [{ids: 7001, clip: wave, at: 2, until: 1}]", "after `at`"),
-        ("offset: {7001: [0,5, 1]}", "Decimals take a point"),
+        ("offset: {7001: [0,5,1]}", "Decimals take a point"),
+        ("turn: {7001: 10,5}", '"10,5" has a comma'),
+        ("turn: {7001: 10, '7001': 20}", '"7001" is repeated'),
+        ("recast: {7001: [robot, Robot]}", '"robot" is listed twice'),
         ("scale: {7001: 0}", "greater than or equal to 0.1"),
         ("scale: {7001: true}", "should be a number"),
         ("retime: {7001: .nan}", "finite number"),

@@ -9,8 +9,10 @@ def read(tmp_path, text):
     return read_columns(tmp_path / "p.csv", ("x", "y"), ("z",))
 
 
-def test_a_spreadsheet_export_is_read(tmp_path):
-    values, lines = read(tmp_path, '# marks\r\nName, Y ,X,\r\n"Ann, left", 2,1e1,\r\n,,,\r\nBo,-4.5,3\r\n')
+@pytest.mark.parametrize("between", ",;\t")
+def test_a_spreadsheet_export_is_read(tmp_path, between):
+    text = '# marks\r\nName, Y ,X,\r\n"Ann, left", 2,1e1,\r\n,,,\r\nBo,-4.5,3\r\n'
+    values, lines = read(tmp_path, text.replace(",", between))
     assert {name: column.tolist() for name, column in values.items()} == {"x": [10, 3], "y": [2, -4.5]}
     assert lines == [3, 5]
 
@@ -18,7 +20,7 @@ def test_a_spreadsheet_export_is_read(tmp_path):
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("x;y\n1,5;2", ':1: no column named "x"'),
+        ("x;y\n1,5;2", ':2: x: "1,5" has a comma'),
         ("1,2\n3,4", ':1: no column named "x"'),
         ("x,y\n1,5,2,5", ":2: has more values than there are names"),
         ("x,y\n1,2\n3", ':3: y should be a number such as 12.5, not ""'),

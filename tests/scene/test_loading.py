@@ -3,6 +3,7 @@ from shots import CROSSING, ROOM, write_scene
 
 from crowdforge import CrowdforgeError
 from crowdforge.scene.loading import bundled_scenes, load_scene
+from crowdforge.scene.study import load_study
 
 
 def refusal(tmp_path, text):
@@ -31,8 +32,11 @@ def refusal(tmp_path, text):
         ("fps: 10", "fps: 10\nfps: 12", ':3: the key "fps" is repeated.'),
         ("fps: 10", "frames: [1, 20]", ":1: give the shot's length once"),
         ("fps: 10", "version: 2\nwarp: 9", ":2: version: 2 is newer"),
+        ("fps: 10", "warp: 9\nversion: '1.1'", ":3: version: 1.1 is newer"),
+        ("fps: 10", "duel: {warp: 9}\nversion: 2.0", ":3: version: 2.0 is newer"),
         ("  floor", "\tfloor", ":4: this line has a tab."),
-        ("[[0, 0], [4, 12]]", "[[0, 0], [4,5, 12]]", ":6: areas.west.box[1]: should be two numbers"),
+        ("[[0, 0], [4, 12]]", "[[0, 0], [4,5,12]]", ":6: areas.west.box[1]: should be two numbers"),
+        ("goal: east", "facing: [4,5, 12]", ':11: "4,5" has a comma.'),
         ("[[0, 0], [4, 12]]", "[[0, 0], [0, 12]]", ":6: areas.west.box: has no area."),
         (
             "{box: [[0, 0], [4, 12]]}",
@@ -41,7 +45,14 @@ def refusal(tmp_path, text):
         ),
         ("count: 20, spawn: west", "spawn: west", ":11: groups.eastbound.count: is missing."),
         ("count: 20, spawn: west", "count: 0, spawn: west", ":11: groups.eastbound.count: should be greater"),
-        ("goal: east", "speed: 1,5", ":11: groups.eastbound[5]: unknown key. If this is a decimal comma"),
+        ("goal: east", "speed: {sd: 0,5, mean: 1,5}", ':11: "0,5" has a comma.'),
+        ("goal: east", "facing: '22,5'", ':11: groups.eastbound.facing: "22,5" has a comma.'),
+        ("fps: 10", "brains: {walker: {objectives: {pace: 1,5}}}", ':2: "1,5" has a comma.'),
+        ("20, spawn: west", "5.000, spawn: west", ":11: groups.eastbound.count: 5.000 could be 5 or 5000."),
+        ("20, spawn: west", "true, spawn: west", ":11: groups.eastbound.count: should be a number, not"),
+        ("goal: east", "<<: {speed: 1}, count: 9", ':11: the key "count" is repeated.'),
+        ("spawn: west", r'points: "marks\start.csv"', ":11: between double quotes, a backslash"),
+        ("spawn: west", r'points: "marks\new.csv"', ":11: groups.eastbound.points: between double quotes"),
         ("goal: east", "speed: {mean: 3, max: 2}", ":11: groups.eastbound.speed: the mean, 3, should lie"),
         ("goal: east", "density: 1", ":11: groups.eastbound.density: cannot go with count"),
         ("goal: east", "goal: {group: eastbound}", ":11: groups.eastbound.goal: a group cannot chase itself"),
@@ -76,6 +87,28 @@ def test_a_scene_as_people_save_it_equals_the_clean_one(tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("typed", "clean"),
+    [
+        ("speed:\N{NO-BREAK SPACE}2.000", "speed: 2"),
+        ("facing: [4,5,1]", "facing: [4, 5, 1]"),
+        ("side: 2025-03-01", "side: '2025-03-01'"),
+        (r"brain: ..\brains\é a.json", "brain: ../brains/é a.json"),
+        ("brain: [walker, runner, walker]", "brain: {walker: 2, runner: 1}"),
+    ],
+)
+def test_a_value_as_people_type_it_equals_the_clean_one(tmp_path, typed, clean):
+    one, other = (
+        load_scene(write_scene(tmp_path, CROSSING.replace("goal: east", text))) for text in (typed, clean)
+    )
+    assert one.spec == other.spec
+
+
+@pytest.mark.parametrize("count", ["10", "1e1", "1_0", "'10'"])
+def test_a_studys_seeds_may_be_a_count(tmp_path, count):
+    assert load_study(write_scene(tmp_path, f"scenes: a\nseeds: {count}"))[0].seeds == tuple(range(1, 11))
+
+
+@pytest.mark.parametrize(
     ("length", "frames"),
     [("duration: 2\nfps: 24", 49), ("frames: [1001, 1240]", 240), ("duration: 10\nfps: 23.976", 240)],
 )
@@ -94,15 +127,17 @@ def test_a_bare_speed_scales_the_whole_spread(tmp_path):
 
 
 def test_a_recipe_changes_what_it_is_like_key_by_key(tmp_path):
-    changes = (
-        "brains: {shy: {like: walker, senses: {oncoming: false}, objectives: {space: {gap: 1}, pace: 3}}}"
-    )
-    scene = load_scene(write_scene(tmp_path, CROSSING, changes))
-    shy, walker = scene.recipe("shy").spec, scene.recipe("walker").spec
-    assert shy.senses.keys() == walker.senses.keys() - {"oncoming"}
-    assert shy.objectives == walker.objectives | {
+    recipes = """
+    brains:
+      plain: {like: walker, objectives: {space: {weight: 2, gap: 0.5}}}
+      shy: {like: plain, senses: {route: false}, objectives: {space: {gap: 1}, pace: 3}}
+    """
+    scene = load_scene(write_scene(tmp_path, CROSSING, recipes))
+    shy, plain = scene.recipe("shy").spec, scene.recipe("plain").spec
+    assert plain.senses.keys() - shy.senses.keys() == {"route"}
+    assert shy.objectives == plain.objectives | {
         "pace": {"weight": 3},
-        "space": walker.objectives["space"] | {"gap": 1},
+        "space": plain.objectives["space"] | {"weight": 2, "gap": 1},
     }
 
 

@@ -1,6 +1,7 @@
 """The speed and spacing that people keep, by how crowded it is ahead of them, from their trajectories."""
 
 import math
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
 from crowdforge.errors import CrowdforgeError
+from crowdforge.files import read_text
 
 # Figures are given at crowdings of 0, this, twice this and so on, in people per m².
 CROWDING_STEP, LEVELS = 0.5, 8
@@ -23,6 +25,7 @@ SAMPLE_EVERY_S = 0.2
 FEWEST_SAMPLES = 30
 # Median speeds outside this are a wrong unit or frame rate.
 ON_FOOT_M_S = (0.05, 5.0)
+ROW = re.compile(r"([-+.\deE]+(\s+|$)){4}")
 
 
 class Habits(NamedTuple):
@@ -46,8 +49,10 @@ def _samples(path: Path, fps: float | None, units: str | None) -> NDArray:
     """Rows of crowding, speed and closeness."""
     trajectories = _load(path, fps, units)
     rate, now = trajectories.frame_rate, trajectories.data.set_index(["frame", "id"])[["x", "y"]]
-    if not (now.index.is_unique and np.isfinite(now.to_numpy()).all()):
-        raise CrowdforgeError(f"{path}: a person is in one frame twice, or at a place that is not a number.")
+    for frame, person in now.index[now.index.duplicated()]:
+        raise CrowdforgeError(f"{path}: person {person} is in frame {frame} twice. Keep one of the rows.")
+    for frame, person in now.index[~np.isfinite(now.to_numpy()).all(axis=1)]:
+        raise CrowdforgeError(f"{path}: in frame {frame}, person {person}'s x or y is missing or not finite.")
     frame, person = (now.index.get_level_values(name) for name in ("frame", "id"))
     half, position = max(1, round(STRIDE_S * rate / 2)), now.to_numpy()
     after, before = (now.reindex([frame + shift, person]).to_numpy() for shift in (half, -half))
@@ -87,7 +92,19 @@ def _load(path: Path, fps: float | None, units: str | None) -> Any:
                 return pedpy.load_trajectory_from_ped_data_archive_hdf5(trajectory_file=path)
             case ".sqlite":
                 return pedpy.load_trajectory_from_jupedsim_sqlite(trajectory_file=path)
-            case _:
-                return pedpy.load_trajectory(trajectory_file=path, default_frame_rate=fps, default_unit=unit)
+        _check_rows(path)
+        return pedpy.load_trajectory(trajectory_file=path, default_frame_rate=fps, default_unit=unit)
+    except CrowdforgeError:
+        raise
     except Exception as error:  # PedPy passes on those of pandas, h5py and sqlite3 as they are
         raise CrowdforgeError(f"{path}: PedPy cannot read it. {error}") from None
+
+
+def _check_rows(path: Path) -> None:
+    """PedPy's own messages give no line."""
+    for line, text in enumerate(read_text(path).split("\n"), 1):
+        if (row := text.partition("#")[0].strip()) and not ROW.match(row):
+            raise CrowdforgeError(
+                f"{path}:{line}: should be id, frame, x and y, with spaces or tabs between, "
+                f"not {row!r:.60}. Decimals take a point, and a heading starts with #."
+            )
