@@ -4,10 +4,15 @@ Taichi reads the annotations of kernels and `@ti.func`s, so modules here cannot 
 """
 
 import os
+from contextlib import suppress
+from pathlib import Path
 
 # Unless these are set before its import, Taichi contacts its makers and prints on standard output.
 os.environ["TI_SKIP_VERSION_CHECK"] = "ON"
 os.environ["ENABLE_TAICHI_HEADER_PRINT"] = "False"
+# It aborts without this, which a farm's job may lack.
+with suppress(RuntimeError):
+    os.environ.setdefault("HOME", str(Path.home()))
 
 from crowdforge.engine.front_end import take_short_cuts
 

@@ -1,8 +1,13 @@
 """Start Taichi on a device, and move arrays to and from it."""
 
+import atexit
 import contextlib
 import io
+import os
 from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -66,6 +71,20 @@ def start(device: str = "auto", threads: int | None = None) -> Device:
                 # LLVM does the same work; Taichi's own passes make compiling four times slower for no gain.
                 advanced_optimization=False,
                 log_level=ti.ERROR,
+                offline_cache_file_path=_kernel_folder(),
             )
         _running = wanted
     return wanted
+
+
+@cache
+def _kernel_folder() -> str:
+    """Taichi crashes as it exits if it cannot make this, as in a read-only home."""
+    usual = os.environ.get("TI_OFFLINE_CACHE_FILE_PATH") or ti.lang.impl.default_cfg().offline_cache_file_path
+    with contextlib.suppress(OSError):
+        Path(usual).mkdir(parents=True, exist_ok=True)
+        return usual
+    scratch = TemporaryDirectory(prefix="crowdforge-")
+    atexit.register(scratch.cleanup)
+    atexit.register(ti.reset)  # runs first, and writes the kernels
+    return scratch.name

@@ -21,7 +21,10 @@ def _position(context: Any, node: ast.stmt) -> str:
 
 def _inside_class(level_of_class_stackframe: int) -> bool:
     """Taichi's own searches all loaded modules, for each function that is defined."""
-    frame = sys._getframe(level_of_class_stackframe)
+    try:
+        frame = sys._getframe(level_of_class_stackframe)
+    except ValueError:  # a kernel at the top of the user's own script
+        return False
     linecache.checkcache(frame.f_code.co_filename)
     statement = linecache.getline(frame.f_code.co_filename, frame.f_lineno, frame.f_globals).strip()
     return any(pattern.match(statement) for pattern in kernel_impl._KERNEL_CLASS_STACKFRAME_STMT_RES)
