@@ -46,15 +46,15 @@ class Entry:
 
     def write(self, arrays: Mapping[str, NDArray]) -> None:
         with suppress(OSError, CrowdforgeError):
-            with replacing(self._path) as scratch:
-                np.savez(scratch, allow_pickle=False, **arrays)
+            with replacing(self._path) as scratch, scratch.open("wb") as file:
+                np.savez(file, allow_pickle=False, **arrays)
             _prune(self._path.parent)
 
-    def pair(self, derive: Callable[[], Sequence[NDArray]]) -> tuple[NDArray, NDArray]:
-        """The two arrays that are stored, or else those that are derived now."""
-        if not (stored := self.read()) or stored.keys() != {"first", "second"}:
-            self.write(stored := dict(zip(("first", "second"), derive(), strict=True)))
-        return stored["first"], stored["second"]
+    def arrays(self, derive: Callable[[], Sequence[NDArray]]) -> list[NDArray]:
+        """Those that are stored, or else those that are derived now."""
+        if not (stored := self.read()):
+            self.write(stored := {str(number): array for number, array in enumerate(derive())})
+        return list(stored.values())
 
 
 @cache
@@ -65,7 +65,7 @@ def _code() -> bytes:
 
 def _prune(folder: Path) -> None:
     total = 0
-    for entry in sorted(folder.glob("[!.]*.npz"), key=lambda entry: -entry.stat().st_mtime):
+    for entry in sorted(folder.glob("*.npz"), key=lambda entry: -entry.stat().st_mtime):
         if total > MAX_BYTES:
             entry.unlink()
         else:

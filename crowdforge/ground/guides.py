@@ -69,7 +69,7 @@ def solve_section(ground: Ground, section: Section, gate: Seeds, slowness: NDArr
     # Within the band, go parallel to the curve rather than cut its bends.
     way = leaning_way(ground, shortest, section.tangents[nearest] * (outside == 0)[:, None], ALONG_RAD)
     way[gate.vertices] = gate.steps
-    return Route(distance, way)
+    return Route(distance, way, shortest)
 
 
 def _drawn(site: Site, guide: Guide, keys: Keys) -> NDArray:

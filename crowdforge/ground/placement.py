@@ -132,8 +132,8 @@ def _in_order(slots: Slots, seed: int, among: NDArray) -> NDArray:
 
 
 @lru_cache(maxsize=4)
-def _pattern(seed: int) -> tuple[NDArray, NDArray]:
-    return Entry("patterns", str(seed)).pair(lambda: _throw_darts(seed))
+def _pattern(seed: int) -> list[NDArray]:
+    return Entry("patterns", str(seed)).arrays(lambda: _throw_darts(seed))
 
 
 def _throw_darts(seed: int) -> tuple[NDArray, NDArray]:

@@ -38,6 +38,7 @@ FARTHEST_REFUGE = 0.75
 class Route:
     distance: NDArray  # V, metres on foot; infinite where the goal cannot be reached
     way: NDArray  # V × 2. Next to the goal it is the step that reaches it, elsewhere of length one.
+    shortest: NDArray  # V × 2: the way before it leans
 
     def left(self, ground: Ground, spots: Spots) -> NDArray:
         """The distance from each spot."""
@@ -72,7 +73,7 @@ def solve_route(
     stream = stream_directions(ground, shortest, seeds.vertices, start, spread)
     way = leaning_way(ground, shortest, stream, LEAN_RAD * crowd / (crowd + HALF_LEAN_CROWD))
     way[seeds.vertices] = seeds.steps
-    return Route(distance, way)
+    return Route(distance, way, shortest)
 
 
 def solve_flight(ground: Ground, threat: Seeds, safe: float, slowness: NDArray | float = 1.0) -> Route:
@@ -82,7 +83,7 @@ def solve_flight(ground: Ground, threat: Seeds, safe: float, slowness: NDArray |
     danger = 1 + DANGER * np.maximum(1 - away / max(safe, 1e-6), 0)
     distance, way = shortest_paths(ground, np.where(away >= safe, 0, np.inf), danger * slowness)
     way[away >= safe] = -toward[away >= safe]
-    return Route(distance, _off_walls(ground, way))
+    return Route(distance, _off_walls(ground, way), way)
 
 
 class Trail(NamedTuple):

@@ -9,6 +9,7 @@ from scipy.spatial import KDTree
 
 from crowdforge.engine.run import Run
 from crowdforge.engine.tables import NO_QUARRY_LEFT, NONE, WALKING
+from crowdforge.ground.detours import real_detours
 from crowdforge.ground.routes import Seeds, seeds_at
 from crowdforge.ground.surface import Spots
 
@@ -44,6 +45,7 @@ class Routing:
         self._jam = np.zeros(count)  # held-up people around each vertex
         self._stalled = np.zeros(run.count)  # seconds, by agent
         self._goal_of_leg = np.array([leg.goal for leg in stage.orders.legs] + [NONE])
+        self._parked = False  # whether some mover is
         self._next_solve = -math.inf
         # For each goal: when its route was last solved, and for what.
         self._solved_at = [-math.inf] * len(stage.orders.goals)
@@ -81,7 +83,11 @@ class Routing:
         return (abs(slowness - self._solved_for[number]) * self._mass).sum() / JAM_COST
 
     def _solve(self, run: Run, number: int, slowness: NDArray, seeds: Seeds | None = None) -> None:
-        run.model.set_route(number, run.model.stage.orders.goals[number].solve(slowness, seeds))
+        goal = run.model.stage.orders.goals[number]
+        route = goal.solve(slowness, seeds)
+        if not (seeds or self._parked):
+            route = real_detours(goal.ground, goal.route, route)
+        run.model.set_route(number, route)
         self._solved_at[number], self._solved_for[number] = run.time, slowness
 
     def _slowness(self, run: Run, going: NDArray) -> NDArray:
@@ -101,8 +107,10 @@ class Routing:
             density = (self._blur @ self._jam) / (self._blur @ self._mass)
             # A few who dodge each other in the open are no jam.
             slowness += JAM_COST * np.maximum(density - 0.3, 0)
+        self._parked = False
         for track in stage.movers[: len(stage.scene.spec.movers)]:
             if not track.spin and np.linalg.norm(track.velocity(np.array([run.time]))) < PARKED_M_S:
+                self._parked = True
                 slowness += PARKED_COST * (track.distance(stage.ground.vertices, run.time) < PARKED_MARGIN_M)
         return slowness
 
