@@ -2,10 +2,20 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from numbers import Integral
 
 
 class CrowdforgeError(Exception):
     """Bad input. The message says where, what, and how to mend it."""
+
+
+def whole(option: str, value: object, low: int, high: int) -> int:
+    """An option's value, which from Python may be anything."""
+    if not isinstance(value, Integral):
+        raise CrowdforgeError(f"--{option} should be a whole number, not {value!r}.")
+    if not low <= int(value) <= high:
+        raise CrowdforgeError(f"--{option} should be from {low:,} to {high:,}, not {value}.")
+    return int(value)
 
 
 def suggest(name: str, known: Iterable[str]) -> str:

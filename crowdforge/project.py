@@ -22,18 +22,19 @@ from crowdforge.duel.battles import SHOT
 from crowdforge.duel.board import fighters_of, starts_of
 from crowdforge.duel.parts import fighter_wiring, find_fighter
 from crowdforge.errors import CrowdforgeError, suggest
-from crowdforge.files import replacing
+from crowdforge.files import drafting
 from crowdforge.ground.doubts import doubts
 from crowdforge.ground.routes import follow_route
 from crowdforge.ground.site import Site, load_site
 from crowdforge.ground.staging import Stage, build_stage
 from crowdforge.ground.starts import place_agents
 from crowdforge.ground.surface import Spots
+from crowdforge.lineage import outdated
 from crowdforge.planners.locked import open_locked
 from crowdforge.planners.tally import check_outcomes
 from crowdforge.recording.header import area_outlines, set_geometry
 from crowdforge.scene.loading import BUNDLED_SCENES, Scene, bundled_scenes, load_scene
-from crowdforge.trace import Mesh
+from crowdforge.trace import Mesh, check_length
 from crowdforge.training.controls import check_task
 from crowdforge.training.course import home_of
 from crowdforge.training.optimisers import settings_of
@@ -69,9 +70,9 @@ def new(folder: str | Path, *, scene: str = "plaza") -> Path:
     for target in copies.values():
         if target.exists():
             raise CrowdforgeError(f"{target}: already exists, and is left as it is. Choose another folder.")
-    for source, target in copies.items():
-        with replacing(target) as scratch:
-            shutil.copyfile(source, scratch)
+    with drafting() as draft:
+        for source, target in copies.items():
+            shutil.copyfile(source, draft(target))
     return Path(folder, "scene.yaml")
 
 
@@ -87,17 +88,20 @@ def check(
     folder = brain_folder(loaded, brains)
     if loaded.duel:
         return _check_duel(loaded, folder, plan)
-    wirings, paths = {}, {}
+    check_length(loaded.source.path, loaded.frame_count)
+    wirings = {}
     for name in loaded.spec.brains:
         if recipe := loaded.recipe(name):
             wirings[name] = recipe_wiring(home_of(loaded, recipe), recipe)
             settings_of(recipe)
-    for name in brain_names(loaded):
-        found = None if is_untrained(loaded, name, folder) else find_brain(loaded, name, folder)
-        paths[name] = found.path if found else None
-        wirings[name] = found.wiring if found else wirings[name]
+    names = brain_names(loaded)
+    found = {
+        name: find_brain(loaded, name, folder) for name in names if not is_untrained(loaded, name, folder)
+    }
+    paths = {name: found[name].path if name in found else None for name in names}
+    wirings |= {name: each.wiring for name, each in found.items()}
     check_bodies(loaded, wirings)
-    check_task(loaded, {name: wirings[name] for name in brain_names(loaded)})
+    check_task(loaded, {name: wirings[name] for name in names})
 
     site = load_site(loaded)
     try:
@@ -121,6 +125,7 @@ def check(
         *doubts(stage, starts),
         *idle_parts(loaded, {name: wirings[name] for name in paths}),
         *(locked.notes() if locked else ()),
+        *outdated(loaded, found),
     ]
     return Checked(loaded.frame_count, stage.set.floor_m2, groups, paths, notes, stage.set.objects)
 
@@ -133,10 +138,11 @@ def _check_duel(scene: Scene, folder: Path, plan: str | Path | None) -> Checked:
         if recipe := scene.recipe(name):
             fighter_wiring(scene, recipe)
             settings_of(recipe)
-    paths = {
-        name: None if is_untrained(scene, name, folder) else find_fighter(scene, name, folder).path
-        for name in brain_names(scene)
+    names = brain_names(scene)
+    found = {
+        name: find_fighter(scene, name, folder) for name in names if not is_untrained(scene, name, folder)
     }
+    paths = {name: found[name].path if name in found else None for name in names}
     site = load_site(scene)
     if plan is not None:
         tiles = starts_of(duel, scene.seed, np.array([SHOT]))[0, :, :2]
@@ -144,7 +150,7 @@ def _check_duel(scene: Scene, folder: Path, plan: str | Path | None) -> Checked:
         group = np.array([fighter.group for fighter in fighters_of(duel)])
         _draw(Path(plan), site, {name: (starts[group == k], []) for k, name in enumerate(duel.groups)})
     groups = {name: CheckedGroup(squad.size, None, duel.side_of(name)) for name, squad in duel.groups.items()}
-    return Checked(scene.frame_count, site.set.floor_m2, groups, paths, [], ())
+    return Checked(scene.frame_count, site.set.floor_m2, groups, paths, outdated(scene, found), ())
 
 
 def _walk(stage: Stage, group: str, spots: Spots) -> tuple[float, float] | None:

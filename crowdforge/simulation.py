@@ -20,11 +20,13 @@ from crowdforge.errors import CrowdforgeError
 from crowdforge.ground.doubts import doubts
 from crowdforge.ground.staging import Stage, build_stage
 from crowdforge.ground.starts import Starts, place_agents
+from crowdforge.lineage import outdated
 from crowdforge.planners.chosen import planners_of
 from crowdforge.planners.locked import LockedTake, open_locked
 from crowdforge.planners.tally import Reached, Tally, check_outcomes
 from crowdforge.recording import Progress, record
 from crowdforge.scene.loading import Scene, load_scene
+from crowdforge.trace import check_length, check_room
 
 TRACE_SUFFIXES = (".h5", ".hdf5", ".hdf")
 
@@ -69,9 +71,11 @@ def simulate(
         return _simulate_duel(loaded, path, brains, duration, start(device, threads))
     if loaded.spec.locked and (loaded.folder / loaded.spec.locked.trace).resolve() == path.resolve():
         raise CrowdforgeError(f"{path}: is the scene's locked take. Write this one elsewhere, with -o.")
+    check_length(loaded.source.path, loaded.frame_count)
     found = find_brains(loaded, brains)
     running = start(device, threads)
     stage = build_stage(loaded)
+    check_room(path, loaded.frame_count, sum(home.count for home in stage.homes.values()))
     model = shot_model(stage, found, running)
     with open_locked(stage) as locked:
         run, starts = start_shot(model, {name: each.brain.networks for name, each in found.items()}, locked)
@@ -88,7 +92,7 @@ def simulate(
         blocked=int((run.read("entered")[: len(due)][due] == NONE).sum()),
         outcomes=tally.reached(),
         brains={name: each.path for name, each in found.items()},
-        notes=list(doubts(stage, starts)),
+        notes=[*doubts(stage, starts), *outdated(loaded, found)],
     )
 
 
@@ -100,7 +104,7 @@ def _simulate_duel(
     ring = Ring(scene.duel, scene.seed, {name: each.wiring for name, each in found.items()}, device)
     frames, ending = record_battle(scene, ring, found, SHOT, path, duration)
     paths = {name: each.path for name, each in found.items()}
-    return Simulated(path, len(ring.fighters), frames, 0, 0, {}, paths, [], ending)
+    return Simulated(path, len(ring.fighters), frames, 0, 0, {}, paths, outdated(scene, found), ending)
 
 
 def shot_starts(stage: Stage, locked: LockedTake | None) -> Starts:

@@ -6,7 +6,10 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from crowdforge.errors import CrowdforgeError
+from crowdforge.errors import CrowdforgeError, whole
+
+# Other programs hold a frame's number in 32 bits.
+FARTHEST_FRAME = 10**9
 
 
 class Format(NamedTuple):
@@ -74,6 +77,9 @@ def export(
 
     trace, output = Path(trace), Path(output)
     form = _format(output, format_options)
+    for option, number in (("start-frame", start_frame), ("marker-step", format_options.get("marker_step"))):
+        if number is not None:
+            whole(option, number, -FARTHEST_FRAME, FARTHEST_FRAME)
     if trace.is_file() and output.is_file() and output.samefile(trace):
         raise CrowdforgeError(f"{output}: is the trace itself. Export to another file.")
     with open_shot(

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache, cached_property
+from numbers import Integral
 from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
@@ -265,7 +266,7 @@ def _choose_agents(
 
 
 def _choose_heroes(ids: NDArray, count: int, hero_ids: Sequence[int], nearest: NDArray | None) -> NDArray:
-    if count < 0:
+    if not isinstance(count, Integral) or count < 0:
         raise CrowdforgeError(f"There cannot be {count} heroes. Give 0 or more.")
     order = np.argsort(ids) if nearest is None else nearest
     named = np.isin(ids[order], hero_ids)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from crowdforge.errors import CrowdforgeError
 from crowdforge.exporters.shot import Progress, Shot
-from crowdforge.files import replacing
+from crowdforge.files import drafting, replacing
 from crowdforge.trace import Frames
 
 CSV_HEADER = "frame,time,id,group,brain,state,x,y,z,vx,vy,vz,heading\n"
@@ -27,7 +27,8 @@ FORMULA_STARTS = ("=", "+", "-", "@")
 def write_csv(shot: Shot, output: Path, *, progress: Progress | None = None) -> None:
     header = shot.header
     groups, brains, states = map(_cells, (header.groups, header.brains, header.states))
-    with replacing(output) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
+    events, props = (output.with_stem(f"{output.stem}_{name}") for name in ("events", "props"))
+    with drafting() as draft, draft(output).open("w", encoding="utf-8", newline="") as file:
         file.write(CSV_HEADER)
         for row, agents, frame in _present(shot, progress):
             columns = (
@@ -42,10 +43,10 @@ def write_csv(shot: Shot, output: Path, *, progress: Progress | None = None) -> 
                 np.degrees(frame.heading.astype(float)),
             )
             file.write(_rows(CSV_ROW, columns))
-        if shot.timeline.marked.any():
-            _write_beside(output, "events", _event_lines(shot))
-        if header.props.name:
-            _write_beside(output, "props", _prop_lines(shot))
+        if shot.timeline.marked.any() or _is_table(events, EVENTS_HEADER):
+            _write_lines(draft(events), _event_lines(shot))
+        if header.props.name or _is_table(props, PROPS_HEADER):
+            _write_lines(draft(props), _prop_lines(shot))
 
 
 def write_trajectories(shot: Shot, output: Path, *, progress: Progress | None = None) -> None:
@@ -59,11 +60,16 @@ def write_trajectories(shot: Shot, output: Path, *, progress: Progress | None = 
             file.write(_rows(TRAJECTORY_ROW, (shot.ids[agents], shot.frames[row], *_places(shot, frame).T)))
 
 
-def _write_beside(output: Path, name: str, lines: Iterable[str]) -> None:
-    with (
-        replacing(output.with_stem(f"{output.stem}_{name}")) as scratch,
-        scratch.open("w", encoding="utf-8", newline="") as file,
-    ):
+def _is_table(path: Path, header: str) -> bool:
+    """One from an earlier export has to be replaced, or it would pass for this shot's."""
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(len(header)) == header.encode()
+
+
+def _write_lines(path: Path, lines: Iterable[str]) -> None:
+    with path.open("w", encoding="utf-8", newline="") as file:
         file.writelines(lines)
 
 

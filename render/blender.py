@@ -33,8 +33,6 @@ SIZE = (1280, 720)
 MOST_SAMPLES = 65_536
 NUMBER_MARK = re.compile(r"#+|%0?(\d?)d")
 
-Point = tuple[float, float, float]
-
 
 class Rendered(NamedTuple):
     frames: range
@@ -48,8 +46,6 @@ def render(
     frames: tuple[int, int] | None = None,
     camera: str | PathLike[str] | None = None,
     view: str | None = None,
-    eye: Point | None = None,
-    target: Point | None = None,
     lens: float | None = None,
     size: tuple[int, int] | None = None,
     engine: str = "cycles",
@@ -66,9 +62,8 @@ def render(
 
     frames: the first and last to render. By default all, or for a still the busiest. A still's name with
         several frames gives a sequence. A frame looks the same whatever range it is part of.
-    view: with no `camera`, "wide" (the default), "medium" or "close". Or give `eye` and `target`, in world
-        metres.
-    lens: for those, the focal length in millimetres, on film 36 mm wide. By default 35.
+    view: with no `camera`, "wide" (the default), "medium" or "close".
+    lens: for a view, the focal length in millimetres, on film 36 mm wide. By default 35.
     size: in pixels. By default 1280 wide, and the shape of the camera's film or else 16:9.
     blender: Blender's program, or a Python that has bpy. By default CROWDFORGE_BLENDER, else `blender`.
     `export` describes the rest.
@@ -76,7 +71,7 @@ def render(
     output = Path(output)
     is_video = output.suffix.lower() == ".mp4"
     _check_picture(output, size or SIZE, engine, samples)
-    camera = _camera(camera, view, eye, target, lens)
+    _check_view(camera, view, lens)
     with (
         open_shot(
             Path(trace),
@@ -131,7 +126,7 @@ def _check_picture(output: Path, size: tuple[int, int], engine: str, samples: in
         raise CrowdforgeError(
             f"{output}: the suffix picks the format. End the name in one of {' '.join(SUFFIXES)}."
         )
-    if min(size) < least or max(size) > most:
+    if not all(least <= side <= most for side in size):
         raise CrowdforgeError(f"A render's sides are from {least} to {most} pixels, not {width}x{height}.")
     if output.suffix.lower() == ".mp4" and (width % 2 or height % 2):
         raise CrowdforgeError(f"A video's sides must be even. Try {width + width % 2}x{height + height % 2}.")
@@ -141,27 +136,13 @@ def _check_picture(output: Path, size: tuple[int, int], engine: str, samples: in
         raise CrowdforgeError(f"A pixel takes from 1 to {MOST_SAMPLES:,} samples, not {samples:,}.")
 
 
-def _camera(
-    camera: str | PathLike[str] | None,
-    view: str | None,
-    eye: Point | None,
-    target: Point | None,
-    lens: float | None,
-) -> str | PathLike[str] | None:
-    """The shot camera, which an eye and a target also make."""
-    if camera is not None and (view, eye, target, lens) != (None,) * 4:
-        raise CrowdforgeError(
-            "--camera gives the place and the lens. Leave out --view, --eye, --target and --lens."
-        )
+def _check_view(camera: object, view: str | None, lens: float | None) -> None:
+    if camera is not None and (view, lens) != (None, None):
+        raise CrowdforgeError("--camera gives the place and the lens. Leave out --view and --lens.")
     if view is not None and view not in VIEWS:
         raise CrowdforgeError(f'"{view}" is not a view. {suggest(view, VIEWS)}')
     if lens is not None and not LENSES_MM[0] <= lens <= LENSES_MM[1]:
         raise CrowdforgeError(f"A lens is from {LENSES_MM[0]} to {LENSES_MM[1]} mm, not {lens:g}.")
-    if eye is None and target is None:
-        return camera
-    if eye is None or target is None or view:
-        raise CrowdforgeError("Place the camera either with --view, or with both --eye and --target.")
-    return ":".join(",".join(map(str, numbers)) for numbers in (eye, target, [lens or LENS_MM]))
 
 
 def _check_writable(file: Path) -> None:

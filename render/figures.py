@@ -14,4 +14,4 @@ def save_figure(figure: Figure, path: Path) -> None:
     if path.suffix.lower() not in SUFFIXES:
         raise CrowdforgeError(f"{path}: a picture's name should end in one of {', '.join(SUFFIXES)}.")
     with replacing(path) as scratch:
-        figure.savefig(scratch, dpi=130)
+        figure.savefig(scratch, format=path.suffix[1:].lower(), dpi=130)

@@ -4,6 +4,7 @@ import logging
 import math
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from numbers import Integral
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -108,7 +109,7 @@ def preview(
             write_video(scratch, pictures, film.size, shot.fps, QUICK)
         else:
             (picture,) = pictures
-            Image.fromarray(picture).convert("RGB").save(scratch)
+            Image.fromarray(picture).convert("RGB").save(scratch, "PNG")
     first = shot.header.start_frame
     return range(film.indices.start + first, film.indices.stop + first, film.indices.step)
 
@@ -172,12 +173,12 @@ def _check_options(
         raise CrowdforgeError(f'Agents cannot be coloured by "{colour}". {suggest(colour, COLOURINGS)}')
     if trail is not None and not 0 <= trail <= LONGEST_TRAIL_S:
         raise CrowdforgeError(f"A trail lasts from 0 to {LONGEST_TRAIL_S:g} seconds, not {trail:g}.")
-    if every < 1:
+    if not isinstance(every, Integral) or every < 1:
         raise CrowdforgeError(f"A video cannot take one frame in every {every}. Give 1 or more.")
     if size is None:
         return
     (width, height), (least_width, least_height) = size, SMALLEST_SIZE
-    if width < least_width or height < least_height or max(size) > LARGEST_SIDE:
+    if not (least_width <= width <= LARGEST_SIDE and least_height <= height <= LARGEST_SIDE):
         raise CrowdforgeError(
             f"A preview's size is from {least_width}x{least_height} to {LARGEST_SIDE}x{LARGEST_SIDE}, "
             f"not {width}x{height}."

@@ -49,7 +49,7 @@ def report(
         measures = measure(shot, progress=progress)
     if plots is not None:
         with replacing(Path(plots)) as scratch, rc_context(STYLE):
-            _page(measures).savefig(scratch)
+            _page(measures).savefig(scratch, format="png")
     summary, header = measures.summary(), measures.header
     for group, body in zip(header.groups, header.bodies, strict=True):
         summary["groups"][group]["body"] = body

@@ -17,7 +17,8 @@ def write_video(
     path: Path, pictures: Iterable[NDArray], size: tuple[int, int], fps: float, quality: dict[str, str]
 ) -> None:
     """`pictures` are height × width × RGBA, with even sides."""
-    with path.open("wb") as file, av.open(file, "w", format="mp4") as container:
+    # Without the prefix, FFmpeg takes a name with a colon for an address.
+    with av.open(f"file:{path}", "w", format="mp4") as container:
         stream = container.add_stream("libx264", Fraction(fps).limit_denominator(1001), dict(quality))
         stream.width, stream.height = size
         stream.pix_fmt = "yuv420p"

@@ -15,7 +15,7 @@ MAY_IMPORT = {
     "evolve": {"brain"},
     "planners": ENGINE_SIDE,
     "duel": ENGINE_SIDE | {"casting", "recording"},
-    "training": ENGINE_SIDE | {"evolve", "planners", "casting", "recording", "simulation", "duel"},
+    "training": ENGINE_SIDE | {"evolve", "planners", "casting", "lineage", "recording", "simulation", "duel"},
     "motion": {"trace", "scene"},  # scene for its YAML reader only
     "exporters": {"trace", "motion", "scene"},  # likewise
     "render": {"trace", "motion", "engine", "exporters"},

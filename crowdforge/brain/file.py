@@ -10,9 +10,10 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from crowdforge.brain.network import Network
 from crowdforge.errors import CrowdforgeError
-from crowdforge.files import read_text, write_text
+from crowdforge.files import finite, read_text, write_text
 
 VERSION = 1
+MAX_BYTES = 64_000_000
 MAX_NODES = 1024
 MAX_WEIGHT = 1e6
 
@@ -21,7 +22,7 @@ class Brain(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     format: Literal["crowdforge-brain"] = "crowdforge-brain"
-    version: int = VERSION
+    version: int = Field(VERSION, ge=1, le=VERSION)
     body: dict[str, dict[str, Any]] = Field(min_length=1, max_length=1)  # name → settings
     senses: dict[str, dict[str, Any]]  # name → settings, in the order of the inputs
     actions: dict[str, dict[str, Any]] = Field(default_factory=dict)  # their outputs follow the body's
@@ -44,12 +45,14 @@ def save_brain(brain: Brain, path: Path) -> None:
 
 
 def load_brain(path: Path) -> Brain:
+    if path.is_file() and path.stat().st_size > MAX_BYTES:
+        raise CrowdforgeError(f"{path}:1: not a brain: it is larger than {MAX_BYTES // 10**6} MB.")
     try:
-        data = json.loads(read_text(path))
+        data = json.loads(read_text(path), parse_float=finite, parse_constant=finite)
     except json.JSONDecodeError as error:
         raise CrowdforgeError(f"{path}:{error.lineno}: not a brain: broken JSON ({error.msg}).") from None
-    except (RecursionError, ValueError):
-        raise CrowdforgeError(f"{path}:1: not a brain: broken JSON.") from None
+    except (RecursionError, ValueError) as error:
+        raise CrowdforgeError(f"{path}:1: not a brain: broken JSON ({error}).") from None
     if not isinstance(data, dict) or data.get("format") != "crowdforge-brain":
         raise CrowdforgeError(f"{path}:1: not a brain. `crowdforge train` makes them.")
     if isinstance(found := data.get("version"), int) and found > VERSION:

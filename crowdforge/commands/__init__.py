@@ -3,12 +3,17 @@
 Command modules import the library inside their functions, so that `--help` loads nothing heavy.
 """
 
+import signal
+import sys
+import threading
+from functools import partial
 from typing import Any
 
 import click
 
 from crowdforge.commands.export import convert_command, export_command
 from crowdforge.commands.preview import preview_command
+from crowdforge.commands.progress import INTERRUPTED
 from crowdforge.commands.project import check_command, demo_command, new_command
 from crowdforge.commands.render import addon_command, render_command
 from crowdforge.commands.report import report_command
@@ -21,11 +26,21 @@ from crowdforge.errors import CrowdforgeError
 
 class Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
+        if threading.current_thread() is threading.main_thread():
+            # A farm stops a job this way. Unwinding removes its unfinished files and ends its Blender.
+            before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+            ctx.call_on_close(partial(signal.signal, signal.SIGTERM, before))
         try:
             return super().invoke(ctx)
         except CrowdforgeError as error:
             click.echo(error, err=True)
             ctx.exit(1)
+        except MemoryError:
+            click.echo("Out of memory. Use fewer agents or frames, or a smaller set.", err=True)
+            ctx.exit(1)
+        except KeyboardInterrupt:
+            click.echo("Stopped.", err=True)
+            ctx.exit(INTERRUPTED)
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})

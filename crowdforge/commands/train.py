@@ -79,6 +79,8 @@ def evaluate_command(scene: str, as_json: bool, **options: Any) -> None:
     """Score a scene's brains on layouts that they never trained on."""
     with progress_bar("Evaluating") as progress:
         result = crowdforge.evaluate(scene, progress=progress, **options)
+    for note in result.notes:
+        click.echo(f"Note: {note}", err=True)
     if as_json:
         click.echo(json.dumps(asdict(result), indent=2, default=Path.__str__))
         return

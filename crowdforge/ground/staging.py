@@ -12,6 +12,9 @@ from crowdforge.ground.roads import Lane, lay_road
 from crowdforge.ground.site import Site, load_site
 from crowdforge.scene.loading import Scene
 
+# The engine holds every mover's pose at every step: about 1.5 GB.
+MAX_MOVER_STEPS = 50_000_000
+
 
 @dataclass(frozen=True, eq=False)
 class Stage(Site):
@@ -30,5 +33,8 @@ def build_stage(scene: Scene, site: Site | None = None) -> Stage:
     movers = [load_track(site, name, mover) for name, mover in scene.spec.movers.items()]
     lanes = [lane for name, road in scene.spec.roads.items() for lane in lay_road(site, name, road)]
     movers += [car for lane in lanes for car in lane.cars]
+    if len(movers) * (steps := (scene.spec.preroll + scene.duration) / scene.spec.step) > MAX_MOVER_STEPS:
+        message = f"{len(movers):,} movers and cars × {steps:,.0f} steps are more than {MAX_MOVER_STEPS:,}."
+        raise scene.error(("movers" if scene.spec.movers else "roads",), f"{message} Shorten the shot.")
     items = {name: item_places(site, name, item) for name, item in scene.spec.items.items()}
     return Stage(scene, site.set, site.areas, homes, Itineraries(site, homes), movers, lanes, items)

@@ -53,8 +53,9 @@ def record(
         header = with_locked(header, locked)
     first_time = run.first_time + scene.spec.preroll - scene.spec.handles / scene.fps
     head_start = run.state["worlds"]["head_start"][0] * scene.spec.step
+    block_length = max(1, BLOCK_AGENT_FRAMES // (len(header.agents.id) + len(header.props.name)))
     with write_trace(path, header) as writer:
-        while some := list(islice(frames, max(1, BLOCK_AGENT_FRAMES // len(header.agents.id)))):
+        while some := list(islice(frames, block_length)):
             *columns, items = map(np.stack, zip(*some, strict=True))
             block = Frames(*columns)
             first, end = writer.frames_written, writer.frames_written + len(some)

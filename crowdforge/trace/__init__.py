@@ -2,7 +2,7 @@
 
 from crowdforge.trace.reader import Trace, open_trace
 from crowdforge.trace.records import Agents, Events, Frames, Header, Mesh, PropFrames, Props, SetGeometry
-from crowdforge.trace.writer import TraceWriter, write_trace
+from crowdforge.trace.writer import TraceWriter, check_length, check_room, write_trace
 
 __all__ = [
     "Agents",
@@ -15,6 +15,8 @@ __all__ = [
     "SetGeometry",
     "Trace",
     "TraceWriter",
+    "check_length",
+    "check_room",
     "open_trace",
     "write_trace",
 ]

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crowdforge.errors import CrowdforgeError
+from crowdforge.trace import soundness
 from crowdforge.trace.records import (
     FORMAT,
     FRAME_LAYOUT,
@@ -34,15 +35,16 @@ class Trace:
         self._frames = {name: file["frames"][name] for name in Frames._fields}
         self._props = [file["props"][name] for name in PropFrames._fields]
         self._events = [file["events"][name] for name in Events._fields]
-        for name, dataset in self._frames.items():
-            expected = (self.header.frame_count, len(self.header.agents.id), *FRAME_LAYOUT[name][0])
-            if dataset.shape != expected:
-                raise ValueError(f"frames/{name} has shape {dataset.shape}, not {expected}")
-        props = self.header.props
-        if props.colour.shape not in ((0, 3), (len(props.name), 3)):
-            raise ValueError(f"props/colour has shape {props.colour.shape}, not {(len(props.name), 3)}")
-        if not ((props.colour >= 0) & (props.colour <= 1)).all():
-            raise ValueError("props/colour is not from 0 to 1")
+        soundness.check_header(self.header)
+        for group, names, count in (
+            ("frames", Frames._fields, len(self.header.agents.id)),
+            ("props", PropFrames._fields, len(self.header.props.name)),
+        ):
+            for name in names:
+                rest, kind = FRAME_LAYOUT[name]
+                kinds = {"f4": "f", "?": "b", "u1": "iu"}[kind]
+                shape = (self.header.frame_count, count, *rest)
+                soundness.check_layout(f"{group}/{name}", file[group][name], shape, kinds)
 
     @property
     def unedited(self) -> "Trace":
@@ -51,11 +53,9 @@ class Trace:
 
     def frames(self, start: int = 0, stop: int | None = None) -> Frames:
         """The frames with indices from `start` up to `stop`."""
-        frames = Frames(*(dataset[start:stop] for dataset in self._frames.values()))
-        if not all(
-            np.isfinite(values).all() for values in (frames.position, frames.velocity, frames.heading)
-        ):
-            raise CrowdforgeError(f"{self.path}: the trace holds NaN or infinity. Simulate it again.")
+        with _blaming(self.path):
+            frames = Frames(*(dataset[start:stop] for dataset in self._frames.values()))
+            soundness.check_frames(frames, self.header)
         return frames
 
     def blocks(self, start: int = 0, stop: int | None = None) -> Iterator[tuple[int, Frames]]:
@@ -67,27 +67,27 @@ class Trace:
 
     def positions(self, index: int) -> NDArray:
         """N × 3: everyone's, in one frame."""
-        return self._frames["position"][index]
+        with _blaming(self.path):
+            soundness.check_positions(positions := self._frames["position"][index])
+        return positions
 
     def prop_frames(self, start: int = 0, stop: int | None = None) -> PropFrames:
-        return PropFrames(*(dataset[start:stop] for dataset in self._props))
+        with _blaming(self.path):
+            soundness.check_props(frames := PropFrames(*(dataset[start:stop] for dataset in self._props)))
+        return frames
 
     def events(self) -> Events:
         time, agent, kind, target = self._events
-        events = Events(time[:], agent[:], kind.asstr()[:], target[:])
-        highest = max(events.agent.max(initial=-1), events.target.max(initial=-1))
-        if highest >= len(self.header.agents.id) or not np.isfinite(events.time).all():
-            raise CrowdforgeError(
-                f"{self.path}: an event has no finite time, or names an agent that the trace has not. "
-                "Simulate it again."
-            )
+        with _blaming(self.path):
+            events = Events(time[:], agent[:], _texts(kind), target[:])
+            soundness.check_events(events, self.header)
         return events
 
     def indices(self, frames: tuple[int, int] | None) -> range:
         """The indices of an inclusive range of frame numbers; all of them for None."""
         first = self.header.start_frame
         last = first + self.header.frame_count - 1
-        if frames is not None and np.shape(frames) != (2,):
+        if frames is not None and (np.shape(frames) != (2,) or np.asarray(frames).dtype.kind not in "iu"):
             raise CrowdforgeError(f"frames should be the first and the last, as in (1, 240), not {frames!r}.")
         low, high = frames or (first, last)
         if not first <= low <= high <= last:
@@ -101,32 +101,52 @@ class Trace:
 def open_trace(path: Path) -> Iterator[Trace]:
     if not path.is_file():
         raise CrowdforgeError(f"{path}: no such file. `crowdforge simulate` makes a trace.")
-    if not h5py.is_hdf5(path):
-        raise CrowdforgeError(
-            f"{path}: not a trace (it is not an HDF5 file). `crowdforge simulate` makes one."
-        )
     try:
+        if not h5py.is_hdf5(path):
+            raise CrowdforgeError(
+                f"{path}: not a trace (it is not an HDF5 file). `crowdforge simulate` makes one."
+            )
         file = h5py.File(path, "r")
     except OSError as error:
         raise CrowdforgeError(f"{path}: the trace is truncated or damaged: {error}") from error
     with file:
-        if str(file.attrs.get("format")) != FORMAT:
-            raise CrowdforgeError(f"{path}: an HDF5 file, but not a crowdforge trace.")
-        try:
+        with _blaming(path):
+            if str(file.attrs.get("format")) != FORMAT:
+                raise CrowdforgeError(f"{path}: an HDF5 file, but not a crowdforge trace.")
             if (found := int(file.attrs["version"])) > VERSION:
                 raise CrowdforgeError(
                     f"{path}: trace format version {found} is newer than this crowdforge reads ({VERSION}). "
                     "Upgrade crowdforge."
                 )
             trace = Trace(path, file)
-        except (KeyError, ValueError, OSError) as error:
-            raise CrowdforgeError(f"{path}: the trace is damaged: {error}") from error
         yield trace
+
+
+@contextmanager
+def _blaming(path: Path) -> Iterator[None]:
+    """h5py raises any of these, by where in the file the damage lies."""
+    try:
+        yield
+    except (
+        LookupError,
+        ValueError,
+        TypeError,
+        AttributeError,
+        OverflowError,
+        RuntimeError,
+        OSError,
+    ) as error:
+        raise CrowdforgeError(f"{path}: the trace is damaged: {error}. Simulate it again.") from error
+
+
+def _texts(dataset: h5py.Dataset) -> NDArray:
+    soundness.check_layout(dataset.name[1:], dataset, (len(dataset),), "OS")
+    return dataset.asstr()[:]
 
 
 def _read_header(file: h5py.File) -> Header:
     def texts(name: str) -> tuple[str, ...]:
-        return tuple(file[name].asstr()[:])
+        return tuple(_texts(file[name]))
 
     def mesh(name: str) -> Mesh:
         return Mesh(file[f"set/{name}/vertices"][:], file[f"set/{name}/faces"][:])

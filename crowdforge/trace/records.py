@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 FORMAT = "crowdforge-trace"
 VERSION = 1
+MAX_FRAMES = 1_000_000
 # A prop lower than this is a marking on the ground, such as a road.
 MARKING_M = 0.05
 PEDESTRIAN = "pedestrian"

@@ -1,5 +1,6 @@
 """Stream a trace to disk, so that memory does not grow with the shot's length."""
 
+import os
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -11,16 +12,25 @@ import numpy as np
 
 from crowdforge.errors import CrowdforgeError
 from crowdforge.files import replacing
-from crowdforge.trace.records import FORMAT, FRAME_LAYOUT, VERSION, Events, Frames, Header, PropFrames
+from crowdforge.trace.records import (
+    FORMAT,
+    FRAME_LAYOUT,
+    MAX_FRAMES,
+    VERSION,
+    Events,
+    Frames,
+    Header,
+    PropFrames,
+)
+from crowdforge.trace.shield import ShieldedFile
 
 TEXT = h5py.string_dtype()
 EVENT_TYPES = {"time": "f8", "agent": "i4", "kind": TEXT, "target": "i4"}
-BYTES_PER_AGENT_FRAME = sum(np.empty(shape, kind).nbytes for shape, kind in FRAME_LAYOUT.values())
 
 
 class TraceWriter:
-    def __init__(self, file: h5py.File, header: Header) -> None:
-        self.frames_written = 0
+    def __init__(self, path: Path, file: h5py.File, disk: ShieldedFile, header: Header) -> None:
+        self.frames_written, self._path, self._disk = 0, path, disk
         _write_header(file, header)
         self._frames = _allocate(file, "frames", Frames._fields, header.frame_count, len(header.agents.id))
         self._props = _allocate(file, "props", PropFrames._fields, header.frame_count, len(header.props.name))
@@ -31,12 +41,20 @@ class TraceWriter:
 
     def add_frames(self, frames: Frames, props: PropFrames | None = None) -> None:
         span = slice(self.frames_written, self.frames_written + len(frames.position))
-        for dataset, values in zip(self._frames, frames, strict=True):
-            dataset[span] = np.asarray(values, dataset.dtype)
-        if props is not None:
-            for dataset, values in zip(self._props, props, strict=True):
-                dataset[span] = np.asarray(values, dataset.dtype)
+        for dataset, values in (
+            *zip(self._frames, frames, strict=True),
+            *zip(self._props, props or (), strict=False),
+        ):
+            with np.errstate(over="ignore"):
+                stored = np.asarray(values, dataset.dtype)
+            if not np.isfinite(stored).all():
+                raise CrowdforgeError(
+                    f"{self._path}: not written: {dataset.name[1:]} came to hold NaN or infinity. "
+                    "Look in the scene and its plugins for a number that is far too large or small."
+                )
+            dataset[span] = stored
         self.frames_written = span.stop
+        self._disk.raise_failure()
 
     def add_events(self, events: Events) -> None:
         for dataset, values in zip(self._events, events, strict=True):
@@ -45,19 +63,38 @@ class TraceWriter:
             dataset[start:] = np.asarray(values, dataset.dtype)
 
 
+def check_length(where: object, frames: int) -> None:
+    if frames > MAX_FRAMES:
+        raise CrowdforgeError(
+            f"{where}: {frames:,} frames are more than the limit of {MAX_FRAMES:,}. "
+            "Lower the duration or the frame rate."
+        )
+
+
+def check_room(path: Path, frames: int, agents: int, props: int = 0) -> None:
+    check_length(path, frames)
+    needed = frames * (agents * _row_bytes(Frames._fields) + props * _row_bytes(PropFrames._fields))
+    folder = next(filter(os.path.isdir, path.absolute().parents), None)
+    if folder and needed > (free := shutil.disk_usage(folder).free):
+        raise CrowdforgeError(
+            f"{path}: the trace needs {needed / 1e6:,.1f} MB and the disk has {free / 1e6:,.1f} MB free. "
+            "Make room, or lower the duration, the frame rate or the number of agents."
+        )
+
+
+def _row_bytes(fields: Iterable[str]) -> int:
+    return sum(np.empty(*FRAME_LAYOUT[name]).nbytes for name in fields)
+
+
 @contextmanager
 def write_trace(path: Path, header: Header) -> Iterator[TraceWriter]:
     """The trace appears at `path` only once all its frames are written."""
-    with replacing(path) as scratch:
-        needed = header.frame_count * len(header.agents.id) * BYTES_PER_AGENT_FRAME
-        if needed > (free := shutil.disk_usage(scratch.parent).free):
-            raise CrowdforgeError(
-                f"{path}: the trace needs {needed / 1e9:,.1f} GB and the disk has {free / 1e9:,.1f} GB free. "
-                "Lower the duration, the frame rate or the number of agents."
-            )
-        with h5py.File(scratch, "w") as file:
-            writer = TraceWriter(file, header)
+    check_room(path, header.frame_count, len(header.agents.id), len(header.props.name))
+    with replacing(path) as scratch, ShieldedFile(scratch, "w+") as disk:
+        with h5py.File(disk, "w") as file:
+            writer = TraceWriter(path, file, disk, header)
             yield writer
+        disk.raise_failure()
         if writer.frames_written != header.frame_count:
             raise RuntimeError(f"wrote {writer.frames_written} of {header.frame_count} frames")
 

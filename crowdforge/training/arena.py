@@ -22,7 +22,7 @@ from crowdforge.scene.recipes import Practice
 from crowdforge.simulation import shot_starts
 from crowdforge.training.practice import PracticeGround
 from crowdforge.training.restarts import Restarts
-from crowdforge.training.rollouts import Episode, score
+from crowdforge.training.rollouts import Episode, check_size, score
 
 # Separate random streams, so that winners are picked, and brains judged, on layouts that selection never saw.
 SELECTION, FINAL, FRESH = range(3)
@@ -65,6 +65,11 @@ class Arena:
     ) -> list[Episode]:
         """Cut ones lie where `brain`, or else any brain, is in charge."""
         seed, episodes = (self.scene.seed, stream, key), []
+        homes = self._stage(self._variant(stream, 0)).homes.values()
+        check_size(
+            self.scene,
+            count * (sum(home.count for home in homes) if self.scene.spec.task else practice.agents),
+        )
         random = np.random.default_rng(seed)
         for number in range(count):
             model, source = self._set(self._variant(stream, number))

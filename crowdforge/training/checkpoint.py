@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import shutil
 import signal
 import threading
 import time
@@ -11,7 +12,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from crowdforge.errors import CrowdforgeError
-from crowdforge.files import read_text, write_text
+from crowdforge.files import finite, read_text, replacing, write_text
 
 FORMAT = "crowdforge-checkpoint"
 VERSION = 1
@@ -30,7 +31,7 @@ def fingerprint(data: Any) -> str:
 
 class Checkpoint:
     def __init__(self, path: Path) -> None:
-        self.path = path
+        self.path, self._resumed = path, False
 
     @contextmanager
     def kept(self, seed: int, setting: str, pupils: Mapping[str, Learner]) -> Iterator[Callable[[], bool]]:
@@ -44,6 +45,10 @@ class Checkpoint:
                 saved = time.monotonic()
             return not interrupted.is_set()
 
+        if not self._resumed and self.path.is_file():
+            # After a crash it is all that is left of the work, and --resume is easily forgotten.
+            with replacing(self.path.parent / "previous" / self.path.name) as scratch:
+                shutil.copyfile(self.path, scratch)
         # Before any work, to find out now if the folder cannot be written.
         self.save(seed, setting, pupils)
         with _deferred_interrupt() as interrupted:
@@ -68,16 +73,19 @@ class Checkpoint:
         try:
             for name, pupil in pupils.items():
                 pupil.restore(data["pupils"][name])
-        except (KeyError, TypeError, ValueError):
+        except (LookupError, TypeError, ValueError):
             raise self._refusal("it is damaged") from None
+        self._resumed = True
 
     def _read(self) -> dict[str, Any]:
         if not self.path.is_file():
             raise self._refusal("there is no such checkpoint")
         try:
-            data = json.loads(read_text(self.path))
+            data = json.loads(read_text(self.path), parse_float=finite, parse_constant=finite)
             if (data["format"], data["version"]) != (FORMAT, VERSION):
-                raise self._refusal("another version of crowdforge made it")
+                raise self._refusal(
+                    f"it has format version {data['version']}, and this crowdforge reads {VERSION}"
+                )
             return data | {"seed": int(data["seed"]), "setting": str(data["setting"])}
         except (KeyError, TypeError, ValueError):
             raise self._refusal("it is damaged") from None

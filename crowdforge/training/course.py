@@ -17,8 +17,9 @@ from crowdforge.casting import (
     unknown_brain,
 )
 from crowdforge.engine.device import Device, start
-from crowdforge.errors import CrowdforgeError
+from crowdforge.errors import CrowdforgeError, whole
 from crowdforge.files import read_text
+from crowdforge.lineage import recipe_hash
 from crowdforge.scene.loading import Scene, load_scene
 from crowdforge.scene.recipes import Recipe
 from crowdforge.training.arena import Arena
@@ -53,8 +54,8 @@ class Course:
     ) -> "Course":
         """`changes` that are None change nothing."""
         given = {key: value for key, value in changes.items() if value is not None}
-        if not 1 <= given.get("generations", 1) <= 100_000:
-            raise CrowdforgeError(f"--generations should be from 1 to 100,000, not {given['generations']}.")
+        if "generations" in given:
+            given["generations"] = whole("generations", given["generations"], 1, 100_000)
         _check_choice("algorithm", given.get("algorithm"), list(ALGORITHMS))
         _check_choice("layout", layout, ["fixed", "fresh"])
         if scene.duel and layout and layout.lower() == "fixed":
@@ -86,10 +87,13 @@ class Course:
             scene = scene.with_task(
                 layout=self.layout, **({"agents": None} if self.layout == "fixed" else {})
             )
-        changes = json.loads(self.changes)
-        recipes = {name: recipe.trained(changes) for name, recipe in _recipes(scene, self.folder).items()}
+        changes, written = json.loads(self.changes), _recipes(scene, self.folder)
+        recipes = {name: recipe.trained(changes) for name, recipe in written.items()}
         enrol = enrol_fighters if scene.duel else _enrol
-        return Trainer(enrol(scene, recipes, self.folder, start(self.device, self.threads)), self.seed)
+        pupils = enrol(scene, recipes, self.folder, start(self.device, self.threads))
+        for name, pupil in pupils.items():
+            pupil.recipe_sha256 = recipe_hash(written[name])
+        return Trainer(pupils, self.seed)
 
 
 def setting_of(trainer: Trainer) -> str:
@@ -103,11 +107,6 @@ def setting_of(trainer: Trainer) -> str:
         parts = [recipe_hash(pupil.recipe), repr(pupil.wiring.objectives), repr(pupil.frozen), plugins]
         settings.append([resolved, pupil.arena.sets, *parts])
     return fingerprint(settings)
-
-
-def recipe_hash(recipe: Recipe) -> str:
-    """Of all but the number of generations, which a resumed run may raise."""
-    return fingerprint(recipe.spec.model_dump(mode="json", exclude={"training": {"generations"}}))
 
 
 def home_of(scene: Scene, recipe: Recipe) -> Scene:

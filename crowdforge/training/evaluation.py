@@ -8,7 +8,8 @@ from crowdforge.casting import find_brains, judging_recipe, scored_wiring
 from crowdforge.duel.parts import find_fighters
 from crowdforge.duel.recording import record_battle
 from crowdforge.engine.device import Device, start
-from crowdforge.errors import CrowdforgeError
+from crowdforge.errors import whole
+from crowdforge.lineage import outdated
 from crowdforge.recording import Progress, record
 from crowdforge.scene.loading import Scene, load_scene
 from crowdforge.scene.recipes import Practice
@@ -30,6 +31,7 @@ class Evaluation:
     measures: dict[str, float]  # means; docs/brains.md gives their units
     controls: dict[str, Verdict]  # the same two for each of the task's controls
     brains: dict[str, Path]
+    notes: list[str]  # what is allowed, but is probably not meant
 
 
 def evaluate(
@@ -45,8 +47,7 @@ def evaluate(
     progress: Progress | None = None,
 ) -> Evaluation:
     """Run a scene's brains, and its task's controls, on fresh layouts. `trace` records the first of them."""
-    if not 1 <= episodes <= MAX_EPISODES:
-        raise CrowdforgeError(f"--episodes should be from 1 to {MAX_EPISODES:,}, not {episodes}.")
+    episodes = whole("episodes", episodes, 1, MAX_EPISODES)
     loaded = load_scene(scene, seed=seed, plugins=plugins)
     path = None if trace is None else trace_path(trace, loaded)
     if loaded.duel:
@@ -79,7 +80,7 @@ def evaluate(
         for rollout in start_rollouts(fresh[:1], [cast]):
             record(rollout.run, fresh[0].starts, hashes, path)
     paths = {name: each.path for name, each in found.items()}
-    return Evaluation(episodes, verdict.success, verdict.measures, controls, paths)
+    return Evaluation(episodes, verdict.success, verdict.measures, controls, paths, outdated(loaded, found))
 
 
 def _evaluate_duel(
@@ -92,4 +93,4 @@ def _evaluate_duel(
     if trace:
         record_battle(scene, arena.ring, found, fresh[0], trace)
     paths = {name: each.path for name, each in found.items()}
-    return Evaluation(episodes, verdict.success, verdict.measures, controls, paths)
+    return Evaluation(episodes, verdict.success, verdict.measures, controls, paths, outdated(scene, found))

@@ -5,15 +5,16 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
 
-from crowdforge.brain.file import Brain, save_brain
+from crowdforge.brain.file import Brain
 from crowdforge.brain.network import Network
 from crowdforge.engine.wiring import spelled_out
-from crowdforge.files import replacing
-from crowdforge.training.course import recipe_hash
+from crowdforge.files import Draft, replacing
 from crowdforge.training.pupil import Pupil
 
 
-def graduate(pupil: Pupil, networks: Sequence[Network], path: Path, **how: object) -> list[Path]:
+def graduate(
+    pupil: Pupil, networks: Sequence[Network], path: Path, draft: Draft, **how: object
+) -> list[Path]:
     """Write the brain, with `how` among its training notes. Gives where any that was there is now kept."""
     spec, wiring, scene = pupil.recipe.spec, pupil.wiring, pupil.arena.scene
     brain = Brain(
@@ -29,18 +30,17 @@ def graduate(pupil: Pupil, networks: Sequence[Network], path: Path, **how: objec
             "layout": "fixed" if scene.spec.has_fixed_layout else "fresh",
             "objectives": spec.objectives,
             **how,
-            "recipe_sha256": recipe_hash(pupil.recipe),
+            "recipe_sha256": pupil.recipe_sha256,
             "crowdforge": version("crowdforge"),
         },
     )
-    kept = _keep_previous(path, brain)
-    save_brain(brain, path)
-    return kept
+    draft(path).write_bytes(text := brain.to_json().encode())
+    return _keep_previous(path, text)
 
 
-def _keep_previous(path: Path, new: Brain) -> list[Path]:
+def _keep_previous(path: Path, new: bytes) -> list[Path]:
     """An approved take may depend on the brain that is about to be replaced."""
-    if not path.is_file() or (old := path.read_bytes()) == new.to_json().encode():
+    if not path.is_file() or (old := path.read_bytes()) == new:
         return []
     kept = path.parent / "previous" / f"{path.stem}-{zlib.crc32(old):08x}.json"
     with replacing(kept) as scratch:

@@ -11,10 +11,13 @@ from crowdforge.evolve import Optimiser
 from crowdforge.evolve.cma_optimiser import Cma, CmaSettings
 from crowdforge.evolve.esp import Esp
 from crowdforge.evolve.esp_settings import EspSettings
+from crowdforge.evolve.layers import Layers
 from crowdforge.evolve.neat_optimiser import Neat
 from crowdforge.evolve.neat_settings import NeatSettings
 from crowdforge.scene.recipes import Recipe
 
+# CMA-ES keeps several square matrices of this side: 200 MB each.
+MAX_CMA_WEIGHTS = 5000
 # Each optimiser, with its settings.
 ALGORITHMS: dict[str, tuple[Any, type[BaseModel]]] = {
     "neat": (Neat, NeatSettings),
@@ -40,5 +43,13 @@ def optimiser_for(recipe: Recipe, wiring: Wiring, seed: int) -> Optimiser:
     if training.algorithm == "esp":
         # A population is the networks tried in a generation, whichever algorithm makes them.
         size = max(4, size // settings.trials)
+    if (
+        training.algorithm == "cma"
+        and (weights := Layers(wiring.inputs, wiring.outputs, settings).size) > MAX_CMA_WEIGHTS
+    ):
+        message = (
+            f"CMA-ES can search {MAX_CMA_WEIGHTS:,} weights, not {weights:,}. Use fewer nodes or senses."
+        )
+        raise recipe.error(("training", "cma", "hidden"), message)
     own_seed = seed << 32 | zlib.crc32(recipe.name.encode())
     return ALGORITHMS[training.algorithm][0](wiring.inputs, wiring.outputs, size, settings, own_seed)

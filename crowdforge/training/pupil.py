@@ -31,6 +31,7 @@ class Pupil:
     frozen: Cast  # the brains in its arena that are not being trained
     history: list[Generation] = field(default_factory=list)
     leaders: list[Network] = field(default_factory=list)  # the last generation's best, in order
+    recipe_sha256: str = ""  # of the recipe as it is written, without this run's changes
 
     @property
     def training(self) -> Training:

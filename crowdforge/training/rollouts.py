@@ -14,6 +14,8 @@ from crowdforge.ground.starts import Starts
 from crowdforge.planners.locked import open_locked
 from crowdforge.planners.pursuit import pursuits_of
 from crowdforge.planners.tally import Tally
+from crowdforge.scene.crowd import MAX_AGENTS
+from crowdforge.scene.loading import Scene
 from crowdforge.simulation import start_shot
 from crowdforge.training.venue import Venue
 
@@ -40,6 +42,16 @@ class Rollout(NamedTuple):
     tally: Tally
 
 
+def check_size(scene: Scene, agents: int) -> None:
+    """`agents` is the sum over all the episodes that are held at once."""
+    if agents > MAX_AGENTS:
+        raise scene.error(
+            (),
+            f"its episodes hold {agents:,} agents at once, more than the limit of {MAX_AGENTS:,}. "
+            "Lower the number of episodes or layouts, their agents, or the population.",
+        )
+
+
 def start_rollouts(episodes: Sequence[Episode], casts: Sequence[Cast]) -> Iterator[Rollout]:
     """A run for each set, or else for each cast and episode. Finish with one before taking the next."""
     for where, numbers, run in (_one_by_one if episodes[0].directed else _all_at_once)(episodes, casts):
@@ -56,6 +68,7 @@ def _all_at_once(
     for model in dict.fromkeys(episode.model for episode in episodes):
         numbers = [number for number, episode in enumerate(episodes) if episode.model is model]
         layouts = [episodes[number].agents for number in numbers]
+        check_size(model.stage.scene, len(casts) * sum(map(len, layouts)))
         yield (
             slice(None),
             numbers,

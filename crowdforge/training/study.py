@@ -36,7 +36,7 @@ class Variant(NamedTuple):
         return {"algorithm": self.algorithm, "esp": {key: v for key, v in esp.items() if v is not None}}
 
 
-class Result(BaseModel):
+class Result(BaseModel, allow_inf_nan=False):
     scene: str
     variant: str
     seed: int

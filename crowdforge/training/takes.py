@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from crowdforge.errors import CrowdforgeError
+from crowdforge.errors import CrowdforgeError, whole
 from crowdforge.evolve.layers import Layers
 from crowdforge.evolve.pareto import ParetoSearch
-from crowdforge.files import write_text
+from crowdforge.files import drafting
 from crowdforge.training.checkpoint import Checkpoint
 from crowdforge.training.cluster import measuring_on
 from crowdforge.training.course import Course, setting_of
@@ -47,8 +47,7 @@ def search_takes(
     scheduler: str | None,
     progress: Callable[[int, int], None] | None,
 ) -> Takes:
-    if not 1 <= count <= MAX_TAKES:
-        raise CrowdforgeError(f"--takes should be from 1 to {MAX_TAKES}, not {count}.")
+    count = whole("takes", count, 1, MAX_TAKES)
     trainer = course.trainer()
     pupils = {name: pupil for name, pupil in trainer.pupils.items() if not pupil.training.scene}
     team = list(pupils)
@@ -78,16 +77,20 @@ def search_takes(
             search.tell(np.column_stack([(values * weights).sum(axis=1) for weights in aims.values()]))
             if progress:
                 progress(search.generation, wanted)
-        takes = []
-        for number, chosen in enumerate(search.choose(count), 1):
-            costs = dict(zip(aims, search.costs[chosen].tolist(), strict=True))
-            takes.append(Take(checkpoint.path.parent / f"take-{number}", costs))
-            for name, network in zip(team, as_played(search.networks(search.weights[chosen])), strict=True):
-                how = {"algorithm": "nsga-ii", "generations": search.generation, "costs": costs}
-                graduate(pupils[name], [network], takes[-1].brains / f"{name}.json", **how)
-        front = [dict(zip(aims, row, strict=True)) for row in search.costs[search.front].tolist()]
-        made = Takes(takes, front, checkpoint.path.with_name("takes.png"), search.generation >= wanted)
-        write_text(made.plot.with_suffix(".json"), json.dumps(asdict(made), indent=1, default=Path.__str__))
+        with drafting() as draft:
+            takes = []
+            for number, chosen in enumerate(search.choose(count), 1):
+                costs = dict(zip(aims, search.costs[chosen].tolist(), strict=True))
+                takes.append(Take(checkpoint.path.parent / f"take-{number}", costs))
+                for name, network in zip(
+                    team, as_played(search.networks(search.weights[chosen])), strict=True
+                ):
+                    how = {"algorithm": "nsga-ii", "generations": search.generation, "costs": costs}
+                    graduate(pupils[name], [network], takes[-1].brains / f"{name}.json", draft, **how)
+            front = [dict(zip(aims, row, strict=True)) for row in search.costs[search.front].tolist()]
+            made = Takes(takes, front, checkpoint.path.with_name("takes.png"), search.generation >= wanted)
+            listed = json.dumps(asdict(made), indent=1, default=Path.__str__)
+            draft(made.plot.with_suffix(".json")).write_bytes(listed.encode())
     return made
 
 

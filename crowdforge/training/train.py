@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from crowdforge.files import drafting
 from crowdforge.training.checkpoint import Checkpoint
 from crowdforge.training.cluster import measuring_on
 from crowdforge.training.course import Course, setting_of
@@ -40,12 +41,14 @@ def evolve_brains(
             if watch:
                 history = pupils[team[0]].history
                 watch(" and ".join(team), len(history), trainer.generations(team), history[-1])
-        for team in (team for team in trainer.teams if pupils[team[0]].history):
-            winners = trainer.winners(team)
-            for name, networks in winners.networks.items():
-                paths[name], costs[name] = course.folder / f"{name}.json", winners.cost
-                how = {"generations": len(pupils[name].history), "cost": round(winners.cost, 5)}
-                replaced += graduate(pupils[name], networks, paths[name], **how)
+        chosen = [trainer.winners(team) for team in trainer.teams if pupils[team[0]].history]
+        # Together, since brains that were trained together may work only with each other.
+        with drafting() as draft:
+            for winners in chosen:
+                for name, networks in winners.networks.items():
+                    paths[name], costs[name] = course.folder / f"{name}.json", winners.cost
+                    how = {"generations": len(pupils[name].history), "cost": round(winners.cost, 5)}
+                    replaced += graduate(pupils[name], networks, paths[name], draft, **how)
     return Trained(
         brains=paths,
         costs=costs,

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from crowdforge.errors import CrowdforgeError
 from crowdforge.exporters.blender.process import find_blender
 from crowdforge.exporters.shot import Progress, Shot
-from crowdforge.files import replacing
+from crowdforge.files import drafting, replacing
 
 ADDON = Path(__file__).with_name("crowdforge_blender")
 # A camera is framed on at most this many frames, and this many places in all.
@@ -33,21 +33,19 @@ def write(
     crowd = output.with_name(f"{output.name}.usd")
     origin = np.array(shot.header.origin) * (shot.space.offset + shot.space.shift).any()
     # Both files are made apart, under their final names, so that a failure leaves an earlier pair whole.
-    with (
-        replacing(output) as new_scene,
-        replacing(crowd) as new_crowd,
-        TemporaryDirectory(prefix=".", dir=output.parent) as scratch,
-    ):
-        draft = Path(scratch).absolute() / crowd.name
-        blend = draft.with_name("scene.blend")
-        usd.write(shot, draft, progress=progress)
-        places = survey(shot) + origin
-        moves = program.run(
-            ADDON.with_name("save_scene.py"), usd=str(draft), blend=str(blend), places=places.tolist()
-        )
-        write_textures(shot.cast.materials, crowd)
-        draft.replace(new_crowd)
-        blend.replace(new_scene)
+    with drafting() as draft:
+        new_scene, new_crowd = draft(output), draft(crowd)
+        with TemporaryDirectory(prefix=".", suffix=".partial", dir=output.parent) as scratch:
+            layer = Path(scratch).absolute() / crowd.name
+            blend = layer.with_name("scene.blend")
+            usd.write(shot, layer, progress=progress)
+            places = survey(shot) + origin
+            moves = program.run(
+                ADDON.with_name("save_scene.py"), usd=str(layer), blend=str(blend), places=places.tolist()
+            )
+            layer.replace(new_crowd)
+            blend.replace(new_scene)
+        write_textures(shot.cast.materials, crowd, draft)
     for moved in moves:
         log.warning(
             "The set lies too far out for Blender, so the scene's origin is the world's %.3f, %.3f, %.3f.",
@@ -74,7 +72,7 @@ def convert(fbx: Path, output: Path, *, blender: str | PathLike[str] | None = No
     if output.suffix.lower() != ".glb":
         raise CrowdforgeError(f"{output}: the result is a .glb. Change the suffix.")
     program = find_blender(blender)
-    with replacing(output) as scratch, TemporaryDirectory(prefix=".", dir=scratch.parent) as folder:
+    with replacing(output) as scratch, TemporaryDirectory(".partial", ".", scratch.parent) as folder:
         draft = Path(folder).absolute() / "draft.glb"
         (takes,) = program.run(ADDON.with_name("from_fbx.py"), fbx=str(fbx.absolute()), glb=str(draft))
         draft.replace(scratch)

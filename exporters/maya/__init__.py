@@ -16,7 +16,7 @@ from crowdforge.exporters.maya.models import ModelWriter
 from crowdforge.exporters.maya.paths import ANGLE_PLACES, LENGTH_PLACES, PathWriter, tracks
 from crowdforge.exporters.props import prop_colours, prop_keys, prop_meshes
 from crowdforge.exporters.shot import Progress, Shot
-from crowdforge.files import replacing, write_text
+from crowdforge.files import drafting
 
 SCRIPT = "crowdforge_maya.py"
 FLOOR_COLOUR, SCENERY_COLOUR, PROP_COLOUR = (0.5, 0.49, 0.46), (0.32, 0.34, 0.37), (0.1, 0.13, 0.2)
@@ -43,13 +43,13 @@ def write(shot: Shot, output: Path, *, progress: Progress | None = None, marker_
             f"{output}: a .ma is in centimetres, as Maya is inside. Leave out --units, and pick the unit "
             "to show in Maya's preferences."
         )
-    with replacing(output) as scratch, maya_file(scratch, _time_unit(shot)) as file:
+    with drafting() as draft, maya_file(draft(output), _time_unit(shot)) as file:
         root = _write_root(file, shot)
         _write_set(file, shot, root)
         _write_props(file, shot, root)
         write_camera(file, shot, root)
         paths, agents = PathWriter(file, shot, root, marker_step), []
-        shaders = Shaders(file, shot, output)
+        shaders = Shaders(file, shot, output, draft)
         models = ModelWriter(file, shot, root, shaders)
         total = len(shot.agents) + len(shot.heroes)
         for track in tracks(shot):
@@ -65,8 +65,8 @@ def write(shot: Shot, output: Path, *, progress: Progress | None = None, marker_
                 heroes.write(hero, agents[hero.agent])
                 if progress:
                     progress(done, total)
-    if not (script := output.with_name(SCRIPT)).exists():
-        write_text(script, files(__name__).joinpath(SCRIPT).read_text(encoding="utf-8"))
+        if not (script := output.with_name(SCRIPT)).exists():
+            draft(script).write_bytes(files(__name__).joinpath(SCRIPT).read_bytes())
 
 
 def _time_unit(shot: Shot) -> str:

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from crowdforge.exporters.maya.ascii import MayaFile, numbers, spans
 from crowdforge.exporters.shot import Shot
 from crowdforge.exporters.usd.looks import write_textures
+from crowdforge.files import Draft
 from crowdforge.motion.character import Material
 
 PLACES = 3  # of a centimetre
@@ -87,8 +88,8 @@ def write_shader(file: MayaFile, name: str, colour: ArrayLike, image: str | None
 class Shaders:
     """The cast's. An agent has its own for each zone, and shares the rest."""
 
-    def __init__(self, file: MayaFile, shot: Shot, output: Path) -> None:
-        self._file, self._shot, self._output = file, shot, output
+    def __init__(self, file: MayaFile, shot: Shot, output: Path, draft: Draft) -> None:
+        self._file, self._shot, self._output, self._draft = file, shot, output, draft
         self._shared: dict[Material, str] = {}
 
     def of(self, material: Material, agent: int, name: str) -> str:
@@ -105,7 +106,7 @@ class Shaders:
     @cached_property
     def _images(self) -> dict[Material, str]:
         # Maya reads a relative path from the project's folder, which we cannot know.
-        paths = write_textures(self._shot.cast.materials, self._output)
+        paths = write_textures(self._shot.cast.materials, self._output, self._draft)
         return {
             material: (self._output.parent / path).resolve().as_posix() for material, path in paths.items()
         }

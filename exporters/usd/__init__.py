@@ -14,30 +14,31 @@ from crowdforge.exporters.usd.heroes import write_heroes
 from crowdforge.exporters.usd.layer import Types, attribute, define
 from crowdforge.exporters.usd.looks import Looks, texture_paths, write_textures
 from crowdforge.exporters.usd.scenery import write_props, write_set
-from crowdforge.files import replacing
+from crowdforge.files import drafting
 from crowdforge.motion.character import Material
 
 
 def write(shot: Shot, output: Path, *, progress: Progress | None = None) -> None:
     textures = texture_paths(shot.cast.materials, output)
-    with replacing(output) as scratch, TemporaryDirectory(prefix=".", dir=scratch.parent) as folder:
-        # Only a binary layer can be saved as it grows, so text is made from one at the end.
-        binary = Path(folder) / "crowd.usdc"
-        try:
-            _write_layer(shot, binary, textures, progress)
-            if output.suffix.lower() == ".usda":
-                text = binary.with_suffix(".usda")
-                Sdf.Layer.FindOrOpen(str(binary)).Export(str(text))
-                text.replace(scratch)
-            else:
-                binary.replace(scratch)
-        except Tf.ErrorException as error:
-            raise CrowdforgeError(f"{output}: cannot be written: {error.args[0].commentary}.") from error
-        write_textures(shot.cast.materials, output)
+    with drafting() as draft:
+        scratch = draft(output)
+        with TemporaryDirectory(prefix=".", suffix=".partial", dir=scratch.parent) as folder:
+            # Only a binary layer can be saved as it grows, so text is made from one at the end.
+            binary = Path(folder, "crowd.partial")
+            text = binary.with_suffix(".usda") if output.suffix.lower() == ".usda" else None
+            try:
+                _write_layer(shot, binary, text, textures, progress)
+            except Tf.ErrorException as error:
+                raise CrowdforgeError(f"{output}: cannot be written: {error.args[0].commentary}.") from error
+            (text or binary).replace(scratch)
+        write_textures(shot.cast.materials, output, draft)
 
 
-def _write_layer(shot: Shot, path: Path, textures: dict[Material, str], progress: Progress | None) -> None:
-    layer = Sdf.Layer.CreateNew(str(path))
+def _write_layer(
+    shot: Shot, path: Path, text: Path | None, textures: dict[Material, str], progress: Progress | None
+) -> None:
+    path.touch()
+    layer = Sdf.Layer.New(Sdf.FileFormat.FindById("usdc"), str(path))
     layer.defaultPrim = "Crowd"
     layer.startTimeCode, layer.endTimeCode = shot.frames[0], shot.frames[-1]
     layer.timeCodesPerSecond = layer.framesPerSecond = shot.fps
@@ -62,3 +63,5 @@ def _write_layer(shot: Shot, path: Path, textures: dict[Material, str], progress
     write_events(root, looks, shot)
     write_camera(root, shot)
     layer.Save()
+    if text:
+        layer.Export(str(text))

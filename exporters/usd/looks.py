@@ -19,7 +19,7 @@ from crowdforge.exporters.usd.layer import (
     triangles,
     unused_name,
 )
-from crowdforge.files import replacing
+from crowdforge.files import Draft
 from crowdforge.motion.character import Character, Material, SkinnedMesh
 
 
@@ -33,12 +33,11 @@ def texture_paths(materials: Sequence[Material], output: Path) -> dict[Material,
     }
 
 
-def write_textures(materials: Sequence[Material], output: Path) -> dict[Material, str]:
+def write_textures(materials: Sequence[Material], output: Path, draft: Draft) -> dict[Material, str]:
     paths = texture_paths(materials, output)
     for material, path in paths.items():
         assert material.texture
-        with replacing(output.parent / path) as scratch:
-            scratch.write_bytes(material.texture.data)
+        draft(output.parent / path).write_bytes(material.texture.data)
     return paths
 
 

@@ -72,7 +72,7 @@ def test_a_brain_given_as_a_file_is_never_retrained(tmp_path):
 
 
 def test_a_recurrent_brain_trains_and_runs(tmp_path):
-    recipe = SMALL.replace("population", "neat: {recurrent: true}, population")
+    recipe = SMALL.replace("population", "algorithm: neat, neat: {recurrent: true}, population")
     trained = crowdforge.train(write_scene(tmp_path, CROSSING, recipe), generations=15)
     network = load_brain(trained.brains["walker"]).networks[0]
     assert any(edge.delayed for node in network.nodes for edge in node.edges)

@@ -1,0 +1,95 @@
+"""What a trace's values must be, so that nothing downstream has to doubt them. Faults are ValueErrors."""
+
+from typing import Any
+
+import numpy as np
+import shapely
+from numpy.typing import ArrayLike
+
+from crowdforge.trace.records import MAX_FRAMES, Events, Frames, Header, PropFrames
+
+# Beyond any set, even in millimetres, and small enough to square in float32.
+LARGEST = 1e15
+
+
+def check_header(header: Header) -> None:
+    agents, props, ground = header.agents, header.props, header.set
+    if not (1 <= header.frame_count <= MAX_FRAMES and len(agents.id)):
+        raise ValueError(f"it has {header.frame_count:,} frames of {len(agents.id):,} agents")
+    _numbers("origin", header.origin, (3,))
+    _indices("handles", header.handles, (), header.frame_count)
+    _indices("seed", header.seed, (), 2**63)
+    for name, value in (("fps", header.fps), ("set's unit", ground.metres_per_unit), ("scale", ground.scale)):
+        _numbers(name, value, (), low=1 / LARGEST)
+    if ground.up not in ("y", "z"):
+        raise ValueError("the set's up is neither y nor z")
+
+    each = (len(agents.id),)
+    _indices("agents/id", agents.id, each, 2**31)
+    _indices("agents/group", agents.group, each, len(header.groups))
+    _numbers("agents/radius", agents.radius, each, low=1 / LARGEST)
+    _numbers("agents/height", agents.height, each, low=1 / LARGEST)
+    check_layout("agents/has_goal", agents.has_goal, each, "b")
+    for name, (vertices, faces) in (("floor", ground.floor), ("scenery", ground.scenery)):
+        _numbers(f"set/{name}/vertices", vertices, (len(vertices), 3))
+        _indices(f"set/{name}/faces", faces, (len(faces), 3), len(vertices))
+
+    check_layout("props/shape", np.array(props.shape, str), (len(props.name),), "U")
+    _numbers("props/size", props.size, (len(props.name), 3), low=0)
+    _numbers("props/colour", props.colour, (len(props.colour) and len(props.name), 3), low=0, high=1)
+    with np.errstate(all="ignore"):
+        outlines = shapely.from_wkt(np.array(list(header.areas.values()), object), on_invalid="ignore")
+    if shapely.is_missing(outlines).any() or not np.isfinite(shapely.get_coordinates(outlines)).all():
+        raise ValueError("areas/outline is not finite WKT")
+
+
+def check_frames(frames: Frames, header: Header) -> None:
+    for name in ("position", "velocity", "heading"):
+        _numbers(f"frames/{name}", getattr(frames, name))
+    _indices("frames/brain", frames.brain, frames.active.shape, len(header.brains))
+    _indices("frames/state", frames.state, frames.active.shape, len(header.states))
+
+
+def check_positions(positions: ArrayLike) -> None:
+    _numbers("frames/position", positions)
+
+
+def check_props(frames: PropFrames) -> None:
+    _numbers("props/position", frames.position)
+    _numbers("props/heading", frames.heading)
+
+
+def check_events(events: Events, header: Header) -> None:
+    each = (len(events.kind),)
+    _numbers("events/time", events.time, each)
+    for name in ("agent", "target"):
+        _indices(f"events/{name}", getattr(events, name), each, len(header.agents.id), low=-1)
+
+
+def check_layout(name: str, values: Any, shape: tuple[int, ...], kinds: str) -> None:
+    """Of an array, or of a dataset, which is not read."""
+    if values.shape != shape:
+        raise ValueError(f"{name} has shape {values.shape}, not {shape}")
+    if values.dtype.kind not in kinds:
+        raise ValueError(f"{name} cannot be of type {values.dtype}")
+
+
+def _numbers(
+    name: str,
+    values: ArrayLike,
+    shape: tuple[int, ...] | None = None,
+    low: float = -LARGEST,
+    high: float = LARGEST,
+) -> None:
+    values = np.asarray(values)
+    check_layout(name, values, values.shape if shape is None else shape, "f")
+    if values.size and not low <= values.min() <= values.max() <= high:
+        fault = "a number that is out of range" if np.isfinite(values).all() else "NaN or infinity"
+        raise ValueError(f"{name} holds {fault}")
+
+
+def _indices(name: str, values: ArrayLike, shape: tuple[int, ...], count: int, low: int = 0) -> None:
+    values = np.asarray(values)
+    check_layout(name, values, shape, "iu")
+    if values.size and not low <= int(values.min()) <= int(values.max()) < count:
+        raise ValueError(f"{name} is not from {low} to {count - 1}")
