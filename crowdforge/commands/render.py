@@ -20,16 +20,6 @@ from crowdforge.commands.options import (
 from crowdforge.commands.progress import progress_bar
 
 
-def _point(ctx: click.Context, param: click.Parameter, text: str | None) -> tuple[float, ...] | None:
-    if text is None:
-        return None
-    try:
-        x, y, z = map(float, text.strip("[]() ").split(","))
-    except ValueError:
-        raise click.BadParameter(f'"{text}" is not a point such as 20,-5,1.7.') from None
-    return x, y, z
-
-
 @click.command("render")
 @trace_argument
 @click.option(
@@ -46,9 +36,7 @@ def _point(ctx: click.Context, param: click.Parameter, text: str | None) -> tupl
     type=click.Choice(["wide", "medium", "close"], case_sensitive=False),
     help="With no --camera, how much of the crowd to frame.  [default: wide]",
 )
-@click.option("--eye", metavar="X,Y,Z", callback=_point, help="Put the camera here, in world metres.")
-@click.option("--target", metavar="X,Y,Z", callback=_point, help="What the camera at --eye looks at.")
-@click.option("--lens", metavar="MM", type=float, help="The focal length for --view or --eye.  [default: 35]")
+@click.option("--lens", metavar="MM", type=float, help="The focal length for --view.  [default: 35]")
 @click.option(
     "--size",
     metavar="WxH",

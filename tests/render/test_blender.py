@@ -54,9 +54,9 @@ def test_a_split_gives_the_same_pictures_as_the_whole(trace, tmp_path):
 
 @needs_blender
 def test_a_placed_camera_sees_each_agent_in_its_place_and_colour_in_every_frame_of_a_video(trace, tmp_path):
-    camera = {"eye": tuple(ORIGIN + np.array([6, 0, 1.3])), "target": tuple(ORIGIN + np.array([0, 0, 1.3]))}
+    camera = "{},{},{}:{},{},{}:54".format(*ORIGIN + np.array([6, 0, 1.3]), *ORIGIN + np.array([0, 0, 1.3]))
     video = tmp_path / "a.mp4"
-    render_shot(trace, video, frames=(0, 2), hero_ids=[BLUE], lens=54, size=(192, 108), samples=2, **camera)
+    render_shot(trace, video, frames=(0, 2), hero_ids=[BLUE], camera=camera, size=(192, 108), samples=2)
     with av.open(video) as container:
         assert float(container.streams.video[0].average_rate) == pytest.approx(23.976, abs=1e-3)
         pictures = [frame.to_ndarray(format="rgb24") for frame in container.decode(video=0)]
@@ -101,9 +101,8 @@ def test_a_crowd_under_a_roof_is_found_and_lit(tmp_path):
         ("a.png", {"engine": "cylces"}, '"cycles"'),
         ("a.png", {"view": "closer"}, '"close"'),
         ("a.png", {"lens": float("nan")}, "lens"),
-        ("a.png", {"eye": (0, 0, 2)}, "both"),
-        ("a.png", {"eye": (0, 0, 2), "target": (0, 0, 2)}, "apart"),
-        ("a.png", {"eye": (0, 0, float("nan")), "target": (0, 0, 2)}, "position"),
+        ("a.png", {"camera": "0,0,2:0,0,2"}, "apart"),
+        ("a.png", {"camera": "0,0,nan:0,0,2"}, "position"),
         ("a.png", {"camera": "0,0,2:5,0,2", "view": "wide"}, "Leave out --view"),
         ("a.png", {"frames": (5, 500)}, "has frames -1 to 22"),
         ("a.png", {"hero_ids": [999]}, "999"),
