@@ -21,6 +21,7 @@ from crowdforge.duel.acting import middle_of
 from crowdforge.duel.battles import SHOT
 from crowdforge.duel.board import fighters_of, starts_of
 from crowdforge.duel.parts import fighter_wiring, find_fighter
+from crowdforge.editor_schema import POINTER, SCHEMA_NAME, scene_schema
 from crowdforge.errors import CrowdforgeError, suggest
 from crowdforge.files import drafting
 from crowdforge.ground.doubts import doubts
@@ -61,7 +62,7 @@ class Checked:
 
 
 def new(folder: str | Path, *, scene: str = "plaza") -> Path:
-    """Copy a bundled scene and its files into `folder`. Gives the path of the new scene file."""
+    """Copy a bundled scene and its files into `folder`, with a schema for editors. Gives the scene's path."""
     if scene.lower() not in bundled_scenes():
         raise CrowdforgeError(f'no bundled scene named "{scene}". {suggest(scene, bundled_scenes())}')
     # Files only: pip compiles a scene's scripts into a folder beside them.
@@ -70,10 +71,14 @@ def new(folder: str | Path, *, scene: str = "plaza") -> Path:
     for target in copies.values():
         if target.exists():
             raise CrowdforgeError(f"{target}: already exists, and is left as it is. Choose another folder.")
+    path = Path(folder, "scene.yaml")
     with drafting() as draft:
+        draft(path).write_bytes(POINTER.encode() + (BUNDLED_SCENES / scene.lower() / path.name).read_bytes())
+        draft(path.with_name(SCHEMA_NAME)).write_bytes(scene_schema().encode())
         for source, target in copies.items():
-            shutil.copyfile(source, draft(target))
-    return Path(folder, "scene.yaml")
+            if target != path:
+                shutil.copyfile(source, draft(target))
+    return path
 
 
 def check(

@@ -3,6 +3,7 @@
 Command modules import the library inside their functions, so that `--help` loads nothing heavy.
 """
 
+import io
 import signal
 import sys
 import threading
@@ -14,7 +15,7 @@ import click
 from crowdforge.commands.export import convert_command, export_command
 from crowdforge.commands.preview import preview_command
 from crowdforge.commands.progress import INTERRUPTED
-from crowdforge.commands.project import check_command, demo_command, new_command
+from crowdforge.commands.project import check_command, demo_command, new_command, schema_command
 from crowdforge.commands.render import addon_command, render_command
 from crowdforge.commands.report import report_command
 from crowdforge.commands.serve import serve_command
@@ -47,10 +48,14 @@ class Commands(click.Group):
 @click.version_option(package_name="crowdforge")
 def main() -> None:
     """Crowds for animators: evolve brains, simulate a shot, export it."""
+    # On Windows, output to a log is in a code page that may lack a name's letters, or the ² of m².
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
 
 
 main.add_command(demo_command)
 main.add_command(new_command)
+main.add_command(schema_command)
 main.add_command(check_command)
 main.add_command(train_command)
 main.add_command(pareto_command)

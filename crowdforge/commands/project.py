@@ -1,4 +1,4 @@
-"""crowdforge new, check and demo"""
+"""crowdforge new, schema, check and demo"""
 
 import time
 from collections.abc import Callable, Iterator
@@ -26,6 +26,22 @@ from crowdforge.commands.progress import counted, progress_bar
 def new_command(folder: Path, scene: str) -> None:
     """Start a project from a bundled scene."""
     click.echo(f"Wrote {crowdforge.new(folder, scene=scene)}. Edit it, then run `crowdforge check` on it.")
+
+
+@click.command("schema")
+@click.option("-o", "--output", type=PATH, help="A .json file, in place of standard output.")
+def schema_command(output: Path | None) -> None:
+    """Give the JSON Schema of scenes, for completion in editors."""
+    from crowdforge.editor_schema import scene_schema
+    from crowdforge.files import write_text
+
+    if not output:
+        click.echo(scene_schema(), nl=False)
+    elif output.suffix.lower() != ".json":
+        raise crowdforge.CrowdforgeError(f"{output}: should end in .json.")
+    else:
+        write_text(output, scene_schema())
+        click.echo(f"Wrote {output}.")
 
 
 @click.command("check")

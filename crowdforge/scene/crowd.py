@@ -51,7 +51,11 @@ def _as_mix(value: Any) -> Any:
 
 
 # Brains, with their weights.
-Mix = Annotated[dict[FileName, Positive], BeforeValidator(_as_mix), Field(min_length=1)]
+Mix = Annotated[
+    dict[FileName, Positive],
+    BeforeValidator(_as_mix, json_schema_input_type=Names | dict[Name, Positive]),
+    Field(min_length=1),
+]
 Mention = tuple[str, Keys]  # a name, and the keys that lead to it
 
 # Keys that cannot stand together, with the reason.
@@ -81,30 +85,30 @@ CLASHES = (
 class Group(Settings):
     count: int | None = Field(None, ge=1, le=MAX_AGENTS)
     density: float | None = Field(None, gt=0, le=10)  # people per m²
-    spawn: Name | None = None
-    points: FileName | None = None
+    spawn: Name | None = None  # the area to start in
+    points: FileName | None = None  # a CSV file of starts, in place of spawn
     formation: Formation | None = None
-    facing: Facing | None = None
-    emit: Emit | None = None
-    delay: Span | None = None
+    facing: Facing | None = None  # degrees from +X, an area or a point
+    emit: Emit | None = None  # agents a second, in place of all at once
+    delay: Span | None = None  # seconds before setting off, or a range
 
-    route: Annotated[tuple[Stop, ...], OrNoItems] = ()
-    loop: bool = False
-    wander: Wander | None = None
-    goal: Annotated[Target | None, NoneIsNothing] = None
+    route: Annotated[tuple[Stop, ...], OrNoItems] = ()  # stops on the way to the goal
+    loop: bool = False  # go round the route for ever
+    wander: Wander | None = None  # areas to stroll among
+    goal: Annotated[Target | None, NoneIsNothing] = None  # an area, or the nearest of a list
     roam: bool = False  # no goal and no mark: the brain goes where it likes
-    arrive: Time | None = None
+    arrive: Time | None = None  # the time to reach the goal at
     on_arrival: Arrival | None = None
     companions: Companions | None = None
-    station: Station | None = None
+    station: Station | None = None  # a leader to keep formation on
     plan: Plan | None = None  # comes before the orders above, while there is someone to chase or flee
 
     side: Name | None = None  # those of another side are foes
-    brain: Mix = Field(default={"walker": 1.0})
+    brain: Mix = Field(default={"walker": 1.0})  # a name or a file; a list or weights mix several
     body: Annotated[Name, AnyCase] = "pedestrian"
-    speed: Speed = Speed.model_validate({})
-    height: Height = Height.model_validate({})
-    radius: Radius = Radius.model_validate({})
+    speed: Speed = Speed.model_validate({})  # m/s
+    height: Height = Height.model_validate({})  # m
+    radius: Radius = Radius.model_validate({})  # m
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -138,7 +142,7 @@ class Region(Settings):
     start: Time | None = None
     end: Time | None = None
     stagger: Stagger | None = None
-    latch: bool = False
+    latch: bool = False  # the changes last after leaving
 
     brain: FileName | None = None
     speed: Speed | None = None

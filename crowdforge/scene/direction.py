@@ -17,7 +17,14 @@ def _both_ends(value: Any) -> Any:
 
 
 # A number, or a range that each agent draws its own number from.
-Span = Annotated[Range, BeforeValidator(_both_ends)]
+Span = Annotated[Range, BeforeValidator(_both_ends, json_schema_input_type=float | Range)]
+Spacing = Annotated[
+    tuple[Positive, Positive],
+    BeforeValidator(
+        lambda value: value if isinstance(value, list | tuple) else (value, value),
+        json_schema_input_type=Positive | tuple[Positive, Positive],
+    ),
+]
 # In plan, with a height where there are several floors.
 Spot = Annotated[tuple[Coordinate, ...], Field(min_length=2, max_length=3)]
 
@@ -100,10 +107,7 @@ class Wander(Settings):
 class Formation(Settings):
     short_keys = ("shape",)
     shape: Annotated[Literal["rows", "staggered", "wedge", "rings"], AnyCase] = "rows"
-    # Side to side, and front to back; m.
-    spacing: Annotated[
-        tuple[Positive, Positive], BeforeValidator(lambda v: v if isinstance(v, list | tuple) else (v, v))
-    ] = (1.0, 1.0)
+    spacing: Spacing = (1.0, 1.0)  # side to side, and front to back; m
     columns: int | None = Field(None, ge=1)
     jitter: float = Field(0.04, ge=0, le=10)  # m
 

@@ -31,6 +31,12 @@ def _tiles(value: Any) -> Any:
     return tiles
 
 
+Tiles = Annotated[
+    tuple[Tile, ...],
+    BeforeValidator(_tiles, json_schema_input_type=Annotated[Literal["random"], AnyCase] | Tile | list[Tile]),
+]
+
+
 class Rules(Settings):
     """The defaults are those of Katz, Rawson and Velasco's Evolving Combat Robots."""
 
@@ -49,7 +55,7 @@ class Rules(Settings):
 class Squad(Settings):
     """A group of fighters."""
 
-    start: Annotated[tuple[Tile, ...], BeforeValidator(_tiles)]  # none, if they are drawn for each battle
+    start: Tiles  # a column and a row, or a list of those; random leaves it empty
     count: int | None = Field(None, ge=1, le=MAX_FIGHTERS)
     facing: Annotated[Literal["up", "right", "down", "left", "random"], AnyCase] = "random"
     side: Name | None = None  # by default, the group's name

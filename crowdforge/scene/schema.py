@@ -30,27 +30,27 @@ def exact_fps(fps: float) -> float:
 
 
 class SceneSpec(Settings):
-    version: int = Field(VERSION, ge=1)
-    duration: Time | None = None
-    frames: tuple[int, int] | None = None
+    version: int = Field(VERSION, ge=1)  # of the scene format
+    duration: Time | None = None  # seconds; or give frames
+    frames: tuple[int, int] | None = None  # the first and the last; or give a duration
     fps: Annotated[float, AfterValidator(exact_fps)] = Field(24.0, gt=0, le=MAX_FPS)
-    preroll: float = Field(0.0, ge=0, le=MAX_SECONDS)
-    handles: int = Field(0, ge=0, le=10_000)
-    seed: int = Field(1, ge=0, le=MAX_SEED)
-    step: Interval = Field(0.1, ge=0.001, le=0.2)
-    set: SetSpec
-    coordinates: Annotated[Literal["world", "set"], AnyCase] = "world"
-    areas: Annotated[dict[Name, Shape], OrNoKeys] = Field(default_factory=dict)
-    groups: dict[Name, Group] = Field(min_length=1)
+    preroll: float = Field(0.0, ge=0, le=MAX_SECONDS)  # seconds simulated before the first frame
+    handles: int = Field(0, ge=0, le=10_000)  # extra frames at each end
+    seed: int = Field(1, ge=0, le=MAX_SEED)  # another seed is another take
+    step: Interval = Field(0.1, ge=0.001, le=0.2)  # seconds between simulation steps
+    set: SetSpec  # a mesh, a floor plan or a typed floor
+    coordinates: Annotated[Literal["world", "set"], AnyCase] = "world"  # that shapes are typed in
+    areas: Annotated[dict[Name, Shape], OrNoKeys] = Field(default_factory=dict)  # shapes, by name
+    groups: dict[Name, Group] = Field(min_length=1)  # the crowd, by name
     regions: Annotated[tuple[Region, ...], OrNoItems] = Field((), max_length=MAX_REGIONS)
     movers: Annotated[dict[Name, Mover], OrNoKeys] = Field(default_factory=dict)
     roads: Annotated[dict[Name, Road], OrNoKeys] = Field(default_factory=dict)
     items: Annotated[dict[Name, Item], OrNoKeys] = Field(default_factory=dict)
     # A rule's own settings are checked by the engine, which knows the rules.
     rules: Annotated[dict[Name, PartSettings], OrNoKeys] = Field(default_factory=dict)
-    task: Task | None = None
+    task: Task | None = None  # what counts as success in training and evaluation
     outcomes: Annotated[dict[Name, Outcome], OrNoKeys] = Field(default_factory=dict)
-    locked: Locked | None = None
+    locked: Locked | None = None  # an earlier trace to play back
     reroute: bool = True
     navigation_points: int = Field(1000, ge=10, le=MAX_POINTS)
     brains: Annotated[dict[Name, dict[str, Any]], OrNoKeys] = Field(default_factory=dict)

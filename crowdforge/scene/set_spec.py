@@ -12,7 +12,8 @@ def _name_as_object(value: Any) -> Any:
     return {"object": value} if isinstance(value, str | int) else value
 
 
-Things = Annotated[tuple[Annotated[Shape, BeforeValidator(_name_as_object)], ...], OneOrMore, OrNoItems]
+Thing = Annotated[Shape, BeforeValidator(_name_as_object, json_schema_input_type=Shape | str)]
+Things = Annotated[tuple[Thing, ...], OneOrMore, OrNoItems]
 
 
 class Scatter(Settings):
@@ -39,20 +40,20 @@ class Maze(Settings):
 
 
 class SetSpec(Settings):
-    file: FileName | None = None
-    floor: Shape | None = None
-    obstacles: Things = ()
+    file: FileName | None = None  # OBJ, glTF, STL, PLY, USD or WKT, from the scene's folder
+    floor: Shape | None = None  # in place of a file
+    obstacles: Things = ()  # shapes, or names of objects
     scatter: Scatter | None = None
     maze: Maze | None = None
-    ignore: Things = ()
+    ignore: Things = ()  # objects to leave out
     keep: Annotated[Names, OrNoItems] = ()
-    crop: Shape | None = None
+    crop: Shape | None = None  # only the part inside this is used
     up: Annotated[Literal["y", "z"], AnyCase] | None = None
     units: Annotated[Literal["m", "cm", "mm", "ft", "in"], AnyCase] | None = None
     scale: float = Field(1.0, gt=0)
-    max_step: float = Field(0.3, gt=0, le=2)
+    max_step: float = Field(0.3, gt=0, le=2)  # m
     max_slope: float = Field(45.0, gt=0, le=80)  # degrees
-    headroom: float = Field(1.8, ge=0.1, le=100)
+    headroom: float = Field(1.8, ge=0.1, le=100)  # m
 
     @property
     def is_mesh(self) -> bool:

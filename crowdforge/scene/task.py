@@ -14,7 +14,13 @@ from crowdforge.scene.values import AnyCase, Interval, Name, Names, OrNoKeys, Po
 
 Layout = Annotated[Literal["fixed", "fresh"], AnyCase]
 # An output's weight for each input, such as "target.left". A bare number is a constant.
-Reflex = Annotated[dict[str, float], BeforeValidator(lambda v: v if isinstance(v, dict) else {"bias": v})]
+Reflex = Annotated[
+    dict[str, float],
+    BeforeValidator(
+        lambda value: value if isinstance(value, dict) else {"bias": value},
+        json_schema_input_type=float | dict[str, float],
+    ),
+]
 
 
 class Bounds(Settings):
@@ -106,9 +112,7 @@ class Control(Settings):
 class Task(Settings):
     """With a task, an episode of training or evaluation is the whole scene, from other starts."""
 
-    layout: Layout | None = (
-        None  # fixed trains on the shot's own starts; the default where there are outcomes
-    )
+    layout: Layout | None = None  # fixed trains on the shot's own starts; the default with outcomes
     agents: int | None = Field(None, ge=1, le=MAX_AGENTS)  # in an episode; by default the scene's own
     step: Interval | None = Field(None, ge=0.001, le=1)  # in training only, where a longer one saves time
     sets: int = Field(50, ge=1, le=1000)  # the most draws of a generated set to use

@@ -53,7 +53,8 @@ Names = Annotated[tuple[Name, ...], OneOrMore]
 # A part's own settings are checked by the engine, which knows the parts.
 PartSettings = Annotated[dict[str, Any], OrNoKeys]
 Positive = Annotated[float, Field(gt=0)]
-Interval = Annotated[float, BeforeValidator(_quotient)]  # seconds, as a number or as in 1/30
+# Seconds, as a number or as in 1/30.
+Interval = Annotated[float, BeforeValidator(_quotient, json_schema_input_type=float | str)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Coordinate = Annotated[float, Field(ge=-1e12, le=1e12)]
 Point = Annotated[tuple[Coordinate, Coordinate], BeforeValidator(_two_numbers)]
