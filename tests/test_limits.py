@@ -25,6 +25,8 @@ NODE = '{"activation": "tanh", "slope": 1, "bias": 0, "edges": []},'
         ("scene.yaml", "seed: 7", "seed: " + "[" * 40 + "]" * 40, "nested more than 32"),
         ("scene.yaml", "seed: 7\n", BOMB, "more than 1,000,000 values"),
         ("scene.yaml", "speed: 1.8", "speed: .nan", "finite"),
+        ("scene.yaml", "sd: 0.1", "sd: 1e300", "sd: should be less"),
+        ("scene.yaml", "[1.2, 0.6, 1]", "[1e300, 0.6, 1]", "should be less"),
         ("scene.yaml", "threat:", "threat: {reach: .inf}", "finite"),
         ("floor.wkt", "116 ", "11000 ", "across"),
         ("floor.wkt", "116 208", "116 nan", "floor.wkt"),

@@ -39,7 +39,10 @@ class Commands(click.Group):
         except MemoryError:
             click.echo("Out of memory. Use fewer agents or frames, or a smaller set.", err=True)
             ctx.exit(1)
-        except KeyboardInterrupt:
+        except (KeyboardInterrupt, ImportError) as error:
+            # A compiled module that is interrupted as it loads reports a failed import.
+            if isinstance(error, ImportError) and not isinstance(error.__context__, KeyboardInterrupt):
+                raise
             click.echo("Stopped.", err=True)
             ctx.exit(INTERRUPTED)
 

@@ -52,7 +52,8 @@ FileName = Annotated[Name, AfterValidator(_portable)]
 Names = Annotated[tuple[Name, ...], OneOrMore]
 # A part's own settings are checked by the engine, which knows the parts.
 PartSettings = Annotated[dict[str, Any], OrNoKeys]
-Positive = Annotated[float, Field(gt=0)]
+# Bounded, since the engine's float32 would take a larger number, or its square, for infinity.
+Positive = Annotated[float, Field(gt=0, le=1e12)]
 # Seconds, as a number or as in 1/30.
 Interval = Annotated[float, BeforeValidator(_quotient, json_schema_input_type=float | str)]
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -116,7 +117,7 @@ class Spread(Settings):
 
     short_keys = ("mean",)
     mean: Positive
-    sd: Annotated[float, Field(ge=0)]
+    sd: Annotated[float, Field(ge=0, le=1e12)]
     min: Positive
     max: Positive
 

@@ -4,16 +4,26 @@ from collections.abc import Iterator
 
 import bpy
 import numpy as np
+from crowdforge_blender import Refusal
 from crowdforge_blender.camera import add_camera, add_shot_camera, wide_view
 from crowdforge_blender.crowd import import_crowd, set_timing
 from crowdforge_blender.daylight import add_daylight, set_rendering
+
+
+def save(blend: str) -> None:
+    try:
+        bpy.ops.wm.save_as_mainfile(filepath=blend, compress=True)
+    except RuntimeError as error:
+        raise Refusal(
+            f"Blender cannot write the scene: {str(error).strip().removeprefix('Error: ')}"
+        ) from None
 
 
 def main(usd: str, blend: str, places: list[list[float]]) -> Iterator[tuple[float, ...]]:
     """Yield the scene's origin in the world, if the set had to be moved."""
     bpy.context.preferences.filepaths.save_version = 0
     # Paths can be relative only to a file that exists.
-    bpy.ops.wm.save_as_mainfile(filepath=blend)
+    save(blend)
     crowd = import_crowd(usd)
     set_timing(crowd)
     set_rendering()
@@ -31,6 +41,6 @@ def main(usd: str, blend: str, places: list[list[float]]) -> Iterator[tuple[floa
             viewport.region_3d.view_distance = np.linalg.norm(middle - camera.location)
             viewport.region_3d.view_perspective = "CAMERA"
     bpy.ops.file.make_paths_relative()  # the importer leaves textures absolute
-    bpy.ops.wm.save_as_mainfile(filepath=blend, compress=True)
+    save(blend)
     if any(crowd.origin):
         yield crowd.origin

@@ -146,5 +146,5 @@ def test_the_dead_and_the_talking_are_not_stuck_and_the_dead_touch_nobody(tmp_pa
 
 @pytest.mark.parametrize(("time", "agent"), [(1.0, 9), (np.nan, 0)])
 def test_an_impossible_event_is_refused(tmp_path, time, agent):
-    with pytest.raises(CrowdforgeError, match="an event has no finite time, or names an agent"):
+    with pytest.raises(CrowdforgeError, match="the trace is damaged: events/"):
         summary_of(tmp_path, plan(seconds(2), 0), events=arrivals([time], [agent]))
