@@ -2,6 +2,7 @@
 
 import csv
 import math
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -60,7 +61,20 @@ def read_columns(path: Path, required: Sequence[str], optional: Sequence[str]) -
         raise CrowdforgeError(f'{path}:{line}: {name} should be a number such as 12.5, not "{text}".')
 
     values = {name: np.array([number(line, row, name) for line, row in rows]) for name in wanted}
+    if reader.dialect.delimiter == ";":
+        _check_points(path, [(line, row[names.index(name)]) for line, row in rows for name in wanted])
     return Columns(values, [line for line, _ in rows])
+
+
+def _check_points(path: Path, cells: list[tuple[int, str]]) -> None:
+    """Where spreadsheets write semicolons, a point usually marks thousands."""
+    pointed = [(line, text.strip()) for line, text in cells if "." in text]
+    if pointed and all(re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}", text) for _, text in pointed):
+        line, text = pointed[0]
+        raise CrowdforgeError(
+            f'{path}:{line}: "{text}" could be {text.replace(".", "")}. '
+            "Write thousands with no separator, or if it is a decimal, put commas between values."
+        )
 
 
 def _is_comment(row: list[str]) -> bool:

@@ -53,4 +53,4 @@ def _split_by_comma(whole: Node, part: Node) -> bool:
 
 
 def _is_whole(node: Node) -> bool:
-    return node.tag == "tag:yaml.org,2002:int"
+    return isinstance(node, ScalarNode) and node.tag == "tag:yaml.org,2002:int"

@@ -21,6 +21,7 @@ def test_a_spreadsheet_export_is_read(tmp_path, between):
     ("text", "expected"),
     [
         ("x;y\n1,5;2", ':2: x: "1,5" has a comma'),
+        ("x;y\n1;2\n3;1.250", ':3: "1.250" could be 1250'),
         ("1,2\n3,4", ':1: no column named "x"'),
         ("x,y\n1,5,2,5", ":2: has more values than there are names"),
         ("x,y\n1,2\n3", ':3: y should be a number such as 12.5, not ""'),
