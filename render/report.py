@@ -17,7 +17,8 @@ from crowdforge.files import replacing
 from crowdforge.render import palette
 from crowdforge.render.set_drawing import draw_set
 from crowdforge.trace import Header, open_trace
-from crowdforge.trace.measures import EVERYONE, STUCK_FOR_S, Histogram, Measures, measure
+from crowdforge.trace.gauges import EVERYONE, Histogram
+from crowdforge.trace.measures import STUCK_FOR_S, Measures, measure
 
 LAYOUT = [["map", "map", "arrivals"], ["map", "map", "speed"], ["speeds", "crowding", "contacts"]]
 STYLE: dict[Any, Any] = {
@@ -50,10 +51,7 @@ def report(
     if plots is not None:
         with replacing(Path(plots)) as scratch, rc_context(STYLE):
             _page(measures).savefig(scratch, format="png")
-    summary, header = measures.summary(), measures.header
-    for group, body in zip(header.groups, header.bodies, strict=True):
-        summary["groups"][group]["body"] = body
-    return summary
+    return measures.summary()
 
 
 def _page(measures: Measures) -> Figure:
