@@ -73,7 +73,7 @@ def export(
     recentre: put the trace's origin at the export's, instead of keeping the set's place.
     events: False leaves out the events and their markers.
     """
-    from crowdforge.exporters.shot import open_shot
+    from crowdforge.exporters.opening import open_shot
 
     trace, output = Path(trace), Path(output)
     form = _format(output, format_options)
@@ -90,7 +90,7 @@ def export(
         camera=camera,
         heroes=heroes,
         hero_ids=hero_ids,
-        clips=None if clips is None else Path(clips),
+        clips=clips,
         edits=edits,
         up=up or form.up,
         units=units or form.units,

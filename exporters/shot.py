@@ -4,30 +4,25 @@ Shapes use F for the chosen frames and n for the chosen agents.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache, cached_property
-from numbers import Integral
-from os import PathLike
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from crowdforge.errors import CrowdforgeError, suggest
 from crowdforge.exporters.camera import Camera
 from crowdforge.exporters.space import Space
 from crowdforge.motion import quaternions
 from crowdforge.motion.action import perform
-from crowdforge.motion.cast import Cast, Look, Troupe, deal
+from crowdforge.motion.cast import Cast
 from crowdforge.motion.character import Character
 from crowdforge.motion.cues import Cues, cue_blocks
 from crowdforge.motion.footlock import lock_feet
 from crowdforge.motion.plays import Call, Plays
 from crowdforge.motion.skeleton import Pose
 from crowdforge.motion.treads import Treads
-from crowdforge.trace import Frames, Header, PropFrames, Trace, open_trace
+from crowdforge.trace import Frames, Header, PropFrames, Trace
 from crowdforge.trace.timeline import Timeline
 
 Progress = Callable[[int, int], None]
@@ -142,7 +137,9 @@ class Shot:
             batch = self.heroes[first : first + batch_size]
             _, frames, cues = zip(*self.cue_blocks(batch, everything), strict=True)
             for column, agent in enumerate(batch):
-                yield self._bake(int(agent), Frames(*_column(frames, column)), Cues(*_column(cues, column)))
+                yield self._bake(
+                    int(agent), Frames(*column_of(frames, column)), Cues(*column_of(cues, column))
+                )
 
     def prop_frames(self) -> PropFrames:
         return self.trace.prop_frames(self.indices.start, self.indices.stop)
@@ -178,102 +175,6 @@ class Shot:
         return Hero(agent, position, frames.heading[cut], frames.active[cut], pose)
 
 
-@contextmanager
-def open_shot(
-    trace: Path,
-    *,
-    frames: tuple[int, int] | None = None,
-    ids: Sequence[int] | None = None,
-    groups: Sequence[str] | None = None,
-    camera: str | PathLike[str] | None = None,
-    heroes: int = 0,
-    hero_ids: Sequence[int] | None = None,
-    clips: Path | None = None,
-    edits: str | PathLike[str] | None = None,
-    up: str | None = None,
-    units: str | None = None,
-    start_frame: int | None = None,
-    recentre: bool = False,
-    events: bool = True,
-) -> Iterator[Shot]:
-    """`export` describes the options."""
-    with open_trace(trace) as opened:
-        header = opened.header
-        indices = opened.indices(frames)
-        first = indices.start + (header.start_frame if start_frame is None else start_frame - header.handles)
-        agents = _choose_agents(opened, ids, groups, hero_ids)
-        viewer = None if camera is None else _camera(camera, header)
-        troupe, edited, recast, calls = _directed(opened, clips, None if edits is None else Path(edits))
-        nearest = viewer.by_nearness(edited, agents, indices) if viewer and heroes else None
-        yield Shot(
-            trace=edited,
-            cast=deal(edited.header, agents, troupe, recast),
-            calls=calls,
-            space=Space.of(header, up=up, units=units, recentre=recentre),
-            indices=indices,
-            frames=range(first, first + len(indices)),
-            agents=agents,
-            heroes=_choose_heroes(header.agents.id[agents], heroes, hero_ids or (), nearest),
-            camera=viewer,
-            events=events,
-        )
-
-
-def _camera(camera: str | PathLike[str], header: Header) -> Camera:
-    from crowdforge.exporters.camera_choice import load_camera
-
-    return load_camera(camera, header)
-
-
-def _directed(
-    trace: Trace, clips: Path | None, edits: Path | None
-) -> tuple[Troupe, Trace, dict[int, Look], tuple[Call, ...]]:
-    """The readers are slow to import, so a plain crowd goes without."""
-    troupe = Troupe()
-    if clips is not None:
-        from crowdforge.motion import cast_list
-
-        troupe = cast_list.load(clips, trace)
-    if edits is None:
-        return troupe, trace, {}, ()
-    from crowdforge.motion import edits as edit_list
-
-    return troupe, *edit_list.load(edits, trace, troupe)
-
-
-def _choose_agents(
-    trace: Trace, ids: Sequence[int] | None, groups: Sequence[str] | None, hero_ids: Sequence[int] | None
-) -> NDArray:
-    header = trace.header
-    named = [*(ids or ()), *(hero_ids or ())]
-    if unknown := sorted(set(named) - set(header.agents.id.tolist())):
-        examples = ", ".join(map(str, np.sort(header.agents.id)[:3]))
-        raise CrowdforgeError(
-            f"{trace.path}: no agent has the id {', '.join(map(str, unknown[:10]))}. "
-            f"Ids are not counted from 0: the lowest here are {examples}."
-        )
-    for group in groups or ():
-        if group not in header.groups:
-            raise CrowdforgeError(
-                f'{trace.path}: no group is named "{group}". {suggest(group, header.groups)}'
-            )
-    chosen = np.full(len(header.agents.id), ids is None and groups is None)
-    chosen |= np.isin(header.agents.id, named)
-    chosen |= np.isin(header.agents.group, [header.groups.index(group) for group in groups or ()])
-    if not chosen.any():
-        raise CrowdforgeError(f"{trace.path}: that choice holds no agents. Choose other ids or groups.")
-    return np.flatnonzero(chosen)
-
-
-def _choose_heroes(ids: NDArray, count: int, hero_ids: Sequence[int], nearest: NDArray | None) -> NDArray:
-    if not isinstance(count, Integral) or count < 0:
-        raise CrowdforgeError(f"There cannot be {count} heroes. Give 0 or more.")
-    order = np.argsort(ids) if nearest is None else nearest
-    named = np.isin(ids[order], hero_ids)
-    heroes = order[named | (np.cumsum(~named) <= count - named.sum())]
-    return heroes[np.argsort(ids[heroes])]
-
-
-def _column(blocks: Sequence[tuple[NDArray, ...]], column: int) -> list[NDArray]:
+def column_of(blocks: Sequence[tuple[NDArray, ...]], column: int) -> list[NDArray]:
     """One agent's share of each field, joined over the blocks."""
     return [np.concatenate([part[:, column] for part in parts]) for parts in zip(*blocks, strict=True)]

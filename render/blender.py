@@ -20,7 +20,8 @@ from crowdforge.exporters import usd
 from crowdforge.exporters.blender import survey
 from crowdforge.exporters.blender.process import find_blender
 from crowdforge.exporters.camera import LENS_MM, LENSES_MM
-from crowdforge.exporters.shot import Shot, open_shot
+from crowdforge.exporters.opening import open_picture_shot
+from crowdforge.exporters.shot import Shot
 from crowdforge.files import replacing
 from crowdforge.render.busiest import busiest_frame, seen_by
 
@@ -73,17 +74,8 @@ def render(
     _check_picture(output, size or SIZE, engine, samples)
     _check_view(camera, view, lens)
     with (
-        open_shot(
-            Path(trace),
-            camera=camera,
-            heroes=heroes,
-            hero_ids=hero_ids,
-            clips=None if clips is None else Path(clips),
-            edits=edits,
-            up="z",
-            units="m",
-            recentre=True,
-            events=events,
+        open_picture_shot(
+            trace, camera=camera, heroes=heroes, hero_ids=hero_ids, clips=clips, edits=edits, events=events
         ) as shot,
         TemporaryDirectory(prefix="crowdforge-") as scratch,
     ):

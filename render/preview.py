@@ -15,7 +15,8 @@ from PIL import Image
 
 from crowdforge.errors import CrowdforgeError, suggest
 from crowdforge.exporters.camera import Camera
-from crowdforge.exporters.shot import Shot, open_shot
+from crowdforge.exporters.opening import open_picture_shot
+from crowdforge.exporters.shot import Shot
 from crowdforge.files import replacing
 from crowdforge.render.backdrop import LARGEST_SIDE, SMALLEST_SIZE, View
 from crowdforge.render.busiest import busiest_frame, seen_by, within
@@ -81,17 +82,8 @@ def preview(
             "--window and --trail are for the view from above. Leave them out, or --camera."
         )
     with (
-        open_shot(
-            Path(trace),
-            camera=camera,
-            heroes=heroes,
-            hero_ids=hero_ids,
-            clips=None if clips is None else Path(clips),
-            edits=edits,
-            up="z",
-            units="m",
-            recentre=True,
-            events=events,
+        open_picture_shot(
+            trace, camera=camera, heroes=heroes, hero_ids=hero_ids, clips=clips, edits=edits, events=events
         ) as shot,
         replacing(output) as scratch,
     ):

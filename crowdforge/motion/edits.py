@@ -107,7 +107,7 @@ def load(path: Path, trace: Trace, troupe: Troupe) -> Edits:
 
 class _Reader:
     def __init__(self, path: Path, trace: Trace, troupe: Troupe) -> None:
-        self.yaml, self.trace, self.troupe = load_yaml(Path(path)), trace, troupe
+        self.yaml, self.trace, self.troupe = load_yaml(path), trace, troupe
         self.listed = self.yaml.parse(_EditList)
         self.places = {agent_id: place for place, agent_id in enumerate(trace.header.agents.id.tolist())}
         self.changes: dict[int, Change] = defaultdict(Change)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from crowdforge.exporters.maya.ascii import MayaFile, legal, unused
 from crowdforge.exporters.maya.meshes import write_polyline
-from crowdforge.exporters.shot import Shot
+from crowdforge.exporters.shot import Shot, column_of
 from crowdforge.exporters.space import Space
 from crowdforge.trace.records import PEDESTRIAN
 
@@ -53,10 +53,7 @@ def tracks(shot: Shot) -> Iterator[Track]:
             for _, frames, cues in shot.cue_blocks(chosen, shot.indices)
         ]
         for column in range(len(chosen)):
-            fields = (
-                np.concatenate([part[:, column] for part in parts]) for parts in zip(*blocks, strict=True)
-            )
-            yield Track(first + column, *fields)
+            yield Track(first + column, *column_of(blocks, column))
 
 
 def tilt_plug(file: MayaFile, space: Space) -> tuple[str, int]:

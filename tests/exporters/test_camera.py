@@ -9,7 +9,7 @@ from scripted import flat_set, scripted_trace, skirmish
 
 from crowdforge import CrowdforgeError, export
 from crowdforge.commands import main
-from crowdforge.exporters.shot import open_shot
+from crowdforge.exporters.opening import open_shot
 
 SIZE = (1280, 720)
 ORIGIN = np.array([40.0, -30.0, 2.0])

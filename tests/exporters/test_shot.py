@@ -7,7 +7,7 @@ from walks import journey, trace_of
 
 from crowdforge.commands import main
 from crowdforge.exporters import export
-from crowdforge.exporters.shot import open_shot
+from crowdforge.exporters.opening import open_shot
 
 
 @pytest.fixture

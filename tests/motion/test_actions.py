@@ -6,7 +6,7 @@ from rigs import PLAIN, SKELETON, Saved, performed, write_bvh, write_gltf, write
 from walks import FPS, TIME, journey, trace_of
 
 from crowdforge.errors import CrowdforgeError
-from crowdforge.exporters.shot import open_shot
+from crowdforge.exporters.opening import open_shot
 from crowdforge.motion import cast_list, cues, quaternions
 from crowdforge.motion.cues import Cues
 from crowdforge.motion.mannequin import mannequin

@@ -14,7 +14,7 @@ from walks import journey, trace_of
 
 from crowdforge.errors import CrowdforgeError
 from crowdforge.exporters import export
-from crowdforge.exporters.shot import open_shot
+from crowdforge.exporters.opening import open_shot
 from crowdforge.motion.mannequin import mannequin
 
 MIXED = """

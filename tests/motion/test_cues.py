@@ -6,7 +6,7 @@ from scripted import played_by, scripted_trace
 from walks import FPS, TIME, journey, pulse, trace_of
 
 from crowdforge.errors import CrowdforgeError
-from crowdforge.exporters.shot import open_shot
+from crowdforge.exporters.opening import open_shot
 from crowdforge.motion import cues as cue_module
 from crowdforge.motion.character import Actor
 from crowdforge.motion.cues import Cues

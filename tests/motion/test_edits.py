@@ -17,7 +17,7 @@ import crowdforge
 from crowdforge.commands import main
 from crowdforge.exporters import export
 from crowdforge.exporters.blender.process import find_blender
-from crowdforge.exporters.shot import open_shot
+from crowdforge.exporters.opening import open_shot
 from crowdforge.motion.cast import Troupe
 from crowdforge.motion.edits import load
 from crowdforge.trace import Events, open_trace

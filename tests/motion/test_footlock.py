@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from walks import FPS, TIME, journey, pulse, trace_of
 
-from crowdforge.exporters.shot import open_shot
+from crowdforge.exporters.opening import open_shot
 from crowdforge.motion import quaternions
 
 

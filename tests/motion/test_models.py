@@ -11,7 +11,7 @@ from stages import heroes_of, instance_matrices, instancer_of, moved, open_stage
 
 from crowdforge.errors import CrowdforgeError
 from crowdforge.exporters import export
-from crowdforge.exporters.shot import open_shot
+from crowdforge.exporters.opening import open_shot
 from crowdforge.motion.models import built_in
 
 BODIES = ("vehicle", "mouse", "robot", "boat", "a plugin's")

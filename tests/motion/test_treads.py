@@ -5,7 +5,7 @@ import pytest
 from scripted import flat_set
 from walks import FPS, journey, trace_of
 
-from crowdforge.exporters.shot import open_shot
+from crowdforge.exporters.opening import open_shot
 from crowdforge.motion.treads import Treads
 from crowdforge.trace import Mesh
 

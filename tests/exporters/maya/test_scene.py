@@ -12,7 +12,7 @@ from crowdforge.commands import main
 from crowdforge.errors import CrowdforgeError
 from crowdforge.exporters import export, maya
 from crowdforge.exporters.maya import paths
-from crowdforge.exporters.shot import open_shot
+from crowdforge.exporters.opening import open_shot
 from crowdforge.motion.character import Material, Texture
 from crowdforge.motion.mannequin import mannequin
 from crowdforge.motion.skeleton import Pose

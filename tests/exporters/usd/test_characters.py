@@ -24,7 +24,7 @@ from walks import journey, pulse, trace_of
 
 from crowdforge import simulate
 from crowdforge.exporters import export, usd
-from crowdforge.exporters.shot import open_shot
+from crowdforge.exporters.opening import open_shot
 from crowdforge.motion.character import Actor, Material, Texture, rest_normals
 from crowdforge.motion.mannequin import mannequin
 

@@ -1,0 +1,120 @@
+"""Open a trace as a shot: choose its frames, agents and heroes, and read its camera, clips and edits."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from numbers import Integral
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crowdforge.errors import CrowdforgeError, suggest
+from crowdforge.exporters.camera import Camera
+from crowdforge.exporters.shot import Shot
+from crowdforge.exporters.space import Space
+from crowdforge.motion.cast import Look, Troupe, deal
+from crowdforge.motion.plays import Call
+from crowdforge.trace import Header, Trace, open_trace
+
+
+@contextmanager
+def open_shot(
+    trace: str | PathLike[str],
+    *,
+    frames: tuple[int, int] | None = None,
+    ids: Sequence[int] | None = None,
+    groups: Sequence[str] | None = None,
+    camera: str | PathLike[str] | None = None,
+    heroes: int = 0,
+    hero_ids: Sequence[int] | None = None,
+    clips: str | PathLike[str] | None = None,
+    edits: str | PathLike[str] | None = None,
+    up: str | None = None,
+    units: str | None = None,
+    start_frame: int | None = None,
+    recentre: bool = False,
+    events: bool = True,
+) -> Iterator[Shot]:
+    """`export` describes the options."""
+    with open_trace(Path(trace)) as opened:
+        header = opened.header
+        indices = opened.indices(frames)
+        first = indices.start + (header.start_frame if start_frame is None else start_frame - header.handles)
+        agents = _choose_agents(opened, ids, groups, hero_ids)
+        viewer = None if camera is None else _camera(camera, header)
+        troupe, edited, recast, calls = _directed(opened, clips, edits)
+        nearest = viewer.by_nearness(edited, agents, indices) if viewer and heroes else None
+        yield Shot(
+            trace=edited,
+            cast=deal(edited.header, agents, troupe, recast),
+            calls=calls,
+            space=Space.of(header, up=up, units=units, recentre=recentre),
+            indices=indices,
+            frames=range(first, first + len(indices)),
+            agents=agents,
+            heroes=_choose_heroes(header.agents.id[agents], heroes, hero_ids or (), nearest),
+            camera=viewer,
+            events=events,
+        )
+
+
+def open_picture_shot(trace: str | PathLike[str], **options: Any) -> AbstractContextManager[Shot]:
+    """In the trace's own space, where pictures are drawn."""
+    return open_shot(trace, up="z", units="m", recentre=True, **options)
+
+
+def _camera(camera: str | PathLike[str], header: Header) -> Camera:
+    from crowdforge.exporters.camera_choice import load_camera
+
+    return load_camera(camera, header)
+
+
+def _directed(
+    trace: Trace, clips: str | PathLike[str] | None, edits: str | PathLike[str] | None
+) -> tuple[Troupe, Trace, dict[int, Look], tuple[Call, ...]]:
+    """The readers are slow to import, so a plain crowd goes without."""
+    troupe = Troupe()
+    if clips is not None:
+        from crowdforge.motion import cast_list
+
+        troupe = cast_list.load(Path(clips), trace)
+    if edits is None:
+        return troupe, trace, {}, ()
+    from crowdforge.motion import edits as edit_list
+
+    return troupe, *edit_list.load(Path(edits), trace, troupe)
+
+
+def _choose_agents(
+    trace: Trace, ids: Sequence[int] | None, groups: Sequence[str] | None, hero_ids: Sequence[int] | None
+) -> NDArray:
+    header = trace.header
+    named = [*(ids or ()), *(hero_ids or ())]
+    if unknown := sorted(set(named) - set(header.agents.id.tolist())):
+        examples = ", ".join(map(str, np.sort(header.agents.id)[:3]))
+        raise CrowdforgeError(
+            f"{trace.path}: no agent has the id {', '.join(map(str, unknown[:10]))}. "
+            f"Ids are not counted from 0: the lowest here are {examples}."
+        )
+    for group in groups or ():
+        if group not in header.groups:
+            raise CrowdforgeError(
+                f'{trace.path}: no group is named "{group}". {suggest(group, header.groups)}'
+            )
+    chosen = np.full(len(header.agents.id), ids is None and groups is None)
+    chosen |= np.isin(header.agents.id, named)
+    chosen |= np.isin(header.agents.group, [header.groups.index(group) for group in groups or ()])
+    if not chosen.any():
+        raise CrowdforgeError(f"{trace.path}: that choice holds no agents. Choose other ids or groups.")
+    return np.flatnonzero(chosen)
+
+
+def _choose_heroes(ids: NDArray, count: int, hero_ids: Sequence[int], nearest: NDArray | None) -> NDArray:
+    if not isinstance(count, Integral) or count < 0:
+        raise CrowdforgeError(f"There cannot be {count} heroes. Give 0 or more.")
+    order = np.argsort(ids) if nearest is None else nearest
+    named = np.isin(ids[order], hero_ids)
+    heroes = order[named | (np.cumsum(~named) <= count - named.sum())]
+    return heroes[np.argsort(ids[heroes])]
