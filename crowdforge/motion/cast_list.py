@@ -10,7 +10,8 @@ from pydantic import Field
 
 from crowdforge.errors import suggest
 from crowdforge.motion.cast import NOTHING, Troupe
-from crowdforge.motion.clip_list import ClipList, FileEntry, Files, load_actors
+from crowdforge.motion.clip_files import Files
+from crowdforge.motion.clip_list import ClipList, FileEntry, load_actors
 from crowdforge.motion.looks import LookEntry
 from crowdforge.scene.source import Source, load_yaml
 from crowdforge.scene.values import FileName, Name, OrNoKeys, as_known

@@ -1,40 +1,30 @@
 """One character of the artist's own: the part of a YAML list that names its mesh, clips and actions."""
 
-import errno
 import logging
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from fnmatch import fnmatchcase
-from functools import cache
-from importlib import import_module
-from itertools import cycle
 from pathlib import Path
-from typing import Annotated, Any, Literal, NamedTuple, TypeVar
+from typing import Annotated, Any, Literal, NamedTuple
 
-import numpy as np
 from pydantic import BeforeValidator, Field
 
 from crowdforge.errors import CrowdforgeError, suggest
-from crowdforge.motion.action import Action, Playing
-from crowdforge.motion.character import ZONES, Actor, Character
+from crowdforge.motion.action import Playing
+from crowdforge.motion.character import ZONES, Actor
 from crowdforge.motion.clip import Clip
-from crowdforge.motion.importing import acting, anatomy, cycles, fitting, looping, naming, rigid
-from crowdforge.motion.importing.borrowing import borrow_actions, borrow_walk
+from crowdforge.motion.clip_files import Files
+from crowdforge.motion.importing import acting, fitting, looping, naming, rigid
+from crowdforge.motion.importing.borrowing import borrow_walk
 from crowdforge.motion.importing.clothing import clothe
+from crowdforge.motion.importing.repertoire import completed_actions, gait_choices, make_clip
 from crowdforge.motion.importing.retargeting import retarget
 from crowdforge.motion.importing.source import Part, Source, Take
-from crowdforge.motion.keying import lying
-from crowdforge.motion.skeleton import Pose, Skeleton
-from crowdforge.scene import source as yaml_source
+from crowdforge.motion.skeleton import Skeleton
 from crowdforge.scene.source import Keys, Mistake, Settings
 from crowdforge.scene.values import AnyCase, FileName, Name, Names, OneOrMore, OrNoKeys, Positive, as_known
 
-T = TypeVar("T")
-
-READERS = {".bvh": "bvh", ".glb": "gltf", ".gltf": "gltf"} | {
-    f".usd{end}": "usd" for end in ("", "a", "c", "z")
-}
 UNIT_WORDS = {"met": "m", "centimet": "cm", "millimet": "mm", "inch": "in", "foot": "ft", "feet": "ft"}
 
 log = logging.getLogger(__name__)
@@ -93,42 +83,6 @@ class _Listed(NamedTuple):
     take: Take
 
 
-class Files:
-    """The files that a list names. Each is read once, and a mistake in it is blamed on the line."""
-
-    def __init__(self, yaml: yaml_source.Source) -> None:
-        self.yaml = yaml
-        self._read = cache(_read)
-
-    def source(self, keys: Keys, file: str) -> Source:
-        return self._opened(keys, file, self._read, list(READERS), "BVH, glTF or USD")
-
-    def model(self, keys: Keys, file: str) -> list[Part]:
-        from crowdforge.motion.importing.gltf import read_model
-
-        return self._opened(keys, file, read_model, [".glb", ".gltf"], "glTF")
-
-    def hand_prop(self, keys: Keys, file: str, scale: float) -> Character:
-        return rigid.rigid_prop(self.model(keys, file), scale)
-
-    def _opened(self, keys: Keys, file: str, read: Callable[[Path], T], suffixes: list[str], kinds: str) -> T:
-        path = self.yaml.path.parent / Path(file).expanduser()
-        if (suffix := path.suffix.lower()) not in suffixes:
-            mend = (
-                "`crowdforge convert` makes glTF of it."
-                if suffix == ".fbx"
-                else f"Give one of {', '.join(suffixes)}."
-            )
-            raise self.yaml.error(keys, f'"{file}" is not a {kinds} file. {mend}')
-        try:
-            if not path.is_file():
-                raise FileNotFoundError(errno.ENOENT, "there is no such file", str(path))
-            return read(path)
-        except OSError as error:
-            mend = "Paths start at this list's folder."
-            raise self.yaml.error(keys, f"{error.filename}: {error.strerror}. {mend}") from None
-
-
 def load_actors(files: Files, keys: Keys, listed: ClipList) -> tuple[Actor, ...]:
     """The character at `keys`: an actor for each choice among its alternative gaits."""
     loader = _Loader(files, keys, listed)
@@ -171,7 +125,7 @@ class _Loader:
         for keys, name, _, source, take in takes:
             with self._blaming(keys, source.path):
                 poses = retarget(fit.skeleton, figure.path.name, source.rig, take)
-                if clip := _loop(name, fit.skeleton, poses, take.fps):
+                if clip := make_clip(name, fit.skeleton, poses, take.fps):
                     clips.append(clip)
         if not any(clip.speed for clip in clips):
             clips.append(self._borrowed(fit.skeleton, clips))
@@ -187,8 +141,8 @@ class _Loader:
                 whole = entry.body and entry.body == "whole"
                 how = {"plays": entry.plays, "whole": whole, "lead": entry.lead, "keyed": bool(source.metres)}
                 actions.append(acting.make_action(name, character, poses, take.fps, **how))
-        repertoire = _completed(character, clips, actions)
-        return tuple(Actor(character, choice, repertoire) for choice in _choices(clips))
+        repertoire = completed_actions(character, clips, actions)
+        return tuple(Actor(character, choice, repertoire) for choice in gait_choices(clips))
 
     def _takes(self, key: str, entries: dict[str, Any], schema: type[_ClipEntry]) -> list[_Listed]:
         takes = []
@@ -272,62 +226,3 @@ class _Loader:
             yield
         except CrowdforgeError as error:
             raise self.yaml.error(keys, f"{path.name}: {error}") from None
-
-
-def _choices(clips: list[Clip]) -> Iterator[tuple[Clip, ...]]:
-    """Every standing clip, with the first of each gait's alternatives, then with the second, and so on."""
-    gaits: dict[str, list[Clip]] = {}
-    for clip in clips:
-        if clip.speed:
-            gaits.setdefault(clip.name, []).append(clip)
-    standing = [clip for clip in clips if not clip.speed]
-    names = fitting.distinct([*gaits, *(clip.name for clip in standing)])[len(gaits) :]
-    standing = [replace(clip, name=name) for clip, name in zip(standing, names, strict=True)]
-    for choice in range(max(map(len, gaits.values()))):
-        yield (*standing, *(takes[choice % len(takes)] for takes in gaits.values()))
-
-
-def _completed(character: Character, clips: list[Clip], own: list[Action]) -> tuple[Action, ...]:
-    """With the built-in figure's for those that are missing. Every fall ends as the dead lie."""
-    falls, dead = ([action for action in own if action.name == name] for name in ("fall", "dead"))
-    named = {action.name for action in own}
-    actions = [*own, *borrow_actions(character, clips, named)]
-    if not dead:
-        return (*actions, *map(lying, falls))
-    ends = cycle(dead)
-    return tuple(acting.settling(character, a, next(ends)) if a.name == "fall" else a for a in actions)
-
-
-def _read(path: Path) -> Source:
-    kind = READERS[path.suffix.lower()]
-    # Each reader's library is slow to import.
-    reader: Callable[[Path], Source] = getattr(
-        import_module(f"crowdforge.motion.importing.{kind}"), f"read_{kind}"
-    )
-    return reader(path)
-
-
-def _loop(name: str, skeleton: Skeleton, poses: Pose, fps: float) -> Clip | None:
-    """The clip's name says whether it should stand or travel; where it does not, the feet do."""
-    legs, said = skeleton.legs, naming.stems(name)
-    poses = poses.take(cycles.unbroken(skeleton.world(poses).translation, legs))
-    points = skeleton.world(poses).translation
-    must_travel = bool(said & (naming.TRAVELLING | naming.CHANGING))
-    must_stand = bool(said & naming.STANDING) and not must_travel
-
-    if not must_stand and (steps := cycles.find_cycle(points, legs, fps)):
-        return looping.loop_gait(name, skeleton, poses, steps, fps)
-    if said & naming.CHANGING or (must_travel and said & naming.STANDING):
-        log.warning('Clip "%s" has no whole gait cycle, so the other clips start, stop and turn.', name)
-        return None
-    stays = np.ptp(anatomy.hips(points, legs)[:, :2], axis=0).max() < anatomy.leg_length(points, legs) / 2
-    if (must_stand or (stays and not must_travel)) and (spell := cycles.find_standing(points, legs, fps)):
-        return looping.loop_standing(name, skeleton, poses, spell, fps)
-    if must_stand:
-        raise CrowdforgeError(
-            "it never stands on both feet for half a second. Give a clip that stands still."
-        )
-    raise CrowdforgeError(
-        f"no gait cycle was found in its {len(points)} frames ({len(points) / fps:.2f} s). "
-        "A gait needs two whole steps, left and right, that end as they began."
-    )
