@@ -1,22 +1,19 @@
-"""Reading skinned glTF. pygltflib parses the document; its arrays, skins and curves are evaluated here."""
+"""Reading skinned glTF: its joints, takes, meshes and materials."""
 
-import base64
-import json
 import struct
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote
 
 import numpy as np
 from numpy.typing import NDArray
-from pygltflib import GLTF2, Accessor, Animation, BufferView
+from pygltflib import Animation
 from scipy.interpolate import CubicHermiteSpline, make_interp_spline
 
 from crowdforge.errors import CrowdforgeError
-from crowdforge.files import read_text
 from crowdforge.motion import quaternions
 from crowdforge.motion.character import Material, SkinnedMesh, Texture
+from crowdforge.motion.importing.gltf_container import Container
 from crowdforge.motion.importing.source import (
     Part,
     Rig,
@@ -30,11 +27,8 @@ from crowdforge.motion.importing.source import (
     resized_like,
 )
 
-COMPONENTS = {5120: "<i1", 5121: "<u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
-WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
 UNMOVED = {"translation": [0, 0, 0], "rotation": [0, 0, 0, 1], "scale": [1, 1, 1]}
 TRIANGLES = 4
-MAX_ELEMENTS = 20_000_000
 
 
 def read_gltf(path: Path) -> Source:
@@ -56,29 +50,9 @@ def read_model(path: Path) -> list[Part]:
     raise CrowdforgeError(f"{path}: has no mesh. Export it with one.")
 
 
-class _Document(GLTF2):
-    """Leaves the long tables as JSON: decoding all of a game character's takes costs seconds."""
-
-    @classmethod
-    def from_json(cls, text: str, **options: Any) -> Any:
-        tree = json.loads(text)
-        tables = {name: tree.pop(name, []) for name in ("accessors", "animations", "bufferViews")}
-        document = GLTF2.from_json(json.dumps(tree), **options)
-        document.tables = tables
-        return document
-
-
-class _File:
+class _File(Container):
     def __init__(self, path: Path) -> None:
-        self.path = path
-        self.buffers: dict[int, bytes] = {}
-        if path.suffix.lower() == ".glb":
-            self.document = _Document.load_binary(path)
-        else:
-            self.document = _Document.gltf_from_json(read_text(path))
-        if packed := [name for name in self.document.extensionsRequired if "compression" in name]:
-            raise CrowdforgeError(f"{path}: is packed with {packed[0]}. Export it without compression.")
-
+        super().__init__(path)
         # From here on nodes are counted in `order`, which has parents first.
         nodes = self.document.nodes
         parent_of = {child: index for index, node in enumerate(nodes) for child in node.children or ()}
@@ -134,7 +108,7 @@ class _File:
             for channel in animation.channels
             if channel.target.path in UNMOVED and channel.target.node is not None
         ]
-        keys = [self._array(sampler.input)[:, 0].astype(float) for _, sampler in channels] or [np.zeros(1)]
+        keys = [self.array(sampler.input)[:, 0].astype(float) for _, sampler in channels] or [np.zeros(1)]
         start, end = min(times[0] for times in keys), max(times[-1] for times in keys)
         densest = max(keys, key=len)
         fps = float(np.clip(1 / np.median(np.diff(densest)), 24, 120)) if len(densest) > 1 else 30.0
@@ -142,7 +116,7 @@ class _File:
         times = np.linspace(start, end, round((end - start) * fps) + 1)
         curves: dict[int, dict[str, NDArray]] = {}
         for (target, sampler), key_times in zip(channels, keys, strict=False):
-            values = self._array(sampler.output).astype(float)
+            values = self.array(sampler.output).astype(float)
             curves.setdefault(self.place[target.node], {})[target.path] = _evaluate(
                 sampler.interpolation, key_times, values, times
             )
@@ -175,7 +149,7 @@ class _File:
     def _mesh(self, place: int, holder: int, primitive: Any) -> SkinnedMesh:
         node = self.nodes[place]
         columns = {name: index for name, index in vars(primitive.attributes).items() if index is not None}
-        vertices = self._array(columns["POSITION"]).astype(float)
+        vertices = self.array(columns["POSITION"]).astype(float)
         moves = np.tile(self.rest[place], (len(self.joints), 1, 1))
         if node.skin is None:
             joints = np.full((len(vertices), 1), self.joints.index(holder))
@@ -185,12 +159,12 @@ class _File:
             members = np.array([self.joints.index(self.place[joint]) for joint in skin.joints])
             moves[members] = self.rig.rest[members] @ self._inverse_binds(skin)
             sets = range(sum(name.startswith("JOINTS_") for name in columns))
-            joints = members[np.hstack([self._array(columns[f"JOINTS_{n}"]) for n in sets])]
-            weights = np.hstack([self._array(columns[f"WEIGHTS_{n}"]) for n in sets]).astype(float)
-        corners = np.arange(len(vertices)) if primitive.indices is None else self._array(primitive.indices)
+            joints = members[np.hstack([self.array(columns[f"JOINTS_{n}"]) for n in sets])]
+            weights = np.hstack([self.array(columns[f"WEIGHTS_{n}"]) for n in sets]).astype(float)
+        corners = np.arange(len(vertices)) if primitive.indices is None else self.array(primitive.indices)
         faces = corners.astype(int).reshape(-1, 3)
         name = str(node.name or self.document.meshes[node.mesh].name or "mesh")
-        normals = self._array(columns["NORMAL"]).astype(float) if "NORMAL" in columns else None
+        normals = self.array(columns["NORMAL"]).astype(float) if "NORMAL" in columns else None
         uvs = self._uvs(columns, primitive.material)
         mesh = SkinnedMesh(name, vertices, faces, joints, weights, np.zeros(len(faces), int), uvs, normals)
         return at_rest(mesh, moves)
@@ -203,7 +177,7 @@ class _File:
             return None
         placing = ((texture and texture.extensions) or {}).get("KHR_texture_transform", {})
         cos, sin = np.cos(placing.get("rotation", 0)), np.sin(placing.get("rotation", 0))
-        uvs = (self._array(column) * placing.get("scale", 1)) @ np.array([[cos, -sin], [sin, cos]])
+        uvs = (self.array(column) * placing.get("scale", 1)) @ np.array([[cos, -sin], [sin, cos]])
         return (uvs + placing.get("offset", 0)) * [1, -1] + [0, 1]
 
     def _material(self, index: int) -> Material:
@@ -227,7 +201,7 @@ class _File:
         if source is None:
             raise CrowdforgeError(f"{self.path}: has a compressed texture. Export images as PNG or JPEG.")
         image = self.document.images[source]
-        data = self._fetch(image.uri) if image.bufferView is None else bytes(self._view(image.bufferView))
+        data = self.fetch(image.uri) if image.bufferView is None else bytes(self.view(image.bufferView))
         # Core glTF allows only these two kinds of image.
         return Texture(data, ".png" if data.startswith(b"\x89PNG") else ".jpg")
 
@@ -241,47 +215,7 @@ class _File:
     def _inverse_binds(self, skin: Any) -> NDArray:
         if skin.inverseBindMatrices is None:
             return np.tile(np.eye(4), (len(skin.joints), 1, 1))
-        return self._array(skin.inverseBindMatrices)[: len(skin.joints)].reshape(-1, 4, 4).mT.astype(float)
-
-    def _array(self, index: int) -> NDArray:
-        accessor = Accessor.from_dict(self.document.tables["accessors"][index])
-        if accessor.count > MAX_ELEMENTS:
-            raise ValueError(f"accessor {index} has more than {MAX_ELEMENTS:,} elements")
-        kind, width = accessor.componentType, WIDTHS[accessor.type]
-        if accessor.bufferView is None:
-            values = np.zeros((accessor.count, width), COMPONENTS[kind])
-        else:
-            values = self._table(accessor, kind, accessor.count, width)
-        if sparse := accessor.sparse:
-            rows = self._table(sparse.indices, sparse.indices.componentType, sparse.count, 1)[:, 0]
-            values[rows] = self._table(sparse.values, kind, sparse.count, width)
-        return np.maximum(values / np.iinfo(values.dtype).max, -1) if accessor.normalized else values
-
-    def _table(self, owner: Any, kind: int, count: int, width: int) -> NDArray:
-        size = np.dtype(COMPONENTS[kind]).itemsize
-        stride = self.document.tables["bufferViews"][owner.bufferView].get("byteStride") or size * width
-        data = self._view(owner.bufferView)
-        return np.ndarray(
-            (count, width), COMPONENTS[kind], data, owner.byteOffset or 0, (stride, size)
-        ).copy()
-
-    def _view(self, index: int) -> memoryview:
-        view = BufferView.from_dict(self.document.tables["bufferViews"][index])
-        if view.buffer not in self.buffers:
-            uri = self.document.buffers[view.buffer].uri
-            self.buffers[view.buffer] = self._fetch(uri) if uri else self.document.binary_blob()
-        data = memoryview(self.buffers[view.buffer])[view.byteOffset or 0 :][: view.byteLength]
-        if len(data) < view.byteLength:
-            raise ValueError("it is cut short")
-        return data
-
-    def _fetch(self, uri: str) -> bytes:
-        if uri.startswith("data:"):
-            return base64.b64decode(uri.partition(",")[2])
-        beside = self.path.parent / unquote(uri)
-        if not beside.is_file():
-            raise CrowdforgeError(f'{self.path}: needs the file "{unquote(uri)}". Put it beside this one.')
-        return beside.read_bytes()
+        return self.array(skin.inverseBindMatrices)[: len(skin.joints)].reshape(-1, 4, 4).mT.astype(float)
 
 
 class _Model(_File):

@@ -1,0 +1,83 @@
+"""A glTF file's document, which pygltflib parses, and the arrays and bytes that it points to."""
+
+import base64
+import json
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+import numpy as np
+from numpy.typing import NDArray
+from pygltflib import GLTF2, Accessor, BufferView
+
+from crowdforge.errors import CrowdforgeError
+from crowdforge.files import read_text
+
+COMPONENTS = {5120: "<i1", 5121: "<u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
+
+WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
+MAX_ELEMENTS = 20_000_000
+
+
+class _Document(GLTF2):
+    """Leaves the long tables as JSON: decoding all of a game character's takes costs seconds."""
+
+    @classmethod
+    def from_json(cls, text: str, **options: Any) -> Any:
+        tree = json.loads(text)
+        tables = {name: tree.pop(name, []) for name in ("accessors", "animations", "bufferViews")}
+        document = GLTF2.from_json(json.dumps(tree), **options)
+        document.tables = tables
+        return document
+
+
+class Container:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.buffers: dict[int, bytes] = {}
+        if path.suffix.lower() == ".glb":
+            self.document = _Document.load_binary(path)
+        else:
+            self.document = _Document.gltf_from_json(read_text(path))
+        if packed := [name for name in self.document.extensionsRequired if "compression" in name]:
+            raise CrowdforgeError(f"{path}: is packed with {packed[0]}. Export it without compression.")
+
+    def array(self, index: int) -> NDArray:
+        accessor = Accessor.from_dict(self.document.tables["accessors"][index])
+        if accessor.count > MAX_ELEMENTS:
+            raise ValueError(f"accessor {index} has more than {MAX_ELEMENTS:,} elements")
+        kind, width = accessor.componentType, WIDTHS[accessor.type]
+        if accessor.bufferView is None:
+            values = np.zeros((accessor.count, width), COMPONENTS[kind])
+        else:
+            values = self._table(accessor, kind, accessor.count, width)
+        if sparse := accessor.sparse:
+            rows = self._table(sparse.indices, sparse.indices.componentType, sparse.count, 1)[:, 0]
+            values[rows] = self._table(sparse.values, kind, sparse.count, width)
+        return np.maximum(values / np.iinfo(values.dtype).max, -1) if accessor.normalized else values
+
+    def _table(self, owner: Any, kind: int, count: int, width: int) -> NDArray:
+        size = np.dtype(COMPONENTS[kind]).itemsize
+        stride = self.document.tables["bufferViews"][owner.bufferView].get("byteStride") or size * width
+        data = self.view(owner.bufferView)
+        return np.ndarray(
+            (count, width), COMPONENTS[kind], data, owner.byteOffset or 0, (stride, size)
+        ).copy()
+
+    def view(self, index: int) -> memoryview:
+        view = BufferView.from_dict(self.document.tables["bufferViews"][index])
+        if view.buffer not in self.buffers:
+            uri = self.document.buffers[view.buffer].uri
+            self.buffers[view.buffer] = self.fetch(uri) if uri else self.document.binary_blob()
+        data = memoryview(self.buffers[view.buffer])[view.byteOffset or 0 :][: view.byteLength]
+        if len(data) < view.byteLength:
+            raise ValueError("it is cut short")
+        return data
+
+    def fetch(self, uri: str) -> bytes:
+        if uri.startswith("data:"):
+            return base64.b64decode(uri.partition(",")[2])
+        beside = self.path.parent / unquote(uri)
+        if not beside.is_file():
+            raise CrowdforgeError(f'{self.path}: needs the file "{unquote(uri)}". Put it beside this one.')
+        return beside.read_bytes()
