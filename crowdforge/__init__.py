@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any
 from crowdforge.errors import CrowdforgeError
 
 if TYPE_CHECKING:
+    from crowdforge.checking import check
     from crowdforge.exporters import export
-    from crowdforge.project import check, new
+    from crowdforge.project import new
     from crowdforge.render.blender import render as render_shot
     from crowdforge.render.preview import preview
     from crowdforge.render.report import report
@@ -18,12 +19,11 @@ if TYPE_CHECKING:
     from crowdforge.simulation import simulate
     from crowdforge.stepping import start
     from crowdforge.training.evaluation import evaluate
-    from crowdforge.workflows import demo, pareto, study, train
+    from crowdforge.workflows import pareto, study, train
 
 __all__ = [
     "CrowdforgeError",
     "check",
-    "demo",
     "evaluate",
     "export",
     "new",
@@ -40,8 +40,7 @@ __all__ = [
 
 # `crowdforge.render` is a package, so that command's function has a longer name.
 _MODULES = {
-    "check": "project",
-    "demo": "workflows",
+    "check": "checking",
     "evaluate": "training.evaluation",
     "export": "exporters",
     "new": "project",

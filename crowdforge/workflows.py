@@ -1,18 +1,16 @@
-"""Jobs that join the engine's side to the pictures' side."""
+"""The three ways to evolve brains, each with its plot, which `training` cannot draw."""
 
 import json
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from crowdforge.casting import brain_folder
 from crowdforge.files import write_text
 from crowdforge.recording import Progress
 from crowdforge.scene.loading import Scene, load_scene
 from crowdforge.scene.study import load_study
-from crowdforge.simulation import simulate
 from crowdforge.training.checkpoint import Checkpoint
 from crowdforge.training.comparison import Standing, compare
 from crowdforge.training.course import Course
@@ -21,17 +19,6 @@ from crowdforge.training.train import Trained, Watcher, evolve_brains
 
 if TYPE_CHECKING:
     from crowdforge.training.takes import Takes
-
-DEMO_SCENE = "plaza"
-
-
-@dataclass(frozen=True)
-class Demo:
-    brains: Path
-    trace: Path
-    usd: Path
-    video: Path
-    still: Path
 
 
 @dataclass(frozen=True)
@@ -160,43 +147,3 @@ def study(
 
 def _seeded(scene: Scene, checkpoint: Checkpoint, as_before: bool) -> Scene:
     return replace(scene, seed=checkpoint.seed()) if as_before else scene
-
-
-def demo(
-    folder: str | Path = "crowdforge-demo",
-    *,
-    generations: int | None = None,
-    agents: int | None = None,
-    device: str = "auto",
-    threads: int | None = None,
-    stage: Callable[[str], AbstractContextManager[Progress | None]] = lambda title: nullcontext(),
-) -> Demo:
-    """Train the bundled plaza from nothing, simulate it, export it and preview it.
-
-    Each part runs inside `stage(title)`, which may give a `progress(done, total)` to call.
-    """
-    from crowdforge.exporters import export
-    from crowdforge.render.preview import preview
-
-    made = Demo(
-        *(Path(folder, name) for name in ("brains", "plaza.h5", "plaza.usdc", "plaza.mp4", "plaza.png"))
-    )
-    with stage("Evolving a walker and a runner") as progress:
-        counts: dict[str, tuple[int, int]] = {}
-
-        def watch(brain: str, done: int, wanted: int, _: object) -> None:
-            counts[brain] = done, wanted
-            if progress:
-                progress(*map(sum, zip(*counts.values(), strict=True)))
-
-        options: dict[str, Any] = {"brains": made.brains, "device": device, "threads": threads}
-        if not train(DEMO_SCENE, generations=generations, watch=watch, **options).finished:
-            raise KeyboardInterrupt
-    with stage("Simulating") as progress:
-        simulate(DEMO_SCENE, made.trace, agents=agents, progress=progress, **options)
-    with stage("Exporting USD") as progress:
-        export(made.trace, made.usd, progress=progress)
-    with stage("Drawing previews") as progress:
-        preview(made.trace, made.still)
-        preview(made.trace, made.video, progress=progress)
-    return made

@@ -76,7 +76,9 @@ def check_command(scene: str, output: Path | None, **options: Any) -> None:
 @threads_option
 def demo_command(output: Path, **options: Any) -> None:
     """Train the bundled plaza from nothing, simulate it, export it and preview it."""
-    made = crowdforge.demo(output, stage=_timed, **options)
+    from crowdforge.demo import demo
+
+    made = demo(output, stage=_timed, **options)
     click.echo(f"Watch {made.video}, or open {made.usd} in Blender, Maya, Houdini or usdview.")
     click.echo(f"The trace is {made.trace}, and the brains are in {made.brains}.")
 
