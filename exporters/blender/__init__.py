@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from crowdforge.errors import CrowdforgeError
 from crowdforge.exporters.blender.process import find_blender
 from crowdforge.exporters.shot import Progress, Shot
+from crowdforge.exporters.textures import write_textures
 from crowdforge.files import drafting, replacing
 
 ADDON = Path(__file__).with_name("crowdforge_blender")
@@ -26,7 +27,6 @@ def write(
     shot: Shot, output: Path, *, progress: Progress | None = None, blender: str | PathLike[str] | None = None
 ) -> None:
     from crowdforge.exporters import usd
-    from crowdforge.exporters.usd.looks import write_textures
 
     program = find_blender(blender)
     # Not shot.usd, which may be the artist's export for another program, in other units.

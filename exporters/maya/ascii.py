@@ -12,6 +12,8 @@ from typing import TextIO
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from crowdforge.exporters.names import unused
+
 OLDEST_MAYA = "2022"  # the first whose deformers need no sets
 ITEMS_A_STATEMENT = 500
 NUMBERS_A_LINE = 12
@@ -150,13 +152,3 @@ def quoted(text: str) -> str:
 def legal(name: str) -> str:
     """Maya's names hold only ASCII letters, digits and underscores. Callers start them with a letter."""
     return re.sub(r"\W", "_", unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode())
-
-
-def unused(name: str, taken: set[str]) -> str:
-    """`name`, with a number if it is taken; it is then added to `taken`."""
-    candidate, number = name, 1
-    while candidate in taken:
-        number += 1
-        candidate = f"{name}_{number}"
-    taken.add(candidate)
-    return candidate

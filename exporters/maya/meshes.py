@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from crowdforge.exporters.maya.ascii import MayaFile, numbers, spans
 from crowdforge.exporters.shot import Shot
-from crowdforge.exporters.usd.looks import write_textures
+from crowdforge.exporters.textures import write_textures
 from crowdforge.files import Draft
 from crowdforge.motion.character import Material
 

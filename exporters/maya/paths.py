@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from crowdforge.exporters.maya.ascii import MayaFile, legal, unused
+from crowdforge.exporters.maya.ascii import MayaFile, legal
 from crowdforge.exporters.maya.meshes import write_polyline
+from crowdforge.exporters.names import unused
 from crowdforge.exporters.shot import Shot, column_of
 from crowdforge.exporters.space import Space
 from crowdforge.trace.records import PEDESTRIAN

@@ -7,12 +7,13 @@ from pxr import Gf, Sdf, Tf
 
 from crowdforge.errors import CrowdforgeError
 from crowdforge.exporters.shot import Progress, Shot
+from crowdforge.exporters.textures import texture_paths, write_textures
 from crowdforge.exporters.usd.camera import write_camera
 from crowdforge.exporters.usd.crowd import write_crowd
 from crowdforge.exporters.usd.events import write_events
 from crowdforge.exporters.usd.heroes import write_heroes
 from crowdforge.exporters.usd.layer import Types, attribute, define
-from crowdforge.exporters.usd.looks import Looks, texture_paths, write_textures
+from crowdforge.exporters.usd.looks import Looks
 from crowdforge.exporters.usd.scenery import write_props, write_set
 from crowdforge.files import drafting
 from crowdforge.motion.character import Material

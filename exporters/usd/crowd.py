@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pxr import Sdf
 
+from crowdforge.exporters.names import identifiers
 from crowdforge.exporters.shot import Block, Progress, Shot
 from crowdforge.exporters.usd.held import Held
 from crowdforge.exporters.usd.layer import (
@@ -12,7 +13,6 @@ from crowdforge.exporters.usd.layer import (
     attribute,
     define,
     extent,
-    identifiers,
     points,
     primvar,
     relate,

@@ -5,19 +5,10 @@ from numpy.typing import NDArray
 from pxr import Sdf
 
 from crowdforge.exporters.marks import mark_colour, marked_frames, marker_mesh, streak_mesh, streaks
+from crowdforge.exporters.names import identifiers
 from crowdforge.exporters.props import STEP_FRAMES
 from crowdforge.exporters.shot import Shot
-from crowdforge.exporters.usd.layer import (
-    Saver,
-    Types,
-    attribute,
-    define,
-    extent,
-    identifiers,
-    primvar,
-    relate,
-    sample,
-)
+from crowdforge.exporters.usd.layer import Saver, Types, attribute, define, extent, primvar, relate, sample
 from crowdforge.exporters.usd.looks import Looks
 from crowdforge.exporters.usd.scenery import write_mesh
 from crowdforge.motion.character import Material

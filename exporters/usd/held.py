@@ -4,17 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 from pxr import Sdf
 
+from crowdforge.exporters.names import identifiers
 from crowdforge.exporters.shot import Block, Shot
-from crowdforge.exporters.usd.layer import (
-    Types,
-    attribute,
-    define,
-    extent,
-    identifiers,
-    primvar,
-    relate,
-    sample,
-)
+from crowdforge.exporters.usd.layer import Types, attribute, define, extent, primvar, relate, sample
 from crowdforge.exporters.usd.looks import Looks, shape, write_colours
 from crowdforge.motion import quaternions
 from crowdforge.motion.cast import HANDS

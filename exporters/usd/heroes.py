@@ -6,6 +6,7 @@ from itertools import product
 import numpy as np
 from pxr import Gf, Sdf
 
+from crowdforge.exporters.names import identifiers
 from crowdforge.exporters.shot import Hero, Progress, Shot
 from crowdforge.exporters.usd.layer import (
     Saver,
@@ -14,7 +15,6 @@ from crowdforge.exporters.usd.layer import (
     attribute,
     define,
     extent,
-    identifiers,
     move,
     primvar,
     relate,

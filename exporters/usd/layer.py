@@ -1,7 +1,5 @@
 """Short ways to author with Sdf, which is several times faster than a stage for many prims and samples."""
 
-import re
-import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -9,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pxr import Gf, Sdf, Vt
 
+from crowdforge.exporters.names import identifiers
 from crowdforge.exporters.props import STEP_FRAMES
 from crowdforge.exporters.space import Space
 
@@ -135,20 +134,6 @@ def show(prim: Sdf.PrimSpec, frames: range, active: NDArray) -> None:
         sample(visibility, [time], ["inherited" if active[index] else "invisible"])
         before = active[max(index - 1, 0)]
         sample(size, [time - STEP_FRAMES, time], [size.default * int(on) for on in (before, active[index])])
-
-
-def identifiers(texts: Iterable[str]) -> list[str]:
-    """Distinct names in plain ASCII, which is all that the USD inside older hosts accepts."""
-    names: dict[str, None] = {}
-    for text in texts:
-        bare = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
-        name = stem = re.sub(r"\W|^(?=\d)|^$", "_", bare, flags=re.ASCII)
-        copy = 1
-        while name in names:
-            copy += 1
-            name = f"{stem}_{copy}"
-        names[name] = None
-    return list(names)
 
 
 def unused_name(parent: Sdf.PrimSpec, text: str) -> str:

@@ -1,44 +1,22 @@
 """Materials, and the part of the character's mesh that every pose and hero shares."""
 
-from collections.abc import Sequence
-from pathlib import Path
-
 import numpy as np
 from numpy.typing import NDArray
 from pxr import Gf, Sdf
 
+from crowdforge.exporters.names import identifiers
 from crowdforge.exporters.usd.layer import (
     Types,
     apply_schema,
     attribute,
     define,
-    identifiers,
     points,
     primvar,
     relate,
     triangles,
     unused_name,
 )
-from crowdforge.files import Draft
 from crowdforge.motion.character import Character, Material, SkinnedMesh
-
-
-def texture_paths(materials: Sequence[Material], output: Path) -> dict[Material, str]:
-    """Where each material's image goes, from the folder of `output`."""
-    names = identifiers(material.name for material in materials)
-    return {
-        material: f"./{output.stem}_textures/{name}{material.texture.suffix}"
-        for material, name in zip(materials, names, strict=True)
-        if material.texture
-    }
-
-
-def write_textures(materials: Sequence[Material], output: Path, draft: Draft) -> dict[Material, str]:
-    paths = texture_paths(materials, output)
-    for material, path in paths.items():
-        assert material.texture
-        draft(output.parent / path).write_bytes(material.texture.data)
-    return paths
 
 
 class Looks:

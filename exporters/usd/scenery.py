@@ -4,19 +4,10 @@ import numpy as np
 from numpy.typing import NDArray
 from pxr import Gf, Sdf
 
+from crowdforge.exporters.names import identifiers
 from crowdforge.exporters.props import prop_colours, prop_keys, prop_meshes
 from crowdforge.exporters.shot import Shot
-from crowdforge.exporters.usd.layer import (
-    Types,
-    attribute,
-    define,
-    identifiers,
-    move,
-    points,
-    primvar,
-    show,
-    triangles,
-)
+from crowdforge.exporters.usd.layer import Types, attribute, define, move, points, primvar, show, triangles
 from crowdforge.exporters.usd.looks import Looks, bind
 from crowdforge.motion.character import Material
 from crowdforge.trace import Mesh
