@@ -1,34 +1,29 @@
-"""Time and peak memory of whole commands: the demo, and a trace against one ten times as long.
-
-    python benchmarks/budgets.py
-
-The demo starts with an empty kernel cache, as on a new machine.
-"""
+"""Time and peak memory of whole commands."""
 
 import os
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from statistics import median
 
+from counterflow import write_counterflow
 from measuring import run_command
 
 
-def show(title: str, arguments: list[str]) -> int:
-    seconds, peak = run_command(arguments)
-    print(f"{title}: {seconds:.0f} s, {peak / 1e6:,.0f} MB", flush=True)
-    return peak
+def show(title: str, arguments: list[str], repeats: int = 1) -> None:
+    seconds, peak = map(median, zip(*(run_command(arguments) for _ in range(repeats)), strict=True))
+    print(f"| {title} | {seconds:.{2 if seconds < 1 else 1}f} s | {peak / 1e6:,.0f} MB |", flush=True)
 
 
-def main() -> None:
-    with TemporaryDirectory() as folder:
-        os.environ["TI_OFFLINE_CACHE_FILE_PATH"] = str(Path(folder, "kernels"))
-        show("demo", ["demo", "-o", folder])
-        simulate = ["simulate", "plaza", "-o", str(Path(folder, "trace.h5")), "--duration"]
-        run_command([*simulate, "0"])
-        short, long = (
-            show(f"simulate plaza, {seconds} s", [*simulate, str(seconds)]) for seconds in (20, 200)
-        )
-        print(f"Ten times the length takes {long / short:.2f} times the memory")
-
-
-if __name__ == "__main__":
-    main()
+def commands(folder: Path, threads: int, repeats: int) -> None:
+    """The long ones run once. The caches start empty, as on a new machine."""
+    os.environ.update(
+        TI_OFFLINE_CACHE_FILE_PATH=str(folder / "kernels"), CROWDFORGE_CACHE=str(folder / "cache")
+    )
+    simulate = ["simulate", "-o", str(folder / "trace.h5"), "--threads", str(threads)]
+    plaza = [*simulate, "plaza", "--agents", "5000", "--duration"]
+    print("\n| Command | Time | Peak memory |\n| --- | --- | --- |")
+    show("`--help`", ["--help"], repeats)
+    show("`demo`, from nothing", ["demo", "-o", str(folder), "--threads", str(threads)])
+    show("`simulate --agents 5000`, 20 s, first run", [*plaza, "20"])
+    show("The same, second run", [*plaza, "20"], repeats)
+    show("The same, 200 s", [*plaza, "200"])
+    show("A million agents, 10 s", [*simulate, str(write_counterflow(folder, 1_000_000, seconds=10))])

@@ -1,11 +1,18 @@
-"""Measure a process from outside."""
+"""Time a job, or measure a process from outside."""
 
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from contextlib import suppress
 
 import psutil
+
+
+def timed(job: Callable[[], object]) -> float:
+    began = time.perf_counter()
+    job()
+    return time.perf_counter() - began
 
 
 def run_python(code: str, *arguments: str) -> tuple[float, int]:

@@ -1,140 +1,114 @@
-"""The crowd step against RVO2, and training rollouts against neat-python, side by side in one run.
+"""Print the tables of docs/speed.md: crowdforge beside its peers and itself, and whole commands.
 
-    python benchmarks/speed.py [--agents 50000] [--threads N] [--repeats 3]
+    python benchmarks/speed.py [--repeats 3] [--threads N] [peers] [training] [scaling] [commands]
 
-Needs the `benchmark` extra. Run it on an idle machine.
+Needs the `benchmark` extra and an idle machine. With no table named it prints all, in about 15 minutes.
 """
 
 import argparse
-import statistics
-import time
 from collections.abc import Callable
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
 
-import numpy as np
-import pyrvo
+from budgets import commands
+from counterflow import floor_of, write_counterflow
+from measuring import timed
+from peers import Crowd, jupedsim_rate, largest_sound_step, rvo2_rate
+from rollouts import Rollouts
 
-from crowdforge.casting import find_brains, recipe_wiring
-from crowdforge.engine.device import Device, start
-from crowdforge.engine.model import Model
-from crowdforge.engine.run import Run
+from crowdforge.brain.file import load_brain, save_brain
+from crowdforge.casting import find_brains
+from crowdforge.engine.cores import usable_cores
+from crowdforge.engine.device import start
 from crowdforge.ground.staging import build_stage
+from crowdforge.ground.starts import place_agents
 from crowdforge.scene.loading import load_scene
-from crowdforge.simulation import start_shot
-from crowdforge.training.arena import SELECTION, Arena
-from crowdforge.training.optimisers import optimiser_for
-from crowdforge.training.rollouts import score, start_rollouts, terms_of
+from crowdforge.scene.recipes import BUNDLED_BRAINS
+from crowdforge.simulation import shot_model, start_shot
 
-STEP_S, SECONDS, DENSITY = 0.1, 20, 0.5
-GENERATIONS = 20
+GENERAL_BRAINS = ["walker", "runner", "strolling", "commuting", "hurrying", "panicking"]
 
-COUNTERFLOW = """
-duration: {seconds}
-set: {{floor: {{box: [[-60, 0], [{far}, {side}]]}}}}
-areas:
-  field: {{box: [[0, 0], [{side}, {side}]]}}
-  west: {{box: [[-60, 0], [-55, {side}]]}}
-  east: {{box: [[{near}, 0], [{far}, {side}]]}}
-groups:
-  eastbound: {{count: {half}, spawn: field, goal: east, brain: walker}}
-  westbound: {{count: {half}, spawn: field, goal: west, brain: walker}}
-"""
+# Runs a job once, and gives its work in a second.
+Rate = Callable[[], float]
 
 
-def timed(job: Callable[[], object]) -> float:
-    began = time.perf_counter()
-    job()
-    return time.perf_counter() - began
+def our_rate(path: Path, threads: int) -> Rate:
+    """Agent-seconds. All of the shot's steps count, with their planners; placing and compiling do not."""
+    scene = load_scene(path)
+    found, stage = find_brains(scene, None), build_stage(scene)
+    cast, starts = {name: each.brain.networks for name, each in found.items()}, place_agents(stage)
+
+    def rate() -> float:
+        run = start_shot(shot_model(stage, found, start("cpu", threads)), cast, starts=starts)[0]
+        run.advance()
+        steps = round(scene.duration / scene.spec.step)
+        return run.count * scene.duration / timed(lambda: run.advance(steps))
+
+    return rate
 
 
-def rvo2_seconds(run: Run) -> float:
-    """The time in `do_step` alone, for the same agents with the same wishes."""
-    peer = pyrvo.RVOSimulator()
-    peer.set_time_step(STEP_S)
-    peer.set_agent_defaults(3.0, 10, 2.0, 2.0, 0.17, 2.0)
-    for number, (position, way, pace, radius) in enumerate(
-        zip(*(run.read(field).tolist() for field in ("position", "way", "pace", "radius")), strict=True)
-    ):
-        peer.add_agent(tuple(position))
-        peer.set_agent_radius(number, radius)
-        peer.set_agent_pref_velocity(number, (way[0] * pace, way[1] * pace))
-    return sum(timed(peer.do_step) for _ in range(round(SECONDS / STEP_S)))
+def in_turn(repeats: int, *rates: Rate) -> list[float]:
+    """Each one's median. They take turns, so that a slow spell of the machine falls on all."""
+    return [
+        median(column) for column in zip(*([rate() for rate in rates] for _ in range(repeats)), strict=True)
+    ]
 
 
-def crowd(folder: Path, agents: int, device: Device, repeats: int) -> None:
-    side = round((agents / DENSITY) ** 0.5)
-    text = COUNTERFLOW.format(seconds=SECONDS, side=side, near=side + 55, far=side + 60, half=agents // 2)
-    (folder / "counterflow.yaml").write_text(text)
-    began = time.perf_counter()
-    scene = load_scene(folder / "counterflow.yaml")
-    walker = find_brains(scene, None)["walker"]
-    model, cast = (
-        Model(build_stage(scene), {"walker": walker.wiring}, device),
-        {"walker": walker.brain.networks},
+def row(title: str, ours: float, theirs: float) -> None:
+    print(f"| {title} | {ours:,.0f} | {theirs:,.0f} | {ours / theirs:.2f} |", flush=True)
+
+
+def peers(folder: Path, threads: int, repeats: int) -> None:
+    step = largest_sound_step(Crowd(write_counterflow(folder, 1000), floor_of(1000)))
+    for agents in (50_000, 5000):
+        crowd = Crowd(scene := write_counterflow(folder, agents), floor_of(agents))
+        rates = (our_rate(scene, threads), our_rate(scene, 1), rvo2_rate(crowd), jupedsim_rate(crowd, step))
+        ours, alone, rvo2, jupedsim = in_turn(repeats, *rates)
+        row(f"{agents:,} agents, against RVO2", ours, rvo2)
+        row("The same, one thread each", alone, rvo2)
+        row(f"The same, against JuPedSim at a step of {step} s", ours, jupedsim)
+        row(f"The same, {threads} threads against one", ours, alone)
+
+
+def training(folder: Path, threads: int, repeats: int) -> None:
+    rollouts = Rollouts()
+    rates = (lambda: rollouts.our_rate(threads), lambda: rollouts.our_rate(1), rollouts.neat_python_rate)
+    ours, alone, theirs = in_turn(repeats, *rates)
+    row("Rollouts, against neat-python's `activate`", ours, theirs)
+    row(f"The same, {threads} threads against one", ours, alone)
+
+
+def scaling(folder: Path, threads: int, repeats: int) -> None:
+    sizes = (5000, 50_000, 500_000)
+    rates = in_turn(
+        repeats, *(our_rate(write_counterflow(folder, each, seconds=5), threads) for each in sizes)
     )
-    staging = time.perf_counter() - began
-    compiling = timed(lambda: start_shot(model, cast)[0].advance())
+    for k in (1, 2):
+        row(f"{sizes[k]:,} agents against {sizes[k - 1]:,}", rates[k], rates[k - 1])
 
-    ours, theirs = [], []
-    for _ in range(repeats):
-        run = start_shot(model, cast)[0]
-        theirs.append(run.count * SECONDS / rvo2_seconds(run))
-        ours.append(run.count * SECONDS / timed(lambda run=run: run.advance(round(SECONDS / STEP_S))))
-    show(f"Counterflow, {agents:,} agents", "agent-seconds a second", "RVO2", ours, theirs)
-    print(f"  Apart: set and routes {staging:.1f} s; placing and compiling {compiling:.1f} s")
-
-
-def rollouts(device: Device, repeats: int) -> None:
-    """The walker's own recipe and practice ground, but unmirrored, so that both run the same networks."""
-    scene = load_scene("drills")
-    recipe, runner = scene.recipe("walker"), find_brains(scene, None)["runner"]
-    wiring, training = recipe_wiring(scene, recipe), recipe.spec.training
-    arena, practice = Arena(scene, {"walker": wiring, "runner": runner.wiring}, device), training.practice
-    episodes = arena.episodes(practice.layouts, "walker", practice, SELECTION, 0)
-    neat = optimiser_for(recipe, wiring, seed=1)
-
-    def casts() -> list[dict]:
-        return [{"walker": [network], "runner": runner.brain.networks} for network in neat.ask()]
-
-    compiling = timed(lambda: score(episodes, casts(), STEP_S))
-    for _ in range(GENERATIONS):
-        neat.tell(
-            score(episodes, casts(), practice.seconds).mean(axis=1)
-            @ [term.weight for term in terms_of(arena)]
-        )
-    evolved = casts()
-    run = next(start_rollouts(episodes, evolved)).run
-    run.advance(round(practice.seconds / STEP_S))
-    evaluations = run.costs()[..., 0, -1].sum() / wiring.period  # the walker's alone, and only while present
-
-    networks = [neat.phenotype(genome) for genome in neat.population.values()]
-    inputs = np.random.default_rng(0).uniform(-1, 1, (1000, wiring.inputs)).tolist()
-    ours, theirs = [], []
-    for _ in range(repeats):
-        seconds = timed(lambda: [network.activate(row) for network in networks for row in inputs])
-        theirs.append(len(networks) * len(inputs) / seconds)
-        ours.append(evaluations / timed(lambda: score(episodes, evolved, practice.seconds)))
-    show("Training rollouts", "network evaluations a second", "neat-python's activate", ours, theirs)
-    print(f"  Apart: compiling {compiling:.1f} s")
-
-
-def show(title: str, unit: str, peer: str, ours: list[float], theirs: list[float]) -> None:
-    mine, other = statistics.median(ours), statistics.median(theirs)
-    print(f"{title}: {mine / other:.1f} times {peer} ({mine:,.0f} against {other:,.0f} {unit})")
+    brains = list(GENERAL_BRAINS)
+    for name in GENERAL_BRAINS[:2]:
+        brain = load_brain(BUNDLED_BRAINS / f"{name}.json")
+        brains.append(f"other-{name}.json")
+        save_brain(brain.model_copy(update={"networks": brain.networks[-1:]}), folder / brains[-1])
+    rates = [our_rate(write_counterflow(folder, 50_000, each, 10), threads) for each in (brains, "walker")]
+    row("Eight brains against one", *in_turn(repeats, *rates))
 
 
 def main() -> None:
+    tables = {table.__name__: table for table in (peers, training, scaling, commands)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--agents", type=int, default=50_000)
-    parser.add_argument("--threads", type=int)
+    parser.add_argument("tables", nargs="*", default=list(tables))
+    parser.add_argument("--threads", type=int, default=len(usable_cores()))
     parser.add_argument("--repeats", type=int, default=3)
     arguments = parser.parse_args()
-    device = start("cpu", arguments.threads)
-    print(f"{device.threads} threads against the peers' one; medians of {arguments.repeats}")
-    with TemporaryDirectory() as folder:
-        crowd(Path(folder), arguments.agents, device, arguments.repeats)
-    rollouts(device, arguments.repeats)
+    print(f"Medians of {arguments.repeats}, on {arguments.threads} threads unless stated. Each peer has one.")
+    print("Rates are agent-seconds a second; in training, network evaluations a second.")
+    print("| Measure | crowdforge | Against | Ratio |\n| --- | --- | --- | --- |")
+    for name in arguments.tables:
+        with TemporaryDirectory() as folder:
+            tables[name](Path(folder), arguments.threads, arguments.repeats)
 
 
 if __name__ == "__main__":

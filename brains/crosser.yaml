@@ -7,7 +7,7 @@ senses:
   road:
   headway:
   crowding:
-  threat:
+  threat: {reach: 3.5}
 objectives:
   remoteness: 0.3
   arrived: -20

@@ -11,15 +11,15 @@ senses:
   headway: {reach: 70, width: 14}
 objectives:
   maintain: {function: 3, near_enough: 8}
-  smoothness: 0.3
+  smoothness: 1.2
   remoteness: {weight: 1, scale: 300}
-  space: {weight: 6, gap: 14}
-  contact: 60
-  bump: 300
+  space: {weight: 12, gap: 18}
+  contact: 120
+  bump: 600
 training:
   algorithm: cma
-  generations: 100
+  generations: 200
   population: 24
   symmetric: true
   keep: 1
-  practice: {layouts: 3}
+  practice: {layouts: 4}

@@ -6,7 +6,7 @@ senses:
   motion:
   crowding:
   headway:
-  threat:
+  threat: {reach: 3.5}
   walls:
 objectives:
   pace: 1

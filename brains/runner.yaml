@@ -1,9 +1,17 @@
 # Runs through a crowd. It follows more closely than the walker, and may swerve and brake harder.
 like: walker
+body: {pedestrian: {forward: 1.05}}
+senses: {haste: false}
 objectives:
+  measured: false
+  scraping: false
   pace: 1.5
+  contact: 2
+  space: 0.5
   time_gap: {weight: 0.3, seconds: 0.4}
   smoothness: 0.05
+  turning: 0.25
+  sidestep: 1
 training:
   generations: 70
   practice: {seconds: 4, density: [0.25, 0.8]}

@@ -1,5 +1,5 @@
-# Walks to its goal at its own pace, keeping clear of others.
-body: pedestrian
+# Walks to its goal at the speeds and spacing of measured people, keeping clear of others.
+body: {pedestrian: {forward: 1.2}}
 period: 0.2
 senses:
   route:
@@ -10,18 +10,21 @@ senses:
   oncoming:
   walls:
   traffic:
+  haste:
 objectives:
-  pace: 1
-  contact: 2
+  measured: {weight: 1.5, spacing: 1}
+  pace: 0.3
+  contact: 1
   struck: 15
-  space: 0.5
-  time_gap: {weight: 1.5, seconds: 0.9}
-  smoothness: 0.2
-  turning: 0.25
-  sidestep: 1
+  scraping: 0.35
+  smoothness: 0.48
+  turning: 0.4
+  sidestep: 0.5
 training:
+  algorithm: cma
   generations: 100
-  population: 48
+  population: 32
   symmetric: true
+  cma: {step: 0.12, half_life: 50}
   neat: {hidden: 2, max_connections: 150}
   practice: {layouts: 8, agents: 32, seconds: 7, density: [0.5, 2.0]}

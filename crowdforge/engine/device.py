@@ -4,6 +4,7 @@ import atexit
 import contextlib
 import io
 import os
+import time
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -18,6 +19,7 @@ from crowdforge.engine.cores import spreading, usable_cores
 from crowdforge.errors import CrowdforgeError, suggest
 
 DEVICES = {"auto": None, "cpu": ti.cpu, "cuda": ti.cuda, "vulkan": ti.vulkan, "metal": ti.metal}
+STALE_LOCK_S = 60
 
 
 @dataclass(frozen=True)
@@ -83,6 +85,10 @@ def _kernel_folder() -> str:
     usual = os.environ.get("TI_OFFLINE_CACHE_FILE_PATH") or ti.lang.impl.default_cfg().offline_cache_file_path
     with contextlib.suppress(OSError):
         Path(usual).mkdir(parents=True, exist_ok=True)
+        # Taichi does without its cache for as long as a killed run's lock is there.
+        for lock in Path(usual).glob("*.lock"):
+            if time.time() - lock.stat().st_mtime > STALE_LOCK_S:
+                lock.unlink()
         return usual
     scratch = TemporaryDirectory(prefix="crowdforge-")
     atexit.register(scratch.cleanup)

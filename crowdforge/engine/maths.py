@@ -46,7 +46,7 @@ def direction(angle: float) -> vec2:
 def exp(values: Static) -> Any:
     """Of a vector, within ±80; likewise quicker than the library's."""
     whole = ti.floor(values * (1 / LOG_2) + 0.5)
-    rest, bits = values - whole * LOG_2, (int(whole) + 127) << 23
+    rest, bits = values - whole * LOG_2, (ti.cast(whole, ti.i32) + 127) << 23
     power = ti.Vector([ti.bit_cast(bits[k], ti.f32) for k in ti.static(range(bits.n))])
     return _series(rest, EXPONENTIAL) * power
 

@@ -119,7 +119,7 @@ def scored(wiring: Wiring, scene: Scene, objectives: Choices, blame: Blame) -> W
 
 def advise_on_fact(scene: Scene, name: str, choices: Iterable[str]) -> str:
     for rule, part in catalogue(scene.plugins)[Rule].items():
-        if name in (*part.keeps, *part.events):  # type: ignore[attr-defined]
+        if name in (*part.keeps, *part.events):
             implied = {"collect": "Add items to the scene.", "station": "Give a group a station."}
             return implied.get(rule, f"Add  rules: {{{rule}: }}  to the scene.")
     return suggest(name, choices)

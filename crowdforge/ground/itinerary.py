@@ -51,8 +51,10 @@ class Goal:
         ground = self.ground
         if self.section or len(ground.vertices) < CACHED_VERTICES:
             return self.solve()
-        sources = (ground.vertices, ground.patches, *self.seeds, *self.starts, self.crowd, self.safe)
-        return Route(*Entry("routes", *sources).arrays(lambda: astuple(self.solve())))
+        entry = Entry(
+            "routes", ground.vertices, ground.patches, *self.seeds, *self.starts, self.crowd, self.safe
+        )
+        return Route(*entry.arrays(lambda: astuple(self.solve())))
 
     def solve(self, slowness: NDArray | float = 1.0, seeds: Seeds | None = None) -> Route:
         """The route when parts of the ground are slow, or when the goal has moved to `seeds`."""

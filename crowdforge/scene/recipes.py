@@ -175,7 +175,7 @@ def _in_full(recipe: dict[str, Any], source: Source, keys: Keys) -> dict[str, An
     """Spell out the short forms, so that recipes merge key by key."""
     recipe = dict(recipe)
     if isinstance(body := recipe.get("body"), str):
-        recipe["body"] = {body: {}}
+        recipe["body"] = {body.lower(): {}}
     if isinstance(objectives := recipe.get("objectives"), dict):
         recipe["objectives"] = {
             name: value if isinstance(value, dict | bool) else {"weight": value}

@@ -33,7 +33,8 @@ def settings_of(recipe: Recipe) -> dict[str, Any]:
         typed = getattr(recipe.spec.training, name)
         for key in typed.keys() - schema.model_fields.keys():
             raise recipe.error(("training", name, key), f"unknown key. {suggest(key, schema.model_fields)}")
-        settings[name] = recipe.parse(schema, ("training", name), typed)
+        choices = {key: value.lower() for key, value in typed.items() if isinstance(value, str)}
+        settings[name] = recipe.parse(schema, ("training", name), typed | choices)
     return settings
 
 

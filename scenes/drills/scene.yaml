@@ -1,4 +1,5 @@
-# The training ground of the bundled walker and runner: one yard for each thing that a crowd meets.
+# The training ground of the bundled runner, which learns there beside a walker. It has a yard for each thing
+# that a crowd meets.
 #   crowdforge train drills
 duration: 60
 fps: 10

@@ -9,20 +9,22 @@ set:
   obstacles:
     # Walls between the yards
     - {box: [[0, 10], [80, 11]]}
-    - {box: [[15, 0], [16, 10]]}
-    - {box: [[31, 0], [32, 10]]}
+    - {box: [[12.5, 0], [13, 10]]}
+    - {box: [[34, 0], [34.5, 10]]}
     - {box: [[57, 0], [58, 10]]}
     - {box: [[0, 15.1], [80, 16]]}
     - {box: [[0, 20.1], [80, 21]]}
     - {box: [[0, 23.4], [80, 24]]}
     - {box: [[39.5, 21], [40.5, 52]]}
-    # A 1.8 m corridor with a 0.7 m door, rooms before a 1 m door and such a corridor, and one with a 1.2 m door
+    # Corridors of 1.8 m: before a 0.7 m door, after a 1 m door, after a room, and before a 1.2 m door
     - {box: [[0, 0], [10, 4.1]]}
     - {box: [[0, 5.9], [10, 10]]}
     - {box: [[10, 0], [10.2, 4.65]]}
     - {box: [[10, 5.35], [10.2, 10]]}
-    - {box: [[26, 0], [26.2, 4.5]]}
-    - {box: [[26, 5.5], [26.2, 10]]}
+    - {box: [[19, 0], [19.2, 4.5]]}
+    - {box: [[19, 5.5], [19.2, 10]]}
+    - {box: [[22, 0], [31, 4.1]]}
+    - {box: [[22, 5.9], [31, 10]]}
     - {box: [[42, 0], [51, 4.1]]}
     - {box: [[42, 5.9], [51, 10]]}
     - {box: [[58, 0], [75, 4.1]]}
@@ -39,16 +41,18 @@ set:
 
 areas:
   room_1: {box: [[0, 4], [10, 6]]}
-  past_1: {box: [[10.2, 0], [15, 10]]}
-  exit_1: {box: [[14, 0], [15, 10]]}
-  room_2: {box: [[21.5, 1.5], [26, 8.5]]}
-  past_2: {box: [[26.2, 0], [31, 10]]}
-  exit_2: {box: [[30, 0], [31, 10]]}
+  past_1: {box: [[10.2, 0], [12.5, 10]]}
+  exit_1: {box: [[12, 0], [12.5, 10]]}
+  room_2: {box: [[14.5, 1.5], [19, 8.5]]}
+  past_2: {box: [[19.2, 0], [34, 10]]}
+  passage: {box: [[22, 4], [31, 6]]}
+  exit_2: {box: [[32, 0], [34, 10]]}
   room_3: {box: [[36.5, 1], [42, 9]]}
   past_3: {box: [[44, 0], [57, 10]]}
   neck: {box: [[42, 4], [51, 6]]}
   exit_3: {box: [[52, 0], [57, 10]]}
   room_4: {box: [[61, 4], [75, 6]]}
+  queue: {box: [[69, 4], [75, 6]]}
   past_4: {box: [[75.2, 0], [80, 10]]}
   exit_4: {box: [[79, 0], [80, 10]]}
   mixed: {box: [[33, 11], [47, 15.1]]}
@@ -71,6 +75,8 @@ areas:
   crossing_north: {box: [[0, 49], [39, 50]]}
   field_left: {box: [[48, 33], [59, 43]]}
   field_right: {box: [[63, 33], [74, 43]]}
+  south_wall: {box: [[53, 24], [68, 24.45]]}
+  north_wall: {box: [[53, 51.55], [68, 52]]}
   field_west: {box: [[47, 24], [48, 52]]}
   field_east: {box: [[74, 24], [75, 52]]}
 
@@ -78,7 +84,7 @@ groups:
   narrow_door: {count: 40, spawn: room_1, goal: exit_1}
   door: {count: 52, spawn: room_2, goal: exit_2}
   neck: {count: 62, spawn: room_3, goal: exit_3}
-  queue: {count: 48, spawn: room_4, goal: exit_4}
+  queue: {count: 54, spawn: room_4, goal: exit_4}
   mixed_eastbound: {count: 30, spawn: mixed, goal: mixed_east}
   mixed_westbound: {count: 30, spawn: mixed, goal: mixed_west}
   front_eastbound: {count: 25, spawn: west_front, goal: front_east}
@@ -91,8 +97,13 @@ groups:
   crossing_westbound: {count: 12, spawn: crossing, goal: crossing_west}
   crossing_northbound: {count: 14, spawn: crossing, goal: crossing_north}
   bystanders: {count: 6, spawn: crossing}
-  field_eastbound: {count: 30, spawn: field_left, goal: field_east}
-  field_westbound: {count: 30, spawn: field_right, goal: field_west}
+  field_eastbound: {count: 22, spawn: field_left, goal: field_east}
+  field_westbound: {count: 22, spawn: field_right, goal: field_west}
+  # Two who meet at a wall and both turn to it would stand there for ever.
+  south_eastbound: {count: 6, spawn: south_wall, goal: field_east}
+  south_westbound: {count: 6, spawn: south_wall, goal: field_west}
+  north_eastbound: {count: 6, spawn: north_wall, goal: field_east}
+  north_westbound: {count: 6, spawn: north_wall, goal: field_west}
 
 movers:
   van:
@@ -104,20 +115,24 @@ movers:
     loop: true
     keys: [{time: 0, at: [12, 50]}, {time: 15, at: [12, 26]}]
 
-# People pass such places at 1.6 to 2.9 a second, and fill the open corridor to about 1.5 per m².
+# People pass such places at 1.6 to 2.9 a second. They fill the two open corridors to 1.1 and 1.5 per m², and
+# queue at 2.1 before the wider door.
 outcomes:
-  through_narrow_door: {groups: narrow_door, area: past_1, count: [27, 29], weight: 20}
-  through_door: {groups: door, area: past_2, count: [41, 43], weight: 15}
-  through_neck: {groups: neck, area: past_3, count: [43, 46], weight: 15}
-  through_queue: {groups: queue, area: past_4, count: [35, 36], weight: 15}
-  in_neck_early: {groups: neck, area: neck, by: 12, count: [21, 24], weight: 15}
-  in_neck_late: {groups: neck, area: neck, count: [21, 24], weight: 15}
+  through_narrow_door: {groups: narrow_door, area: past_1, count: [24, 26], weight: 25}
+  through_door: {groups: door, area: past_2, count: [38, 40], weight: 30}
+  through_neck: {groups: neck, area: past_3, count: [43, 46], weight: 20}
+  through_queue: {groups: queue, area: past_4, count: [35, 38], weight: 20}
+  out_of_passage: {groups: door, who: arrived, count: {min: 14}, weight: 40}
+  out_of_neck: {groups: neck, who: arrived, count: {min: 24}, weight: 50}
+  in_passage: {groups: door, area: passage, count: {max: 17}, weight: 25}
+  in_neck_early: {groups: neck, area: neck, by: 14, count: {max: 24}, weight: 30}
+  in_neck_late: {groups: neck, area: neck, count: {max: 24}, weight: 30}
+  in_queue_early: {groups: queue, area: queue, by: 8, count: {max: 24}, weight: 25}
+  in_queue_late: {groups: queue, area: queue, by: 12, count: {max: 24}, weight: 25}
 
 task:
   layout: fresh
 
 brains:
   walker:
-    senses: {haste: , threat: {reach: 3}, oncoming: {reach: 3}}
-    objectives: {measured: {weight: 1.5, spacing: 1}, pace: 0.5, time_gap: false, space: false, contact: 1, smoothness: 0.6, turning: 0.4, sidestep: 0.5}
-    training: {algorithm: cma, generations: 110, population: 24, practice: {layouts: 1}, cma: {step: 0.12, half_life: 50}}
+    training: {generations: 170, population: 24, practice: {layouts: 1}}

@@ -7,6 +7,8 @@ from shots import CROSSING, shoot, write_charger, write_scene
 import crowdforge
 from crowdforge import CrowdforgeError
 from crowdforge.brain.file import load_brain
+from crowdforge.scene.loading import load_scene
+from crowdforge.training.optimisers import settings_of
 
 SMALL = "brains: {walker: {training: {population: 12, practice: {layouts: 2, agents: 8, seconds: 3}}}}"
 
@@ -94,3 +96,12 @@ def test_a_mistake_in_a_recipe_is_given_by_line(tmp_path, recipe, expected):
     for command in (crowdforge.train, crowdforge.check):
         with pytest.raises(CrowdforgeError, match=f":15: brains.walker.{expected}"):
             command(scene)
+
+
+def test_a_recipes_choices_take_any_letter_case(tmp_path):
+    recipe = "{body: Pedestrian, training: {algorithm: ESP, esp: {selection: Tournament, activation: TANH}}}"
+    settings = []
+    for each in (recipe, recipe.lower()):
+        walker = load_scene(write_scene(tmp_path, CROSSING, f"brains: {{walker: {each}}}")).recipe("walker")
+        settings.append((walker.spec.body, settings_of(walker)))
+    assert settings[0] == settings[1]

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 import taichi as ti
 from pydantic import Field
-from taichi.math import vec2
+from taichi.math import vec3
 
 from crowdforge.engine.kinds import Agent, Static, Tables
 from crowdforge.engine.maths import capped, fade, positive
@@ -19,7 +19,11 @@ from crowdforge.engine.objectives.trajectories import (
 )
 from crowdforge.engine.parts import Neighbour, Objective
 from crowdforge.scene.source import Settings
-from crowdforge.scene.values import AnyCase, Name, OneOrMore
+from crowdforge.scene.values import AnyCase, FileName, OneOrMore
+
+# From this crowding on, a person's own pace makes no difference, and it is exceeded by up to this share.
+STREAM, KEEPING_UP = 0.6, 0.2
+ONCOMING_M = 3.0
 
 Curve = Annotated[tuple[Annotated[float, Field(ge=0, le=100)], ...], Field(min_length=2, max_length=16)]
 
@@ -27,7 +31,7 @@ Curve = Annotated[tuple[Annotated[float, Field(ge=0, le=100)], ...], Field(min_l
 class Recording(Settings):
     """What `measured` can be given in place of its curves."""
 
-    file: Annotated[tuple[Name, ...], OneOrMore, Field(min_length=1)]
+    file: Annotated[tuple[FileName, ...], OneOrMore, Field(min_length=1)]
     fps: float | None = Field(None, gt=0, le=1000)
     units: Annotated[Literal["m", "cm"], AnyCase] | None = None
 
@@ -38,11 +42,12 @@ class Measured(Objective):
     The default curves are those of corridor runs by Forschungszentrum Jülich; see docs/validation.md.
     """
 
-    pooled = 2
-    speeds: Curve = (1.38, 1.27, 1.03, 0.74, 0.44, 0.35, 0.3, 0.27)  # m/s, by crowding
+    pooled = 3
+    speeds: Curve = (1.38, 1.26, 0.9, 0.46, 0.33, 0.29, 0.27, 0.26)  # m/s, by crowding
     closeness: Curve = (0.0, 0.0, 0.04, 0.11, 0.19, 0.28, 0.37, 0.5)
     spacing: float = Field(0.5, ge=0, le=1000)  # the weight of closeness, against 1 m/s
     share: float = Field(1.0, gt=0, le=3)  # of those speeds, for a temperament
+    against: float = Field(0.16, ge=0, le=1)  # the share of speed that is lost among oncoming people
 
     @classmethod
     def from_files(cls, settings: Mapping[str, Any], folder: Path) -> Mapping[str, Any]:
@@ -50,22 +55,26 @@ class Measured(Objective):
             return settings
         recording = Recording.model_validate(given)
         habits = habits_of([folder / name for name in recording.file], recording.fps, recording.units)
-        return {key: value for key, value in settings.items() if key not in given} | habits._asdict()
+        # The recording's own speeds include whatever it loses to oncoming people.
+        return {"against": 0} | {k: v for k, v in settings.items() if k not in given} | habits._asdict()
 
     @property
     def reach(self) -> float:
-        return CROWDING_REACH_M
+        return ONCOMING_M
 
     @ti.func
     def pool(self, me: Agent, other: Neighbour) -> Any:
         crowding = fade(other.distance**2, CROWDING_REACH_M**2) ** 2 * (1 + other.bearing.x)
-        return vec2(CROWDING_SCALE * crowding, fade(other.distance, CLOSE_M) ** 2)
+        oncoming = capped(positive(-other.velocity.x)) * fade(other.distance, ONCOMING_M)
+        return vec3(CROWDING_SCALE * crowding, fade(other.distance, CLOSE_M) ** 2, oncoming / 2)
 
     @ti.func
     def cost(self, tables: Tables, me: Agent, sums: Static, step: float) -> float:
         usual, free = _along(self.speeds, sums[0]), self.speeds[0] + 1e-6
-        # In the open each keeps its own pace, and in a crush all have the same.
-        wanted = ti.min(usual * ti.math.mix(1.0, me.pace / free, capped(usual / free)), me.pace)
+        # In the open each keeps its own pace. In a stream all have the same, if they can keep up.
+        own = fade(sums[0], STREAM)
+        wanted = ti.min(usual * ti.math.mix(1.0, me.pace / free, own), me.pace * (1 + KEEPING_UP * (1 - own)))
+        wanted *= 1 - self.against * capped(sums[2])
         miss = ti.abs(me.velocity.dot(me.way) - wanted * me.urge * self.share)
         return miss + self.spacing * ti.abs(sums[1] - _along(self.closeness, sums[0]))
 

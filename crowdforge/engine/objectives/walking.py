@@ -17,9 +17,11 @@ MUSCLE_EFFICIENCY = 0.25
 class Pace(Objective):
     """The shortfall in speed along the route. Standing still costs 1."""
 
+    share: float = Field(1.0, gt=0, le=3)  # of the agent's pace, for a temperament
+
     @ti.func
     def cost(self, tables: Tables, me: Agent, sums: Static, step: float) -> float:
-        shortfall = ti.abs(me.urge - me.velocity.dot(me.way) / me.pace)
+        shortfall = ti.abs(me.urge - me.velocity.dot(me.way) / (me.pace * self.share))
         # The square makes one who is stuck dearer than several who are slowed.
         return (shortfall + shortfall**2) / 2
 

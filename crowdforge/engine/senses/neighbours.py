@@ -59,7 +59,7 @@ class Threat(Sense):
 
     inputs = ("amount", "ahead", "left")
     pooled = 3
-    reach: Reach = 3.5
+    reach: Reach = 3.0
     horizon: float = Field(2.5, gt=0, le=60)  # s
     berth: float = Field(0.75, gt=0, le=1000)  # a pass farther off than this, between centres, is no threat
 
@@ -86,7 +86,7 @@ class Oncoming(Sense):
 
     inputs = ("amount", "left")
     pooled = 2
-    reach: Reach = 3.5
+    reach: Reach = 3.0
 
     @ti.func
     def pool(self, me: Agent, other: Neighbour) -> Any:
