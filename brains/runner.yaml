@@ -6,12 +6,12 @@ objectives:
   measured: false
   scraping: false
   pace: 1.5
-  contact: 2
+  contact: 3
   space: 0.5
   time_gap: {weight: 0.3, seconds: 0.4}
   smoothness: 0.05
   turning: 0.25
   sidestep: 1
 training:
-  generations: 70
+  generations: 100
   practice: {seconds: 4, density: [0.25, 0.8]}

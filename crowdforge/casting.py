@@ -145,8 +145,17 @@ def idle_parts(scene: Scene, wirings: dict[str, Wiring]) -> Iterator[str]:
             yield f'"{name}" tells of hunger, and the scene does not have that rule.'
 
 
+def _mention(scene: Scene, name: str) -> Keys:
+    """Where the scene uses a brain, or else refines it."""
+    return brain_names(scene).get(name) or next(
+        ("brains", each, "training", "refine")
+        for each in scene.spec.brains
+        if (recipe := scene.recipe(each)) and recipe.spec.training.refine == name
+    )
+
+
 def _path_of(scene: Scene, name: str, folder: Path) -> Path:
-    keys = brain_names(scene)[name]
+    keys = _mention(scene, name)
     if is_file_name(name):
         return scene.file(name, keys)
     if path := _trained_path(name, folder):
@@ -168,4 +177,4 @@ def is_untrained(scene: Scene, name: str, folder: Path) -> bool:
 
 def unknown_brain(scene: Scene, name: str, folder: Path) -> CrowdforgeError:
     known = {*bundled_recipes(), *scene.spec.brains, *(path.stem for path in folder.glob("*.json"))}
-    return scene.error(brain_names(scene)[name], f'no brain or recipe named "{name}". {suggest(name, known)}')
+    return scene.error(_mention(scene, name), f'no brain or recipe named "{name}". {suggest(name, known)}')

@@ -11,11 +11,11 @@ from crowdforge.scene.recipes import BUNDLED_BRAINS, Recipe, bundled_recipes, re
 
 
 def recipe_hash(recipe: Recipe) -> str:
-    """Of all but how long and where it trains: a run may be prolonged, and a brain visit other scenes.
+    """Of all but how long, where and from what it trains: a run may be prolonged, and a brain move on.
 
     Brains store this, so a new key of a recipe must be left out of it while it has its default.
     """
-    settings = recipe.spec.model_dump(mode="json", exclude={"training": {"generations"}})
+    settings = recipe.spec.model_dump(mode="json", exclude={"training": {"generations", "refine"}})
     settings["training"]["scene"] = None
     return hashlib.sha256(json.dumps(settings).encode()).hexdigest()
 

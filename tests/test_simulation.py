@@ -160,7 +160,7 @@ def test_brains_that_swap_may_differ_in_senses_and_size(tmp_path):
     [
         (lambda brain: brain["networks"][0]["outputs"].pop(), "has 2 outputs, but a pedestrian body takes 3"),
         (lambda brain: brain["senses"].pop("route"), "inputs, but its senses give"),
-        (lambda brain: brain.update(body={"boat": {}}), 'body.boat: there is no "boat"'),
+        (lambda brain: brain.update(body={"horse": {}}), 'body.horse: there is no "horse"'),
     ],
 )
 def test_a_brain_that_does_not_fit_is_refused_and_the_old_trace_kept(tmp_path, change, expected):

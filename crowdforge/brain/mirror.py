@@ -5,6 +5,7 @@ crowd drifts that way too, and hugs one wall.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from crowdforge.brain.network import Edge, Network, Node
 
@@ -47,3 +48,24 @@ def mirrored(
         else:
             nodes += [blend(node, 1, 0), blend(node, 0, 1)]
     return Network(network.inputs, tuple(nodes), tuple(plain[output] for output in network.outputs))
+
+
+def unmirrored(network: Network) -> Network:
+    """Of a network that `mirrored` made, one from which it would make the same again."""
+    values = range(network.inputs, network.inputs + len(network.nodes))
+    hidden = [value for value in values if value not in network.outputs]
+    twins = set(hidden[1::2])
+    kept = [value for value in range(values.stop) if value not in twins]
+    number = {old: new for new, old in enumerate(kept)}
+    nodes = []
+    for old in kept[network.inputs :]:
+        node = network.nodes[old - network.inputs]
+        # An output shared each such weight between a node and its twin.
+        doubled = hidden if old in network.outputs else ()
+        edges = tuple(
+            Edge(number[source], weight * (2 if source in doubled else 1), delayed)
+            for source, weight, delayed in node.edges
+            if source not in twins
+        )
+        nodes.append(replace(node, edges=edges))
+    return Network(network.inputs, tuple(nodes), tuple(number[output] for output in network.outputs))

@@ -18,7 +18,7 @@ def usable_cores() -> list[int]:
 
 @contextmanager
 def spreading(threads: int) -> Iterator[None]:
-    """Pins the threads that start inside, but only if there is one for every core: else runs would collide."""
+    """Pins the threads that start inside, if there is one for every core: else runs would collide."""
     before = _thread_ids()
     yield
     if sys.platform == "linux" and threads == len(cores := usable_cores()):

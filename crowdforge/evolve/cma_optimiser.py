@@ -1,7 +1,7 @@
 """CMA-ES on the weights of a fixed network, by the cma library."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,19 +25,29 @@ class CmaSettings(LayerSettings):
     half_life: float | None = Field(None, ge=1)  # generations
 
 
+class Shape(Protocol):
+    """Makes a network of a vector."""
+
+    size: int
+
+    def network(self, weights: NDArray) -> Network: ...
+
+
 class Cma:
     """cma can only save itself by pickle, so the state is each generation's ranks, which are replayed."""
 
     def __init__(self, inputs: int, outputs: int, population: int, settings: CmaSettings, seed: int) -> None:
+        self._search(Layers(inputs, outputs, settings), population, settings, seed)
+
+    def _search(self, shape: Shape, population: int, settings: CmaSettings, seed: int) -> None:
         if population < MIN_POPULATION:
             raise CrowdforgeError(f"CMA-ES needs a population of {MIN_POPULATION} or more, not {population}.")
-        self.settings, self.size = settings, population
-        self.layers = Layers(inputs, outputs, settings)
+        self.shape, self.settings, self.size = shape, settings, population
         self._start(seed)
 
     def ask(self) -> list[Network]:
         """The distribution's mean, which averages out the luck of noisy costs, and then the samples."""
-        return [self.layers.network(weights) for weights in (self._strategy.mean, *self._samples)]
+        return [self.shape.network(weights) for weights in (self._strategy.mean, *self._samples)]
 
     def tell(self, costs: Sequence[float]) -> None:
         self._advance(np.argsort(np.argsort(costs[1:], kind="stable")).tolist())
@@ -71,7 +81,7 @@ class Cma:
             "conditioncov_alleviate": False,  # it would change coordinates, which STEP_RANGE cannot follow
             "verbose": -9,  # no output and no log files
         }
-        self._strategy = cma.CMAEvolutionStrategy(np.zeros(self.layers.size), self.settings.step, options)
+        self._strategy = cma.CMAEvolutionStrategy(np.zeros(self.shape.size), self.settings.step, options)
         self._samples = self._strategy.ask()
 
     def _advance(self, ranks: list[int]) -> None:

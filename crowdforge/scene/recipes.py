@@ -105,6 +105,7 @@ class Training(Settings):
     symmetric: bool = False
     rival: bool = False  # judged on its own objectives alone, which count for no other brain
     scene: FileName | None = None  # another scene to practise in
+    refine: FileName | None = None  # a brain to start from
     practice: Practice = Practice()
     neat: PartSettings = Field(default_factory=dict)
     esp: PartSettings = Field(default_factory=dict)

@@ -18,7 +18,7 @@ from crowdforge.scene.loading import Scene
 from crowdforge.scene.recipes import Practice, Recipe
 from crowdforge.training.controls import UNTRAINED_NETWORKS
 from crowdforge.training.judging import Verdict
-from crowdforge.training.optimisers import optimiser_for
+from crowdforge.training.optimisers import network_to_refine, optimiser_for
 from crowdforge.training.pupil import Pupil
 
 # Each stream has this many battle numbers of its own, which is more than any asks for.
@@ -83,7 +83,9 @@ def enrol_fighters(
         DuelArena(scene, wirings, device),
         {name: each.brain.networks for name, each in frozen.items()},
     )
-    return {
-        name: Pupil(recipe, optimiser_for(recipe, wirings[name], scene.seed), wirings[name], arena, cast)
-        for name, recipe in recipes.items()
-    }
+    pupils = {}
+    for name, recipe in recipes.items():
+        parent = network_to_refine(recipe, wirings[name], lambda name: find_fighter(scene, name, folder))
+        optimiser = optimiser_for(recipe, wirings[name], scene.seed, parent)
+        pupils[name] = Pupil(recipe, optimiser, wirings[name], arena, cast)
+    return pupils

@@ -73,8 +73,13 @@ areas:
   crossing_west: {box: [[5, 24], [6, 52]]}
   crossing_east: {box: [[32, 24], [33, 52]]}
   crossing_north: {box: [[0, 49], [39, 50]]}
+  audience: {box: [[32, 24], [35, 29]]}
+  latecomers: {box: [[27, 24], [31, 28]]}
+  front_row: {box: [[38.5, 24], [39.5, 28]]}
   field_left: {box: [[48, 33], [59, 43]]}
   field_right: {box: [[63, 33], [74, 43]]}
+  meadow: {box: [[41, 44], [60, 51]]}
+  lane: {box: [[50, 26], [56, 31]]}
   south_wall: {box: [[53, 24], [68, 24.45]]}
   north_wall: {box: [[53, 51.55], [68, 52]]}
   field_west: {box: [[47, 24], [48, 52]]}
@@ -97,6 +102,11 @@ groups:
   crossing_westbound: {count: 12, spawn: crossing, goal: crossing_west}
   crossing_northbound: {count: 14, spawn: crossing, goal: crossing_north}
   bystanders: {count: 6, spawn: crossing}
+  # One who only ever queues would stand for ever behind someone who stands.
+  audience: {count: 16, spawn: audience}
+  latecomers: {count: 10, spawn: latecomers, goal: front_row}
+  dawdlers: {count: 36, spawn: meadow, goal: field_east, speed: {mean: 0.65, sd: 0.15, min: 0.3}}
+  processing: {count: 24, spawn: lane, goal: field_east, speed: 1.0}
   field_eastbound: {count: 22, spawn: field_left, goal: field_east}
   field_westbound: {count: 22, spawn: field_right, goal: field_west}
   # Two who meet at a wall and both turn to it would stand there for ever.
@@ -114,25 +124,29 @@ movers:
     size: [2.5, 1.2, 1.6]
     loop: true
     keys: [{time: 0, at: [12, 50]}, {time: 15, at: [12, 26]}]
+  lorry:
+    size: [4, 2, 2]
+    keys: [{time: 0, at: [70, 28.5]}, {time: 11, at: [42.5, 28.5]}]
 
 # People pass such places at 1.6 to 2.9 a second. They fill the two open corridors to 1.1 and 1.5 per m², and
 # queue at 2.1 before the wider door.
 outcomes:
-  through_narrow_door: {groups: narrow_door, area: past_1, count: [24, 26], weight: 25}
-  through_door: {groups: door, area: past_2, count: [38, 40], weight: 30}
-  through_neck: {groups: neck, area: past_3, count: [43, 46], weight: 20}
-  through_queue: {groups: queue, area: past_4, count: [35, 38], weight: 20}
-  out_of_passage: {groups: door, who: arrived, count: {min: 14}, weight: 40}
-  out_of_neck: {groups: neck, who: arrived, count: {min: 24}, weight: 50}
-  in_passage: {groups: door, area: passage, count: {max: 17}, weight: 25}
-  in_neck_early: {groups: neck, area: neck, by: 14, count: {max: 24}, weight: 30}
-  in_neck_late: {groups: neck, area: neck, count: {max: 24}, weight: 30}
-  in_queue_early: {groups: queue, area: queue, by: 8, count: {max: 24}, weight: 25}
-  in_queue_late: {groups: queue, area: queue, by: 12, count: {max: 24}, weight: 25}
+  through_narrow_door: {groups: narrow_door, area: past_1, count: [24, 26], weight: 75}
+  through_door: {groups: door, area: past_2, count: [38, 40], weight: 90}
+  through_neck: {groups: neck, area: past_3, count: [43, 46], weight: 60}
+  through_queue: {groups: queue, area: past_4, count: [35, 38], weight: 60}
+  out_of_passage: {groups: door, who: arrived, count: {min: 14}, weight: 120}
+  out_of_neck: {groups: neck, who: arrived, count: {min: 24}, weight: 150}
+  in_passage: {groups: door, area: passage, count: {max: 16}, weight: 75}
+  in_neck_early: {groups: neck, area: neck, by: 14, count: {max: 24}, weight: 200}
+  in_neck_late: {groups: neck, area: neck, count: {max: 24}, weight: 200}
+  in_queue_early: {groups: queue, area: queue, by: 8, count: {max: 24}, weight: 75}
+  in_queue_late: {groups: queue, area: queue, by: 12, count: {max: 24}, weight: 75}
 
 task:
   layout: fresh
 
 brains:
   walker:
+    objectives: {struck: 40, measured: {against: 0.2}}
     training: {generations: 170, population: 24, practice: {layouts: 1}}

@@ -42,9 +42,9 @@ def test_habits_are_the_speed_and_spacing_at_each_crowding():
 def test_a_file_with_no_header_needs_its_units_and_rate():
     bare = write_blocks("bare.txt", (2.0, 1.5), header="", scale=100)
     assert habits_of([bare], FPS, "cm").speeds[0] == 1.5
-    with pytest.raises(CrowdforgeError, match="150 m/s. Check its units"):
+    with pytest.raises(CrowdforgeError, match=r"150 m/s\. Check its units"):
         habits_of([bare], FPS, "m")
-    with pytest.raises(CrowdforgeError, match="bare.txt"):
+    with pytest.raises(CrowdforgeError, match=r"bare\.txt"):
         habits_of([bare], None, None)
 
 
@@ -56,7 +56,9 @@ def test_training_pulls_a_brain_to_the_speed_in_a_file(tmp_path):
         body: pedestrian
         senses: {route: , motion: , haste: }
         objectives: {measured: {file: slow.txt, spacing: 0}, turning: 0.2}
-        training: {algorithm: cma, symmetric: true, population: 16, generations: 40, practice: {layouts: 2, agents: 8}}
+        training:
+          {algorithm: cma, symmetric: true, population: 16, generations: 40,
+           practice: {layouts: 2, agents: 8}}
     """
     crowdforge.train(
         write_scene(tmp_path, ROOM, STREAM.replace("}}", ", speed: {mean: 1.34, sd: 0}}}"), recipe)

@@ -66,7 +66,7 @@ def unit(vector):
 
 
 def test_a_boat_gathers_way_slowly_and_settles_at_the_wanted_speed(model):
-    early, half = (abs(plane(sail(model, 0, *order), "velocity")) for order in ((1, 5), (0, 50)))
+    early, half = (abs(plane(sail(model, 0, *order), "velocity")) for order in ((1, 5), (0, 40)))
     assert 4 < early[0] < 7
     assert early[TRAWLER] < early[0] / 2
     np.testing.assert_allclose(half[[0, TRAWLER]], 5, atol=0.05)

@@ -10,7 +10,14 @@ def test_an_emitter_keeps_its_rate_within_its_window(tmp_path):
     shot = shoot(tmp_path, ROOM, "groups: {a: {spawn: west, goal: east, emit: {rate: 2, start: 4, end: 19}}}")
     entered = shot.times("enter")
     assert len(entered) == 30
-    assert (abs(entered - 4.25 - np.arange(30) / 2) < 1.2).all()
+    due = 4.25 + np.arange(30) / 2
+    assert np.median(abs(entered - due)) < 0.15
+    assert (entered > due - 0.3).all()
+    # One is late only for as long as someone is walking over its place.
+    for agent in np.flatnonzero(entered > due + 0.4):
+        waiting = slice(shot.frame(due[agent] + 0.3), shot.frame(entered[agent]))
+        near = np.linalg.norm(shot.position[waiting] - shot.position[0, agent], axis=2) < 0.8
+        assert (near & shot.active[waiting]).any(axis=1).all()
     np.testing.assert_allclose(shot.active.argmax(axis=0) / 10, entered, atol=1e-6)
     assert (shot.position[shot.active.argmax(axis=0), np.arange(30)] == shot.position[0]).all()
     assert shot.speed[shot.active.argmax(axis=0), np.arange(30)].min() > 0.7

@@ -1,4 +1,5 @@
 import signal
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ import crowdforge
 from crowdforge import CrowdforgeError
 from crowdforge.brain.file import load_brain
 from crowdforge.scene.loading import load_scene
+from crowdforge.scene.recipes import BUNDLED_BRAINS
 from crowdforge.training.optimisers import settings_of
 
 SMALL = "brains: {walker: {training: {population: 12, practice: {layouts: 2, agents: 8, seconds: 3}}}}"
@@ -105,3 +107,41 @@ def test_a_recipes_choices_take_any_letter_case(tmp_path):
         walker = load_scene(write_scene(tmp_path, CROSSING, f"brains: {{walker: {each}}}")).recipe("walker")
         settings.append((walker.spec.body, settings_of(walker)))
     assert settings[0] == settings[1]
+
+
+def refining(parent="walker", more=""):
+    training = f"{{refine: {parent}, population: 8, practice: {{layouts: 2, agents: 8, seconds: 3}}{more}}}"
+    return f"brains:\n  walker:\n    training: {training}"
+
+
+def test_a_refined_brain_starts_where_its_parent_left_off(tmp_path):
+    made = crowdforge.train(write_scene(tmp_path, CROSSING, refining()), generations=3).brains["walker"]
+    parent, child = (
+        [edge.weight for node in load_brain(path).networks[0].nodes for edge in node.edges]
+        for path in (BUNDLED_BRAINS / "walker.json", made)
+    )
+    assert child != parent
+    assert np.corrcoef(parent, child)[0, 1] > 0.9
+
+
+def test_refining_resumes_from_the_same_parent_though_its_file_was_replaced(tmp_path):
+    scene = write_scene(tmp_path, CROSSING, refining())
+    crowdforge.train(scene, generations=4, brains="unbroken")
+    crowdforge.train(scene, generations=2, brains="resumed")
+    crowdforge.train(scene, generations=4, brains="resumed", resume=True)
+    unbroken, resumed = (load_brain(Path(name, "walker.json")) for name in ("unbroken", "resumed"))
+    assert resumed.networks == unbroken.networks
+
+
+@pytest.mark.parametrize(
+    ("recipe", "message"),
+    [
+        (refining("wlaker"), 'Did you mean "walker"'),
+        (refining("gone.json"), "gone.json"),
+        (refining("runner"), "has other inputs or outputs"),
+        (refining(more=", algorithm: neat"), "only CMA-ES"),
+    ],
+)
+def test_what_cannot_be_refined_is_explained(tmp_path, recipe, message):
+    with pytest.raises(CrowdforgeError, match=rf":15: brains.walker.training.refine: .*{message}"):
+        crowdforge.train(write_scene(tmp_path, CROSSING, recipe))

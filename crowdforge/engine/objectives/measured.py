@@ -24,6 +24,8 @@ from crowdforge.scene.values import AnyCase, FileName, OneOrMore
 # From this crowding on, a person's own pace makes no difference, and it is exceeded by up to this share.
 STREAM, KEEPING_UP = 0.6, 0.2
 ONCOMING_M = 3.0
+# In the open, in the default curve. Agents' paces are scaled by another curve's speed there, over this.
+FREE_M_S = 1.38
 
 Curve = Annotated[tuple[Annotated[float, Field(ge=0, le=100)], ...], Field(min_length=2, max_length=16)]
 
@@ -43,7 +45,7 @@ class Measured(Objective):
     """
 
     pooled = 3
-    speeds: Curve = (1.38, 1.26, 0.9, 0.46, 0.33, 0.29, 0.27, 0.26)  # m/s, by crowding
+    speeds: Curve = (FREE_M_S, 1.26, 0.9, 0.46, 0.33, 0.29, 0.27, 0.26)  # m/s, by crowding
     closeness: Curve = (0.0, 0.0, 0.04, 0.11, 0.19, 0.28, 0.37, 0.5)
     spacing: float = Field(0.5, ge=0, le=1000)  # the weight of closeness, against 1 m/s
     share: float = Field(1.0, gt=0, le=3)  # of those speeds, for a temperament
@@ -70,10 +72,11 @@ class Measured(Objective):
 
     @ti.func
     def cost(self, tables: Tables, me: Agent, sums: Static, step: float) -> float:
-        usual, free = _along(self.speeds, sums[0]), self.speeds[0] + 1e-6
+        usual, quickness = _along(self.speeds, sums[0]), me.pace / FREE_M_S
         # In the open each keeps its own pace. In a stream all have the same, if they can keep up.
         own = fade(sums[0], STREAM)
-        wanted = ti.min(usual * ti.math.mix(1.0, me.pace / free, own), me.pace * (1 + KEEPING_UP * (1 - own)))
+        fastest = quickness * self.speeds[0] * (1 + KEEPING_UP * (1 - own))
+        wanted = ti.min(usual * ti.math.mix(1.0, quickness, own), fastest)
         wanted *= 1 - self.against * capped(sums[2])
         miss = ti.abs(me.velocity.dot(me.way) - wanted * me.urge * self.share)
         return miss + self.spacing * ti.abs(sums[1] - _along(self.closeness, sums[0]))
