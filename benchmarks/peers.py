@@ -33,7 +33,7 @@ class Crowd:
     def __init__(self, scene: Path, floor: shapely.Polygon, seed: int = 1) -> None:
         self.stage = stage = build_stage(load_scene(scene, seed=seed))
         agents, groups = enlist(stage, place_agents(stage)), list(stage.scene.spec.groups.values())
-        self.origin, self.start = stage.set.typing.origin[:2], agents["position"].astype(float)
+        self.origin, self.start = np.array(stage.set.typing.origin[:2]), agents["position"].astype(float)
         self.floor = shapely.affinity.translate(floor, *-self.origin)
         self.facing, speed = agents["facing"], groups[0].speed
         self.pace = np.clip(speed.mean + speed.sd * agents["pace_score"], speed.min, speed.max)
