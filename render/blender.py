@@ -1,5 +1,6 @@
 """A trace as a lit picture, a numbered sequence or a video, rendered by Blender."""
 
+import logging
 import math
 import re
 import shutil
@@ -23,7 +24,7 @@ from crowdforge.exporters.camera import LENS_MM, LENSES_MM
 from crowdforge.exporters.opening import open_picture_shot
 from crowdforge.exporters.shot import Shot
 from crowdforge.files import replacing
-from crowdforge.render.busiest import busiest_frame, seen_by
+from crowdforge.render.busiest import InView, busiest_frame, seen_by
 
 SCRIPT = Path(__file__).with_name("blender_frames.py")
 SUFFIXES = (".png", ".jpg", ".jpeg", ".exr", ".mp4")
@@ -33,6 +34,8 @@ SIDES = (16, 16_384)  # the least and the most pixels
 SIZE = (1280, 720)
 MOST_SAMPLES = 65_536
 NUMBER_MARK = re.compile(r"#+|%0?(\d?)d")
+
+log = logging.getLogger(__name__)
 
 
 class Rendered(NamedTuple):
@@ -80,13 +83,17 @@ def render(
         TemporaryDirectory(prefix="crowdforge-") as scratch,
     ):
         size = size or (shot.camera.size if shot.camera else SIZE)
-        busiest = busiest_frame(
-            shot.trace.unedited, shot.indices, seen_by(shot.camera, size) if shot.camera else None
-        )
+        in_view = seen_by(shot.camera, size) if shot.camera else None
+        busiest = busiest_frame(shot.trace.unedited, shot.indices, in_view)
         is_still = not (frames or is_video or NUMBER_MARK.search(output.stem))
         indices = busiest if is_still else shot.trace.indices(frames)
         numbers = shot.frames[indices.start : indices.stop]
         files = [output] if is_video else _file_names(output, numbers)
+        if in_view and not _shows_anyone(shot, indices, in_view):
+            log.warning(
+                "The camera has nobody in frame. A position and a target are in world metres, with Z up. "
+                "`crowdforge preview --camera` tries one quickly."
+            )
         program = find_blender(blender)
         _check_writable(files[0])
         crowd = Path(scratch) / "crowd.usd"
@@ -135,6 +142,12 @@ def _check_view(camera: object, view: str | None, lens: float | None) -> None:
         raise CrowdforgeError(f'"{view}" is not a view. {suggest(view, VIEWS)}')
     if lens is not None and not LENSES_MM[0] <= lens <= LENSES_MM[1]:
         raise CrowdforgeError(f"A lens is from {LENSES_MM[0]} to {LENSES_MM[1]} mm, not {lens:g}.")
+
+
+def _shows_anyone(shot: Shot, indices: range, in_view: InView) -> bool:
+    """One who is behind a wall counts."""
+    frames = ((index, shot.trace.frames(index, index + 1)) for index in indices)
+    return any(in_view(index, frame.position[frame.active]).any() for index, frame in frames)
 
 
 def _check_writable(file: Path) -> None:

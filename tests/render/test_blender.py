@@ -112,3 +112,18 @@ def test_a_mistake_is_named_before_blender_is_needed(trace, tmp_path, output, op
     with pytest.raises(CrowdforgeError, match=cause):
         render_shot(trace, tmp_path / output, blender="none", **options)
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("target_x", "edits", "warns"),
+    [(0, "hide: [1]", False), (12, "hide: [1]", True), (0, "hide: [1, 2]", True)],
+)
+def test_a_camera_with_nobody_in_frame_is_reported_before_blender_starts(
+    tmp_path, caplog, target_x, edits, warns
+):
+    trace = walkers(tmp_path / "pair.h5", [1, 2])
+    (tmp_path / "edits.yaml").write_text(edits)
+    options = {"camera": f"6,0,1.3:{target_x},0,1.3", "edits": tmp_path / "edits.yaml"}
+    with pytest.raises(CrowdforgeError, match="no-blender"):
+        render_shot(trace, tmp_path / "a.mp4", blender=tmp_path / "no-blender", **options)
+    assert ("nobody in frame" in caplog.text) == warns
