@@ -36,6 +36,7 @@ from crowdforge.trace import Mesh, check_length
 from crowdforge.training.controls import check_task
 from crowdforge.training.course import home_of
 from crowdforge.training.optimisers import settings_of
+from crowdforge.training.parents import parent_of
 from crowdforge.training.restarts import Restarts
 
 ROUTES_DRAWN = 25
@@ -76,6 +77,7 @@ def check(
         if recipe := loaded.recipe(name):
             wirings[name] = recipe_wiring(home_of(loaded, recipe), recipe)
             settings_of(recipe)
+            parent_of(loaded, recipe, wirings[name], folder)
     names = brain_names(loaded)
     found = {
         name: find_brain(loaded, name, folder) for name in names if not is_untrained(loaded, name, folder)
@@ -118,7 +120,7 @@ def _check_duel(scene: Scene, folder: Path, plan: str | Path | None) -> Checked:
     assert duel
     for name in {**scene.spec.brains, **brain_names(scene)}:
         if recipe := scene.recipe(name):
-            fighter_wiring(scene, recipe)
+            parent_of(scene, recipe, fighter_wiring(scene, recipe), folder, find_fighter)
             settings_of(recipe)
     names = brain_names(scene)
     found = {

@@ -1,6 +1,7 @@
 """Arguments and options that several commands share."""
 
 import re
+from functools import partial
 from pathlib import Path
 
 import click
@@ -33,12 +34,20 @@ def picture_size(ctx: click.Context, param: click.Parameter, text: str | None) -
     return int(match[1]), int(match[2])
 
 
+def _only_one(ctx: click.Context, param: click.Parameter, files: tuple[Path, ...]) -> Path | None:
+    """Click would keep the last, and a round of notes would be dropped unseen."""
+    if len(files) > 1:
+        raise click.BadParameter("it takes one file. Put all their entries in one.")
+    return files[0] if files else None
+
+
 trace_argument = click.argument("trace", type=PATH)
 frames_option = click.option(
     "--frames", metavar="A-B", callback=_frame_range, help="Only these frames of the trace, both included."
 )
-clips_option = click.option("--clips", type=PATH, metavar="FILE", help="A YAML list of your cast and clips.")
-edits_option = click.option("--edits", type=PATH, metavar="FILE", help="A YAML list of changes to agents.")
+_single_file = partial(click.option, type=PATH, metavar="FILE", multiple=True, callback=_only_one)
+clips_option = _single_file("--clips", help="A YAML list of your cast and clips.")
+edits_option = _single_file("--edits", help="A YAML list of changes to agents.")
 camera_option = click.option(
     "--camera",
     metavar="CAMERA",

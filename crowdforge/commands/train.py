@@ -52,8 +52,8 @@ def train_command(scene: str, **options: Any) -> None:
         trained = crowdforge.train(scene, watch=watch, **options)
     where = "this shot" if trained.fixed else "unseen layouts"
     for name, path in trained.brains.items():
-        generations = len(trained.history[name])
-        click.echo(f"Wrote {path}: cost {trained.costs[name]:.3f} on {where}, {generations} generations.")
+        generations = counted(len(trained.history[name]), "generation")
+        click.echo(f"Wrote {path}: cost {trained.costs[name]:.3f} on {where}, {generations}.")
     for path in trained.replaced:
         click.echo(f"The brain that was there is kept as {path}.")
     if trained.brains:

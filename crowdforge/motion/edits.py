@@ -4,6 +4,7 @@ import logging
 import re
 from collections import defaultdict
 from dataclasses import replace
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
@@ -148,11 +149,9 @@ class _Reader:
 
     def _place(self, keys: Keys, agent_id: int) -> int:
         if agent_id not in self.places:
-            raise self.yaml.error(
-                keys,
-                f"no agent in {self.trace.path.name} has the id {agent_id}. "
-                "`crowdforge preview --burn-ids` shows them.",
-            )
+            close = get_close_matches(str(agent_id), map(str, self.places), n=1, cutoff=0.85)
+            advice = f"Did you mean {close[0]}?" if close else "`crowdforge preview --burn-ids` shows them."
+            raise self.yaml.error(keys, f"no agent in {self.trace.path.name} has the id {agent_id}. {advice}")
         return self.places[agent_id]
 
     def _change(self, keys: Keys, agent_id: int, **fields: Any) -> None:

@@ -91,9 +91,8 @@ class Trace:
             raise CrowdforgeError(f"frames should be the first and the last, as in (1, 240), not {frames!r}.")
         low, high = frames or (first, last)
         if not first <= low <= high <= last:
-            raise CrowdforgeError(
-                f"{self.path}: has frames {first} to {last}, so {low}-{high} cannot be taken."
-            )
+            asked = f"{low}-{high}" if low != high else f"frame {low}"
+            raise CrowdforgeError(f"{self.path}: has frames {first} to {last}, so {asked} cannot be taken.")
         return range(low - first, high - first + 1)
 
 

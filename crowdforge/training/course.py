@@ -26,7 +26,8 @@ from crowdforge.training.arena import Arena
 from crowdforge.training.checkpoint import fingerprint
 from crowdforge.training.controls import check_task
 from crowdforge.training.duelling import enrol_fighters
-from crowdforge.training.optimisers import ALGORITHMS, network_to_refine, optimiser_for
+from crowdforge.training.optimisers import ALGORITHMS, optimiser_for
+from crowdforge.training.parents import parent_of
 from crowdforge.training.pupil import Pupil
 from crowdforge.training.trainer import Trainer
 
@@ -163,7 +164,7 @@ def _enrol(scene: Scene, recipes: dict[str, Recipe], folder: Path, device: Devic
         arena = Arena(home, {name: wirings[name] for name in brain_names(home)}, device)
         cast = {name: found.brain.networks for name, found in frozen.items()}
         for name, recipe in here.items():
-            parent = network_to_refine(recipe, wirings[name], lambda name: find_brain(scene, name, folder))
+            parent = parent_of(scene, recipe, wirings[name], folder)
             optimiser = optimiser_for(recipe, wirings[name], scene.seed, parent)
-            pupils[name] = Pupil(recipe, optimiser, wirings[name], arena, cast)
+            pupils[name] = Pupil(recipe, optimiser, wirings[name], arena, cast, parent)
     return pupils

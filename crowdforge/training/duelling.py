@@ -18,7 +18,8 @@ from crowdforge.scene.loading import Scene
 from crowdforge.scene.recipes import Practice, Recipe
 from crowdforge.training.controls import UNTRAINED_NETWORKS
 from crowdforge.training.judging import Verdict
-from crowdforge.training.optimisers import network_to_refine, optimiser_for
+from crowdforge.training.optimisers import optimiser_for
+from crowdforge.training.parents import parent_of
 from crowdforge.training.pupil import Pupil
 
 # Each stream has this many battle numbers of its own, which is more than any asks for.
@@ -85,7 +86,7 @@ def enrol_fighters(
     )
     pupils = {}
     for name, recipe in recipes.items():
-        parent = network_to_refine(recipe, wirings[name], lambda name: find_fighter(scene, name, folder))
+        parent = parent_of(scene, recipe, wirings[name], folder, find_fighter)
         optimiser = optimiser_for(recipe, wirings[name], scene.seed, parent)
-        pupils[name] = Pupil(recipe, optimiser, wirings[name], arena, cast)
+        pupils[name] = Pupil(recipe, optimiser, wirings[name], arena, cast, parent)
     return pupils

@@ -1,14 +1,10 @@
 """From a recipe to the optimiser that it asks for."""
 
 import zlib
-from collections.abc import Callable
 from typing import Any
 
 from pydantic import BaseModel
 
-from crowdforge.brain.mirror import unmirrored
-from crowdforge.brain.network import Network
-from crowdforge.casting import FoundBrain
 from crowdforge.engine.wiring import Wiring
 from crowdforge.errors import suggest
 from crowdforge.evolve import Optimiser
@@ -20,6 +16,7 @@ from crowdforge.evolve.neat_optimiser import Neat
 from crowdforge.evolve.neat_settings import NeatSettings
 from crowdforge.evolve.refining import Nudges, Refining
 from crowdforge.scene.recipes import Recipe
+from crowdforge.training.parents import Parent
 
 # CMA-ES keeps several square matrices of this side: 200 MB each.
 MAX_CMA_WEIGHTS = 5000
@@ -43,7 +40,7 @@ def settings_of(recipe: Recipe) -> dict[str, Any]:
     return settings
 
 
-def optimiser_for(recipe: Recipe, wiring: Wiring, seed: int, start: Network | None = None) -> Optimiser:
+def optimiser_for(recipe: Recipe, wiring: Wiring, seed: int, parent: Parent | None = None) -> Optimiser:
     training = recipe.spec.training
     settings, size = settings_of(recipe)[training.algorithm], training.population
     own_seed = seed << 32 | zlib.crc32(recipe.name.encode())
@@ -51,27 +48,11 @@ def optimiser_for(recipe: Recipe, wiring: Wiring, seed: int, start: Network | No
         # A population is the networks tried in a generation, whichever algorithm makes them.
         size = max(4, size // settings.trials)
     if training.algorithm == "cma":
-        shape = Nudges(start) if start else Layers(wiring.inputs, wiring.outputs, settings)
+        shape = Nudges(parent.network) if parent else Layers(wiring.inputs, wiring.outputs, settings)
         if shape.size > MAX_CMA_WEIGHTS:
-            keys = ("refine",) if start else ("cma", "hidden")
+            keys = ("refine",) if parent else ("cma", "hidden")
             message = f"CMA-ES can search {MAX_CMA_WEIGHTS:,} weights, not {shape.size:,}."
             raise recipe.error(("training", *keys), f"{message} Use fewer nodes or senses.")
-        if start:
-            return Refining(start, size, settings, own_seed)
+        if parent:
+            return Refining(parent.network, size, settings, own_seed)
     return ALGORITHMS[training.algorithm][0](wiring.inputs, wiring.outputs, size, settings, own_seed)
-
-
-def network_to_refine(recipe: Recipe, wiring: Wiring, find: Callable[[str], FoundBrain]) -> Network | None:
-    training, keys = recipe.spec.training, ("training", "refine")
-    if not training.refine:
-        return None
-    if training.algorithm != "cma":
-        raise recipe.error(keys, "only CMA-ES refines a brain. Set  algorithm: cma.")
-    found = find(training.refine)
-    theirs = found.wiring
-    if (theirs.input_names, theirs.output_names) != (wiring.input_names, wiring.output_names):
-        raise recipe.error(
-            keys, f"{found.path} has other inputs or outputs. Keep its senses and actions, in their order."
-        )
-    network = found.brain.networks[0]
-    return unmirrored(network) if training.symmetric and found.brain.training.get("symmetric") else network

@@ -11,6 +11,7 @@ from crowdforge.engine.company import Cast
 from crowdforge.engine.wiring import Wiring
 from crowdforge.evolve import Optimiser
 from crowdforge.scene.recipes import Recipe, Training
+from crowdforge.training.parents import Parent
 from crowdforge.training.venue import Venue
 
 
@@ -29,6 +30,7 @@ class Pupil:
     wiring: Wiring
     arena: Venue
     frozen: Cast  # the brains in its arena that are not being trained
+    parent: Parent | None = None
     history: list[Generation] = field(default_factory=list)
     leaders: list[Network] = field(default_factory=list)  # the last generation's best, in order
     recipe_sha256: str = ""  # of the recipe as it is written, without this run's changes

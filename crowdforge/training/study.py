@@ -56,10 +56,11 @@ class Experiment:
     episodes: int
     # The scene under its recipes' own settings, and its fingerprint.
     plain: tuple[Course, str]
+    parents: str  # a fingerprint of the networks that it refines
 
     def path(self, folder: Path) -> Path:
         """Its name holds all that the run depends on, so a changed study never reuses a stale result."""
-        course, depends = self.course, [self.plain[1], self.episodes, version("crowdforge")]
+        course, depends = self.course, [self.plain[1], self.parents, self.episodes, version("crowdforge")]
         key = fingerprint([*depends, course.seed, course.changes])[:10]
         name = f"{Path(self.scene).stem} {self.variant.name} seed{course.seed} {key}.json"
         return folder / "runs" / name.replace(" ", "_")
@@ -106,10 +107,13 @@ def plan_study(
         plain = Course.of(scene, changes=changes, **options).portable()
         trainer = plain.trainer()
         setting = setting_of(trainer)
+        parents = fingerprint([repr(each.parent.network) for each in trainer.pupils.values() if each.parent])
         changes["generations"] = spec.generations or trainer.generations(list(trainer.pupils))
         for variant, seed in product(variants, dict.fromkeys(spec.seeds)):
             course = Course.of(replace(scene, seed=seed), changes=changes | variant.changes, **options)
-            experiments.append(Experiment(name, variant, course.portable(), spec.episodes, (plain, setting)))
+            experiments.append(
+                Experiment(name, variant, course.portable(), spec.episodes, (plain, setting), parents)
+            )
     return sorted(experiments, key=lambda experiment: spec.seeds.index(experiment.course.seed))
 
 

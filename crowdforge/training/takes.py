@@ -17,6 +17,7 @@ from crowdforge.training.cluster import measuring_on
 from crowdforge.training.course import Course, setting_of
 from crowdforge.training.graduation import graduate
 from crowdforge.training.optimisers import settings_of
+from crowdforge.training.parents import REFINE
 from crowdforge.training.rollouts import terms_of
 from crowdforge.training.trainer import Candidate, Trainer
 
@@ -56,6 +57,9 @@ def search_takes(
         raise CrowdforgeError(
             f"{course.scene}: has no two outcomes or objectives to trade. Use `crowdforge train`."
         )
+    for pupil in pupils.values():
+        if pupil.parent:
+            raise pupil.recipe.error(REFINE, "a Pareto search starts from nothing. Leave this out.")
     settings = [settings_of(pupil.recipe)["esp"] for pupil in pupils.values()]
     shapes = [
         Layers(p.wiring.inputs, p.wiring.outputs, s) for p, s in zip(pupils.values(), settings, strict=True)

@@ -1,5 +1,6 @@
 """Train every brain that a scene names, from its recipe to its file."""
 
+import logging
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +14,8 @@ from crowdforge.training.pupil import Generation
 
 # Called with the brain's name, the generations done and wanted, and the latest generation.
 Watcher = Callable[[str, int, int, Generation], None]
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,9 @@ def evolve_brains(
     pupils, setting = trainer.pupils, setting_of(trainer)
     if resume:
         checkpoint.restore(course.seed, setting, pupils)
+    for name, pupil in pupils.items():
+        if pupil.parent and not resume:
+            log.warning("Brain %s starts from %s", name, pupil.parent.path)
     paths, costs, replaced = {}, {}, []
     with measuring_on(scheduler, course, trainer), checkpoint.kept(course.seed, setting, pupils) as go_on:
         while (team := trainer.next_team) and go_on():

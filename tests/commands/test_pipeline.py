@@ -90,3 +90,7 @@ def test_help_loads_no_heavy_library():
         "import sys, crowdforge.commands; print(*{'numpy', 'taichi', 'pydantic', 'pxr'} & {*sys.modules})"
     )
     assert not subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout.strip()
+
+
+def test_a_second_file_of_edits_is_refused_and_not_dropped():
+    assert "takes one file" in run("export take.h5 -o shot.usd --edits a.yaml --edits b.yaml", 2).stderr

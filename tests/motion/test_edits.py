@@ -273,6 +273,7 @@ def test_a_preview_shows_edits(trace):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
+        ("hide: [70011]", ":1: hide[0]: no agent in take.h5 has the id 70011. Did you mean 7001?"),
         ("hide:\n  - 7001\n  - 17", ":3: hide[1]: no agent in take.h5 has the id 17."),
         ("turn:\n  7001: 5\n  99999999999999999999: 5", ":3: turn[99999999999999999999]: no agent"),
         (

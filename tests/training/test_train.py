@@ -114,12 +114,13 @@ def refining(parent="walker", more=""):
     return f"brains:\n  walker:\n    training: {training}"
 
 
-def test_a_refined_brain_starts_where_its_parent_left_off(tmp_path):
+def test_a_refined_brain_starts_where_its_parent_left_off(tmp_path, caplog):
     made = crowdforge.train(write_scene(tmp_path, CROSSING, refining()), generations=3).brains["walker"]
     parent, child = (
         [edge.weight for node in load_brain(path).networks[0].nodes for edge in node.edges]
         for path in (BUNDLED_BRAINS / "walker.json", made)
     )
+    assert str(BUNDLED_BRAINS / "walker.json") in caplog.text
     assert child != parent
     assert np.corrcoef(parent, child)[0, 1] > 0.9
 
@@ -139,9 +140,24 @@ def test_refining_resumes_from_the_same_parent_though_its_file_was_replaced(tmp_
         (refining("wlaker"), 'Did you mean "walker"'),
         (refining("gone.json"), "gone.json"),
         (refining("runner"), "has other inputs or outputs"),
-        (refining(more=", algorithm: neat"), "only CMA-ES"),
+        (refining(more=", algorithm: neat"), "only the algorithm cma"),
+        (refining("shy") + "\n  shy: {like: walker}", "from nothing first"),
     ],
 )
 def test_what_cannot_be_refined_is_explained(tmp_path, recipe, message):
-    with pytest.raises(CrowdforgeError, match=rf":15: brains.walker.training.refine: .*{message}"):
-        crowdforge.train(write_scene(tmp_path, CROSSING, recipe))
+    for command in (crowdforge.train, crowdforge.check):
+        with pytest.raises(CrowdforgeError, match=rf":15: brains.walker.training.refine: .*{message}"):
+            command(write_scene(tmp_path, CROSSING, recipe))
+
+
+def test_a_pareto_search_does_not_pretend_to_refine(tmp_path):
+    with pytest.raises(CrowdforgeError, match="starts from nothing"):
+        crowdforge.pareto(write_scene(tmp_path, CROSSING, refining()))
+
+
+def test_a_study_runs_again_when_the_brain_that_it_refines_has_changed(tmp_path):
+    scene, study = write_scene(tmp_path, CROSSING, refining()), tmp_path / "study.yaml"
+    study.write_text("{scenes: [scene.yaml], algorithms: [cma], seeds: 1, generations: 1, episodes: 1}")
+    assert [crowdforge.study(study).reused for _ in range(2)] == [0, 1]
+    crowdforge.train(scene, generations=2)
+    assert crowdforge.study(study).reused == 0
