@@ -13,16 +13,22 @@ def show(title: str, arguments: list[str], repeats: int = 1) -> None:
     print(f"| {title} | {seconds:.{2 if seconds < 1 else 1}f} s | {peak / 1e6:,.0f} MB |", flush=True)
 
 
-def commands(folder: Path, threads: int, repeats: int) -> None:
-    """The long ones run once. The caches start empty, as on a new machine."""
+def empty_caches(folder: Path) -> None:
+    """As on a new machine."""
     os.environ.update(
         TI_OFFLINE_CACHE_FILE_PATH=str(folder / "kernels"), CROWDFORGE_CACHE=str(folder / "cache")
     )
+
+
+def commands(folder: Path, threads: int, repeats: int) -> None:
+    """The long ones run once."""
     simulate = ["simulate", "-o", str(folder / "trace.h5"), "--threads", str(threads)]
     plaza = [*simulate, "plaza", "--agents", "5000", "--duration"]
     print("\n| Command | Time | Peak memory |\n| --- | --- | --- |")
     show("`--help`", ["--help"], repeats)
+    empty_caches(folder / "for-demo")
     show("`demo`, from nothing", ["demo", "-o", str(folder), "--threads", str(threads)])
+    empty_caches(folder / "for-simulate")
     show("`simulate --agents 5000`, 20 s, first run", [*plaza, "20"])
     show("The same, second run", [*plaza, "20"], repeats)
     show("The same, 200 s", [*plaza, "200"])

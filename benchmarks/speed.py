@@ -2,7 +2,7 @@
 
     python benchmarks/speed.py [--repeats 3] [--threads N] [peers] [training] [scaling] [commands]
 
-Needs the `benchmark` extra and an idle machine. With no table named it prints all, in about 15 minutes.
+Needs the `benchmark` extra and an idle machine. With no table named it prints all, in about 8 minutes.
 """
 
 import argparse
