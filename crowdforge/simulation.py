@@ -69,8 +69,6 @@ def simulate(
         if path.suffix.lower() == TEXT_SUFFIX and (duration, fps) != (None, None):
             raise CrowdforgeError(f"{path}: text has no frames. Leave out --duration and --fps.")
         return _simulate_duel(loaded, path, brains, duration, start(device, threads))
-    if loaded.spec.locked and (loaded.folder / loaded.spec.locked.trace).resolve() == path.resolve():
-        raise CrowdforgeError(f"{path}: is the scene's locked take. Write this one elsewhere, with -o.")
     check_length(loaded.source.path, loaded.frame_count)
     found = find_brains(loaded, brains)
     running = start(device, threads)
@@ -142,13 +140,14 @@ def _replays_training(stage: Stage) -> bool:
     return bool(spec.task and (small or spec.outcomes or spec.has_fixed_layout))
 
 
-def trace_path(output: str | Path, scene: Scene) -> Path:
-    """Refuses other suffixes, so that a slip cannot overwrite a scene or an export."""
-    suffixes, text = (
-        ((*TRACE_SUFFIXES, TEXT_SUFFIX), ", or .txt for text") if scene.duel else (TRACE_SUFFIXES, "")
-    )
+def trace_path(output: str | Path, scene: Scene, flag: str = "-o") -> Path:
+    """Checked, so that a slip cannot overwrite a scene, an export or the locked take."""
+    suffixes = (*TRACE_SUFFIXES, TEXT_SUFFIX) if scene.duel else TRACE_SUFFIXES
     if (path := Path(output)).suffix.lower() not in suffixes:
+        text = ", or .txt for text" if scene.duel else ""
         raise CrowdforgeError(
             f"{path}: a trace's name should end in .h5{text}. `crowdforge export` makes other files."
         )
+    if scene.spec.locked and (scene.folder / scene.spec.locked.trace).resolve() == path.resolve():
+        raise CrowdforgeError(f"{path}: is the scene's locked take. Write this one elsewhere, with {flag}.")
     return path

@@ -150,7 +150,8 @@ def _enrol(scene: Scene, recipes: dict[str, Recipe], folder: Path, device: Devic
     pupils = {}
     for place in dict.fromkeys(recipe.spec.training.scene for recipe in recipes.values()):
         here = {name: recipe for name, recipe in recipes.items() if recipe.spec.training.scene == place}
-        home = home_of(scene, next(iter(here.values())))
+        # The same scene for all, but each is checked to have a part in it.
+        home, *_ = (home_of(scene, recipe) for recipe in here.values())
         if (task := home.spec.task) and task.step and not home.spec.has_fixed_layout:
             home = replace(home, spec=home.spec.model_copy(update={"step": task.step}))
         frozen = {name: find_brain(home, name, folder) for name in brain_names(home) if name not in here}

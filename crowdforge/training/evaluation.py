@@ -49,7 +49,7 @@ def evaluate(
     """Run a scene's brains, and its task's controls, on fresh layouts. `trace` records the first of them."""
     episodes = whole("episodes", episodes, 1, MAX_EPISODES)
     loaded = load_scene(scene, seed=seed, plugins=plugins)
-    path = None if trace is None else trace_path(trace, loaded)
+    path = None if trace is None else trace_path(trace, loaded, "--trace")
     if loaded.duel:
         return _evaluate_duel(loaded, brains, episodes, path, start(device, threads))
     found = find_brains(loaded, brains)

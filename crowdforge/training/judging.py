@@ -61,13 +61,13 @@ def judge(episodes: Sequence[Episode], cast: Cast, seconds: float) -> Verdict:
         facts["success"] = np.all([bounds.hold(facts[name]) for name, bounds in task.success.items()], axis=0)
 
     count = len(facts["success"])
-    measures = {"cost": cost / (len(episodes) if task else objectives[brains, -1].sum())}
+    # The engine keeps no such time where every objective is a fact.
+    agent_seconds = objectives[brains, -1].sum() or count * seconds
+    measures = {"cost": cost / (len(episodes) if task else agent_seconds)}
     for brain in np.flatnonzero(brains):
         for name, objective, _ in list(model.wirings.values())[brain].objectives:
             total = objectives[brain, model.kit.objectives.index(objective)]
-            measures[name] = measures.get(name, 0.0) + total / (
-                count if task else objectives[brains, -1].sum()
-            )
+            measures[name] = measures.get(name, 0.0) + total / (count if task else agent_seconds)
     roams = any(scene.spec.groups[name].roam for name in judged_groups(scene))
     shown = ["travel", "spread"] if roams else ["arrived", "at_goal", "time", "distance_left"] if task else []
     if plans:

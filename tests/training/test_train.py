@@ -1,9 +1,10 @@
+import json
 import signal
 from pathlib import Path
 
 import numpy as np
 import pytest
-from shots import CROSSING, shoot, write_charger, write_scene
+from shots import CROSSING, ROOM, shoot, write_charger, write_scene
 
 import crowdforge
 from crowdforge import CrowdforgeError
@@ -98,6 +99,30 @@ def test_a_mistake_in_a_recipe_is_given_by_line(tmp_path, recipe, expected):
     for command in (crowdforge.train, crowdforge.check):
         with pytest.raises(CrowdforgeError, match=f":15: brains.walker.{expected}"):
             command(scene)
+
+
+def test_each_brain_that_practises_elsewhere_must_have_a_part_there(tmp_path):
+    write_scene(tmp_path, CROSSING, name="drills.yaml")
+    away = SMALL.replace("population", "scene: drills.yaml, population")[:-1] + ", shy: {like: walker}}"
+    scene = write_scene(tmp_path, CROSSING.replace("goal: west", "goal: west, brain: shy"), away)
+    with pytest.raises(CrowdforgeError, match=r'nobody in drills\.yaml has the brain "shy"'):
+        crowdforge.train(scene, generations=1)
+
+
+def test_a_brain_whose_objectives_are_all_facts_has_a_cost_for_each_agent_and_second(tmp_path):
+    walker = load_scene(write_scene(tmp_path, CROSSING)).recipe("walker")
+    objectives = dict.fromkeys(walker.spec.objectives, False) | {"alive": -1}
+    recipe = {"objectives": objectives, "training": {"practice": {"agents": 8, "seconds": 2}}}
+    scene = write_scene(tmp_path, CROSSING, f"brains: {{walker: {json.dumps(recipe)}}}")
+    assert crowdforge.evaluate(scene, episodes=2).measures["cost"] == pytest.approx(-1 / 2)
+
+
+def test_an_evaluation_never_overwrites_the_locked_take(tmp_path):
+    (tmp_path / "take1.h5").write_bytes(b"approved")
+    redo = "groups: {late: {count: 5, spawn: east, goal: west}}\nlocked: take1.h5"
+    with pytest.raises(CrowdforgeError, match=r"locked take\. .* with --trace"):
+        crowdforge.evaluate(write_scene(tmp_path, ROOM, redo), episodes=1, trace="take1.h5")
+    assert (tmp_path / "take1.h5").read_bytes() == b"approved"
 
 
 def test_a_recipes_choices_take_any_letter_case(tmp_path):
