@@ -1,6 +1,7 @@
 """Keyframed movers: where each is at any time."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -79,7 +80,7 @@ def load_track(site: Site, name: str, mover: Mover) -> Track:
     table = _typed(site, mover, keys) if mover.keys else _from_file(site, mover, keys)
     if np.ptp(table.time) > 86_400:
         raise site.scene.error(keys, "its keys span more than a day. Times are seconds, or {frame: N}.")
-    times = np.union1d(table.time, np.arange(table.time[0], table.time[-1], SAMPLE_S))
+    times = _sample_times(table.time)
     position = _through(table.time, table.position[:, :2], times)
     heading = _headings(table, times, position)
     given = np.isfinite(table.position[:, 2])
@@ -92,6 +93,14 @@ def load_track(site: Site, name: str, mover: Mover) -> Track:
     shape = mover.shape or ("box" if max(size[:2]) > 1 else "cylinder")
     pose = np.column_stack([position, height, heading])
     return Track(name, shape, size, times, pose, mover.loop, np.radians(mover.spin))
+
+
+def _sample_times(key_times: NDArray) -> NDArray:
+    """The keys' own times, and regular ones between them."""
+    regular = np.arange(key_times[0], key_times[-1], SAMPLE_S)
+    # Over the gap between a key and a time that all but equals it, the velocity would be rounding error.
+    on_key = np.searchsorted(key_times, regular - 1e-6) < np.searchsorted(key_times, regular + 1e-6)
+    return np.union1d(key_times, regular[~on_key])
 
 
 def _through(time: NDArray, values: NDArray, times: NDArray) -> NDArray:
@@ -129,7 +138,7 @@ def _typed(site: Site, mover: Mover, keys: Keys) -> KeyTable:
 def _from_file(site: Site, mover: Mover, keys: Keys) -> KeyTable:
     spec, path = site.scene.spec, site.scene.file(str(mover.file), (*keys, "file"))
     if path.suffix.lower() != ".csv":
-        return _animated(site, mover, keys)
+        return _animated(site, path, mover.prim)
     values, lines = read_columns(path, ("x", "y"), ("time", "frame", "z", "heading"))
     if "time" not in values and "frame" not in values:
         raise CrowdforgeError(f'{path}:1: needs a column named "frame", or "time" in seconds.')
@@ -140,11 +149,11 @@ def _from_file(site: Site, mover: Mover, keys: Keys) -> KeyTable:
     return KeyTable(time, position, np.radians(values.get("heading", np.full(len(time), np.nan))))
 
 
-def _animated(site: Site, mover: Mover, keys: Keys) -> KeyTable:
+def _animated(site: Site, path: Path, prim: str | None) -> KeyTable:
     from crowdforge.ground.models.animation import read_animation
 
-    spec, path = site.scene.spec, site.scene.file(str(mover.file), (*keys, "file"))
-    found = read_animation(path, mover.prim, scale=spec.set.scale)
+    spec = site.scene.spec
+    found = read_animation(path, prim, scale=spec.set.scale)
     time = (found.frames - spec.first_frame) / spec.fps
     size = tuple(found.size) if min(found.size) > 0 else None
     return KeyTable(time, found.positions - site.set.typing.origin, found.headings, size)
