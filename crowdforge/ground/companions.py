@@ -9,7 +9,7 @@ from crowdforge.scene.direction import Companions
 
 # Slots to look through for a free one beside a party's first member.
 NEAREST = 24
-# Companions start within this height of each other.
+# Height counts five times over in the search for the nearest slot, which keeps a party on one floor.
 LEVEL_STRETCH = (1, 1, 5)
 
 

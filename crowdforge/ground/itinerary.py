@@ -130,8 +130,9 @@ class Itineraries:
             if not (reached := goal.reached_from(origin)).any():
                 raise self._site.scene.error(keys, self._unreachable(goal, group.spawn or str(group.points)))
             origin = origin[reached]
-            before = [self.goals[other].patches for other, _, _ in stops if other != number]
-            if not group.wander:
+            if group.wander:
+                before = [self.goals[other].patches for other, _, _ in stops if other != number]
+            else:
                 before = [self.goals[stops[place - 1][0]].patches] if place or group.loop else []
             goal.starts += before + ([home.patches] if group.wander or not place else [])
             goal.crowd += math.ceil(home.count / len(stops)) if group.wander else home.count

@@ -131,9 +131,8 @@ def _in_formation(stage: Stage, name: str, vacant: Callable[[Spots], NDArray]) -
             ("groups", name, "formation"), f"bodies are {width:.2f} m wide. Raise the spacing."
         )
     front = _front(stage, name)
-    if (columns := group.formation.columns or 0) > (
-        fit := columns_that_fit(group.formation, home.area, front)
-    ):
+    fit = columns_that_fit(group.formation, home.area, front)
+    if (columns := group.formation.columns or 0) > fit:
         message = f'"{group.spawn}" is wide enough for {fit}, not {columns}. Widen it or lower the spacing.'
         raise stage.scene.error(("groups", name, "formation", "columns"), message)
     _, spots = stage.ground.locate(formation_points(group.formation, home.area, front, stage.scene.seed))

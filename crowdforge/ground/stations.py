@@ -53,8 +53,7 @@ def _deal(station: Station, standing: NDArray) -> NDArray:
     offsets = offsets[np.argsort(-offsets[:, 0], kind="stable")]
     rank = np.round((offsets[0, 0] - offsets[:, 0]) / formation.spacing[1])
     from_front = np.argsort(-standing[:, 0], kind="stable")
+    takers = from_front[np.lexsort((standing[from_front, 1], rank))]
     dealt = np.empty_like(offsets)
-    dealt[from_front[np.lexsort((standing[from_front, 1], rank))]] = offsets[
-        np.lexsort((offsets[:, 1], rank))
-    ]
+    dealt[takers] = offsets[np.lexsort((offsets[:, 1], rank))]
     return dealt

@@ -11,6 +11,7 @@ from scipy.sparse import coo_array, diags_array
 from scipy.sparse.linalg import splu
 
 from crowdforge.ground.surface import Ground, unit
+from crowdforge.ground.walls import left_of
 
 # Below 1, so that the current also leads out of dead ends, where no walker would have gone.
 FANNING = 0.9
@@ -31,15 +32,14 @@ def stream_directions(
     kept = (parting * unit(edges)).sum(axis=-1).max(axis=1) < WATERSHED
     patches, areas, edges = ground.patches[kept], ground.patch_areas[kept], edges[kept]
 
-    gradients = np.stack([-edges[..., 1], edges[..., 0]], axis=-1) / (2 * areas[:, None, None])
+    gradients = left_of(edges) / (2 * areas[:, None, None])
     coupling = (
         -(np.roll(gradients, -1, axis=1) * np.roll(gradients, -2, axis=1)).sum(axis=-1) * areas[:, None]
     )
     ends = (np.roll(patches, -1, axis=1).ravel(), np.roll(patches, -2, axis=1).ravel())
     links = coo_array((coupling.ravel(), ends), shape=(count, count)).tocsr()
     links = (links + links.T).maximum(0)  # keeps the solutions positive, however faint
-    mass = np.bincount(ground.patches.ravel(), np.repeat(ground.patch_areas / 3, 3), count)
-    absorption = mass / spread**2
+    absorption = ground.vertex_areas / spread**2
     absorption[goal] *= 1e6  # u is 1 at the goal, and v ends there
     system = (diags_array(links.sum(axis=1) + absorption) - links).tocsc()
     solve = splu(
@@ -48,7 +48,7 @@ def stream_directions(
 
     u = np.maximum(solve(np.bincount(goal, absorption[goal], count)), FAINT)
     start = start[u[start] > FAINT]
-    v = np.maximum(solve(np.bincount(start, mass[start] / u[start], count)), FAINT)
+    v = np.maximum(solve(np.bincount(start, ground.vertex_areas[start] / u[start], count)), FAINT)
     level = (np.log(u) - FANNING * np.log(v))[patches]
     flowing = (np.minimum(u, v)[patches] > FAINT).all(axis=1) & ~np.isin(patches, goal).any(axis=1)
     rise = np.einsum("tk,tkd->td", level - level[:, :1], gradients) * (areas * flowing)[:, None]

@@ -51,6 +51,11 @@ class Ground:
         return cross(b - a, c - a) / 2
 
     @cached_property
+    def vertex_areas(self) -> NDArray:
+        """V, m²: a third of each patch around it."""
+        return np.bincount(self.patches.ravel(), np.repeat(self.patch_areas / 3, 3), len(self.vertices))
+
+    @cached_property
     def neighbours(self) -> NDArray:
         """T × 3: the patch across the edge opposite each corner, or -1 at a wall."""
         start, end = (np.roll(self.patches, -k, axis=1).ravel().astype(np.int64) for k in (1, 2))
@@ -69,8 +74,7 @@ class Ground:
     def islands(self) -> NDArray:
         """T: a number that two patches share when one can walk from one to the other."""
         patch, corner = np.nonzero(self.neighbours >= 0)
-        links = (np.ones(len(patch)), (patch, self.neighbours[patch, corner]))
-        return connected_components(coo_array(links, shape=(len(self.patches),) * 2), directed=False)[1]
+        return components(len(self.patches), patch, self.neighbours[patch, corner])
 
     @cached_property
     def _index(self) -> shapely.STRtree:
@@ -109,6 +113,17 @@ class Ground:
         """Interpolate values given at the vertices."""
         weights = self.weights(spots.patch, spots.position)
         return np.einsum("nk,nk...->n...", weights, values[self.patches[spots.patch]])
+
+
+def components(count: int, start: NDArray, end: NDArray) -> NDArray:
+    """A number for each of `count` items, shared by those that a chain of pairs joins."""
+    pairs = coo_array((np.ones(len(start), bool), (start, end)), shape=(count, count))
+    return connected_components(pairs, directed=False)[1]
+
+
+def face_normals(corners: NDArray) -> NDArray:
+    """T × 3 from T × 3 × 3. Each is as long as twice its triangle's area."""
+    return np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
 
 
 def cross(a: NDArray, b: NDArray) -> NDArray:

@@ -27,12 +27,9 @@ class Emitters:
     def plan(self, run: Run) -> float:
         due = self._queue[:TRIED][self._due[self._queue[:TRIED]] <= run.steps_taken]
         if len(due) and len(entering := self._with_room(run, due)):
-            for field, value in (
-                ("presence", WALKING),
-                ("tick", run.steps_taken),
-                ("entered", run.steps_taken),
-            ):
-                run.write(field, entering, value)
+            run.write("presence", entering, WALKING)
+            run.write("tick", entering, run.steps_taken)
+            run.write("entered", entering, run.steps_taken)
             self._queue = self._queue[~np.isin(self._queue, entering)]
         return max(self._due[self._queue[0]], run.steps_taken + 1) if len(self._queue) else math.inf
 

@@ -56,9 +56,8 @@ class Pursuit:
 
     def plan(self, run: Run) -> float:
         presence = run.read("presence")[self._members]
-        if not (
-            (presence == WALKING) | ((presence == ABSENT) & (run.read("left")[self._members] == NONE))
-        ).any():
+        yet_to_enter = (presence == ABSENT) & (run.read("left")[self._members] == NONE)
+        if not ((presence == WALKING) | yet_to_enter).any():
             return math.inf
         spots, free = spots_of(run), self._free(run)
         own = spots.take(self._members)
@@ -122,10 +121,8 @@ class Pursuit:
             costs[navigation.islands != navigation.islands[here, None]] = CUT_OFF_M
             costs[self._distances[here] < OWN_POSITION_M] = CUT_OFF_M
             seeds = [(self._seed, *key) for key in zip(self._ids[due], self.plans_made[due], strict=True)]
-            self.paths[due], self._until[due] = (
-                self._search.best_paths(costs, proven, seeds),
-                time + plan.wait,
-            )
+            self.paths[due] = self._search.best_paths(costs, proven, seeds)
+            self._until[due] = time + plan.wait
         elif plan.method == "field":
             self.paths[due], self._until[due] = there[:, None], time
         else:
@@ -137,10 +134,8 @@ class Pursuit:
 
     def _opponent_points(self, here: NDArray, spots: Spots, rivals: NDArray) -> NDArray:
         """The point of each one's opponent, or NONE if that is out of range."""
-        points, (agents, which) = (
-            np.full(rivals.shape, NONE),
-            np.unique(rivals[rivals != NONE], return_inverse=True),
-        )
+        agents, which = np.unique(rivals[rivals != NONE], return_inverse=True)
+        points = np.full(rivals.shape, NONE)
         points[rivals != NONE] = self._navigation.nearest(spots.take(agents))[which]
         apart = np.where(points < 0, np.inf, self._distances[here.clip(0)[:, None], points.clip(0)])
         nearest = points[np.arange(len(here)), apart.argmin(axis=1)]

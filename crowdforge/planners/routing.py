@@ -11,7 +11,7 @@ from crowdforge.engine.run import Run
 from crowdforge.engine.tables import NO_QUARRY_LEFT, NONE, WALKING
 from crowdforge.ground.detours import real_detours
 from crowdforge.ground.routes import Seeds, seeds_at
-from crowdforge.ground.surface import Spots
+from crowdforge.planners.sending import spots_of
 
 LOOK_EVERY_S = 0.5
 # A route is solved at most this often; on a large ground, a second apart for every so many vertices.
@@ -37,7 +37,7 @@ class Routing:
     def __init__(self, run: Run) -> None:
         stage = run.model.stage
         ground, count = stage.ground, len(stage.ground.vertices)
-        self._mass = np.bincount(ground.patches.ravel(), np.repeat(ground.patch_areas / 3, 3), count)
+        self._mass = ground.vertex_areas
         pairs = (ground.patches.ravel(), np.roll(ground.patches, 1, axis=1).ravel())
         links = coo_array((np.ones(len(pairs[0])), pairs), shape=(count, count)).tocsr()
         self._blur = (links + links.T).astype(bool).astype(float)
@@ -117,10 +117,11 @@ class Routing:
 
 def _aim(run: Run, chasers: NDArray, group: str, walking: NDArray) -> Seeds | None:
     """Give each chaser the nearest of the group as its quarry. Gives where that group is now."""
-    stage, positions = run.model.stage, run.positions()
+    stage, spots = run.model.stage, spots_of(run)
     targets = np.flatnonzero(walking & (run.read("group") == list(stage.scene.spec.groups).index(group)))
     if not len(targets):
         run.write("quarry", chasers, NO_QUARRY_LEFT)
         return None
-    run.link("quarry", chasers, targets[KDTree(positions[targets]).query(positions[chasers])[1]])
-    return seeds_at(stage.ground, Spots(positions[targets].astype(float), run.read("patch")[targets]))
+    quarry = spots.take(targets)
+    run.link("quarry", chasers, targets[KDTree(quarry.position).query(spots.position[chasers])[1]])
+    return seeds_at(stage.ground, quarry)

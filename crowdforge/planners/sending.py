@@ -1,6 +1,5 @@
 """Send agents to marks, ahead of their own orders. Their brains do the steering."""
 
-import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from crowdforge.engine.rules.legs import COAST_S
@@ -22,5 +21,5 @@ def send(run: Run, agents: NDArray, marks: NDArray, how: ArrayLike) -> None:
 
 def release(run: Run, agents: NDArray) -> None:
     """Back to their own orders. One who has none stops."""
-    if len(agents := agents[np.flatnonzero(run.read("sent")[agents])]):
+    if len(agents := agents[run.read("sent")[agents] != NOT_SENT]):
         send(run, agents, (run.read("position") + COAST_S * run.read("velocity"))[agents], NOT_SENT)

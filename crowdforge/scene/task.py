@@ -73,9 +73,8 @@ class Outcome(Settings):
         assert bounds
         if self.share and bounds.min == bounds.max:
             return round(bounds.min * scale), round(bounds.min * scale)
-        return max(math.ceil(bounds.min * scale - 1e-6), 0), min(
-            math.floor(bounds.max * scale + 1e-6), members
-        )
+        least, most = math.ceil(bounds.min * scale - 1e-6), math.floor(bounds.max * scale + 1e-6)
+        return max(least, 0), min(most, members)
 
 
 class Redirection(Settings):

@@ -80,9 +80,8 @@ class EditedTrace(Trace):
             own = np.flatnonzero(events.agent == agent)
             if change.delay or change.speed != 1:
                 events.time[own] = entrance + change.delay + (events.time[own] - entrance) / change.speed
-            events.agent[
-                own[change.hidden | (events.time[own] > max(change.halt, entrance + change.delay))]
-            ] = -1
+            too_late = events.time[own] > max(change.halt, entrance + change.delay)
+            events.agent[own[change.hidden | too_late]] = -1
             if change.hidden:
                 events.target[events.target == agent] = -1
         return events
@@ -106,15 +105,10 @@ class EditedTrace(Trace):
 
         if change.turn:
             cos, sin = math.cos(change.turn), math.sin(change.turn)
-            turn, pivot = (
-                np.array([[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]]),
-                track.position[track.active.argmax()],
-            )
-            position, velocity, heading = (
-                pivot + (position - pivot) @ turn,
-                velocity @ turn,
-                heading + change.turn,
-            )
+            turn = np.array([[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]])
+            pivot = track.position[track.active.argmax()]
+            position = pivot + (position - pivot) @ turn
+            velocity, heading = velocity @ turn, heading + change.turn
         if change.dies:
             state = np.where(self._times >= change.halt, self.header.states.index("dead"), state)
         return Frames(position + change.offset, velocity, heading, active & (not change.hidden), brain, state)

@@ -27,11 +27,7 @@ def load_set(scene: Scene, clearance: float) -> Set:
     """`clearance` is kept between the ground's edge and every wall."""
     spec = scene.spec.set
     if spec.file:
-        path = scene.folder / spec.file
-        if not path.is_file():
-            raise scene.error(
-                ("set", "file"), f"no such file: {path}. The path starts from the scene's folder."
-            )
+        path = scene.file(spec.file, ("set", "file"))
         if spec.is_mesh and path.suffix.lower() not in READERS:
             message = f'cannot read "{path.suffix}" files. Export the set as one of {" ".join(READERS)} .wkt.'
             raise scene.error(("set", "file"), message)

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from crowdforge.ground.meshing import outline_edges
 from crowdforge.ground.models.model import Triangles, join
-from crowdforge.ground.surface import Ground, cross, unit
+from crowdforge.ground.surface import Ground, cross, face_normals, unit
 
 # How tall a plan's holes, and obstacles with no height, are drawn.
 WALL_HEIGHT_M = 2.5
@@ -53,10 +53,9 @@ def spread_to_walls(ground: Ground) -> NDArray:
 
 def underlay(ground: Ground) -> Triangles:
     """The ground as a floor to draw in plan, sunk out of sight of those who look at the set itself."""
-    a, b, c = ground.corners.swapaxes(0, 1)
-    normals = np.cross(b - a, c - a)
+    normals = face_normals(ground.corners)
     slope = np.zeros(len(ground.vertices))
     np.maximum.at(slope, ground.patches, (np.hypot(*normals.T[:2]) / normals[:, 2]).clip(0, 1)[:, None])
-    return spread_to_walls(ground) - np.outer(
-        UNDERLAY_M + UNDERLAY_SLOPE_M * slope, [0, 0, 1]
-    ), ground.patches
+    vertices = spread_to_walls(ground)
+    vertices[:, 2] -= UNDERLAY_M + UNDERLAY_SLOPE_M * slope
+    return vertices, ground.patches

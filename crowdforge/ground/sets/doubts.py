@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from crowdforge.ground.models.model import Axes
 from crowdforge.ground.sets.loaded import MAX_WIDTH_M
+from crowdforge.ground.surface import face_normals
 from crowdforge.scene.loading import Scene
 from crowdforge.scene.values import METRES
 
@@ -36,7 +37,7 @@ def _units_doubt(corners: NDArray, axes: Axes) -> str:
     size = np.ptp(corners.reshape(-1, 3), axis=0)
     if SMALL_M <= size.max() <= MAX_WIDTH_M:
         edges = np.linalg.norm(corners - np.roll(corners, 1, axis=1), axis=-1)
-        broad = abs(_normals(corners)[:, 2]).sum() / 2 > BROAD_M2
+        broad = abs(face_normals(corners)[:, 2]).sum() / 2 > BROAD_M2
         if not (size[2] > TALL_M or broad) or np.percentile(edges, 5) < SHORT_EDGE_M:
             return ""
     return f"is {dimensions(size)}, which suggests the wrong units. {_better_units(size.max(), axes)}"
@@ -53,7 +54,7 @@ def _better_units(width: float, axes: Axes) -> str:
 def _axis_doubt(corners: NDArray, axes: Axes) -> str:
     """On its side, a set is taller than it is deep, and most of it faces along the depth."""
     size = np.ptp(corners.reshape(-1, 3), axis=0)
-    across, along, upward = abs(_normals(corners)).sum(axis=0)
+    across, along, upward = abs(face_normals(corners)).sum(axis=0)
     if size[2] > 2 * size[1] and along > 1.3 * max(upward, across):
         other = "z" if axes.up == "y" else "y"
         return f"is {dimensions(size)} with {axes.up} up, so it seems to lie on its side. Try  up: {other}."
@@ -63,7 +64,3 @@ def _axis_doubt(corners: NDArray, axes: Axes) -> str:
 def dimensions(size: NDArray) -> str:
     x, y, z = (f"{length:,.0f}" if length >= 100 else f"{length:.3g}" for length in size)
     return f"{x} × {y} m and {z} m tall"
-
-
-def _normals(corners: NDArray) -> NDArray:
-    return np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])

@@ -52,11 +52,9 @@ class Set:
         shape = scene.spec.areas[name]
         if not shape.object:
             area = self.typing.area(shape)
-            return (
-                area
-                if shape.height or self.inhabited is None
-                else under_roofs(self.ground, self.inhabited, area)
-            )
+            if shape.height or self.inhabited is None:
+                return area
+            return under_roofs(self.ground, self.inhabited, area)
         area = self.object_areas[shape.object]
         low, high = self.typing.heights(shape) if shape.height else (area.low, area.high)
         return replace(area, low=low, high=high)

@@ -53,10 +53,8 @@ def find_markers(parts: Sequence[Part], candidates: set[int], faces: Faces, gaug
         near = faces.within(*window)
         near = near.take(~np.isin(near.part, list(markers)))
         floors = partial(find_floors, gauge=fit_cell(near, gauge, window), window=window)
-        others, own = (
-            floors(near.take(~np.isin(near.part, undecided))),
-            floors(near.take(near.part == number)),
-        )
+        others = floors(near.take(~np.isin(near.part, undecided)))
+        own = floors(near.take(near.part == number))
         if _only_marks(footprints[number], bounds[:, 2], own, others, floors(near), near):
             markers.add(number)
         undecided.pop(0)

@@ -9,7 +9,8 @@ from crowdforge.errors import suggest
 from crowdforge.ground.areas import Area
 from crowdforge.ground.models.model import Part, matching, names_in
 from crowdforge.ground.sets.loaded import area_objects, object_uses
-from crowdforge.ground.survey.faces import components, welded
+from crowdforge.ground.surface import components
+from crowdforge.ground.survey.faces import welded
 from crowdforge.scene.loading import Scene
 
 MOST_NAMES_OFFERED = 30

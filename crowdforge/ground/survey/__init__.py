@@ -12,8 +12,8 @@ import shapely
 from numpy.typing import NDArray
 
 from crowdforge.ground.meshing import Terrain, triangulate
-from crowdforge.ground.surface import Ground, cross
-from crowdforge.ground.survey.faces import Faces, components
+from crowdforge.ground.surface import Ground, components, cross
+from crowdforge.ground.survey.faces import Faces
 from crowdforge.ground.survey.floors import find_floors
 from crowdforge.ground.survey.grid import Gauge, Nodes
 from crowdforge.ground.survey.relief import Relief, eased_heights

@@ -6,11 +6,9 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from crowdforge.ground.models.model import Part
-from crowdforge.ground.surface import cross
+from crowdforge.ground.surface import components, cross, face_normals
 
 WELD_M = 0.0001
 # A shell whose only opening lies this close to its lowest point is a solid with no underside.
@@ -43,7 +41,7 @@ class Faces:
 def sort_faces(parts: Sequence[Part], barred: Sequence[bool], max_slope: float) -> Faces:
     points, triangles, part = _triangles(parts)
     corners = points[triangles]
-    normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+    normals = face_normals(corners)
     is_barred = np.array(barred, bool)[part]
     level = abs(normals[:, 2]) > np.linalg.norm(normals, axis=1) * math.cos(math.radians(max_slope + 0.1))
     floor = level & ~is_barred
@@ -71,12 +69,6 @@ def sort_faces(parts: Sequence[Part], barred: Sequence[bool], max_slope: float) 
     return Faces(
         corners, part, floor, is_barred, rim, np.where(closed[shell], shell, -1), winding, bottom[shell]
     )
-
-
-def components(count: int, start: NDArray, end: NDArray) -> NDArray:
-    """A number for each of `count` items, shared by those that a chain of pairs joins."""
-    pairs = coo_array((np.ones(len(start), bool), (start, end)), shape=(count, count))
-    return connected_components(pairs, directed=False)[1]
 
 
 def welded(parts: Sequence[Part]) -> tuple[NDArray, NDArray]:

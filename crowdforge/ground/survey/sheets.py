@@ -11,7 +11,7 @@ import shapely
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
-from crowdforge.ground.survey.faces import components
+from crowdforge.ground.surface import components
 from crowdforge.ground.survey.grid import COLUMN, DIRECTIONS, Nodes, cells_of, heights_of, make_keys
 
 # Nobody is put on an island smaller than this, such as a post or a stool.
