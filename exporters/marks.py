@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from crowdforge.exporters.props import prop_mesh
 from crowdforge.exporters.shot import Shot
-from crowdforge.motion.wardrobe import linear
+from crowdforge.motion.wardrobe import decoded
 from crowdforge.trace import Mesh
 
 MARKER_RADIUS, MARKER_HEIGHT = 0.09, 1.16
@@ -31,7 +31,7 @@ class Streaks(NamedTuple):
 
 def mark_colour(shot: Shot, kind: int) -> NDArray:
     """In linear RGB."""
-    return linear(np.array(list(bytes.fromhex(shot.timeline.colours[kind][1:]))) / 255)
+    return decoded([shot.timeline.colours[kind].removeprefix("#")])[0]
 
 
 def marker_mesh(shot: Shot, kind: int) -> Mesh:

@@ -9,14 +9,15 @@ from crowdforge.trace import Mesh, Props
 CYLINDER_SIDES = 24
 # A step in a value that a host would interpolate takes this many frames.
 STEP_FRAMES = 1e-3
-# Faces in one plane render black, so each marking is this much taller than the last, within the second.
-MARKING_RISE_M, MARKINGS_RISE_M = 0.0005, 0.01
+# Faces in one plane render black, so each marking is this much taller than the last.
+MARKING_RISE_M = 0.0005
+MOST_RISE_M = 0.01  # over all the markings
 
 
 def prop_meshes(props: Props) -> list[Mesh]:
     flat = props.is_marking
     size = props.size.astype(float)
-    size[flat, 2] += np.arange(flat.sum()) * min(MARKING_RISE_M, MARKINGS_RISE_M / max(1, flat.sum()))
+    size[flat, 2] += np.arange(flat.sum()) * min(MARKING_RISE_M, MOST_RISE_M / max(1, flat.sum()))
     return list(map(prop_mesh, props.shape, size))
 
 

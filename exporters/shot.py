@@ -153,7 +153,7 @@ class Shot:
         return Plays(self.trace, self.agents, self.cast, self.calls)
 
     def _bake(self, agent: int, frames: Frames, cues: Cues) -> Hero:
-        role, scale = self.cast.roles[self.cast.role[agent]], self.scale[agent]
+        role, scale = self.cast.role_of(agent), self.scale[agent]
         skeleton = role.ladder.skeleton
         pose = role.ladder.pose(cues.level, cues.phase, cues.idle, cues.idle_phase)
         if skeleton.legs:

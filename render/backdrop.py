@@ -26,7 +26,7 @@ LARGEST_SIDE = 8192
 NATURAL_SIZES = (720, 240), (1600, 1080)
 LEGEND_ENTRY_PX, LEGEND_ROW_PX = 130, 16
 LONGEST_NAME = 18
-CAPTION_PX = 400
+CAPTION_PX = 400  # the width that is kept for the caption
 
 Entries = Sequence[tuple[str, str]]  # of a key: name and colour
 

@@ -4,7 +4,7 @@ import logging
 import math
 import re
 import shutil
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from os import PathLike
@@ -22,9 +22,10 @@ from crowdforge.exporters.blender import survey
 from crowdforge.exporters.blender.process import find_blender
 from crowdforge.exporters.camera import LENS_MM, LENSES_MM
 from crowdforge.exporters.opening import open_picture_shot
-from crowdforge.exporters.shot import Shot
+from crowdforge.exporters.shot import Progress, Shot
 from crowdforge.files import replacing
 from crowdforge.render.busiest import InView, busiest_frame, seen_by
+from crowdforge.render.video import FINE, check_even, write_video
 
 SCRIPT = Path(__file__).with_name("blender_frames.py")
 SUFFIXES = (".png", ".jpg", ".jpeg", ".exr", ".mp4")
@@ -60,7 +61,7 @@ def render(
     edits: str | PathLike[str] | None = None,
     events: bool = True,
     blender: str | PathLike[str] | None = None,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> Rendered:
     """Render a video (`shot.mp4`), a sequence (`shot.####.png`) or a still (`shot.png`).
 
@@ -127,8 +128,8 @@ def _check_picture(output: Path, size: tuple[int, int], engine: str, samples: in
         )
     if not all(least <= side <= most for side in size):
         raise CrowdforgeError(f"A render's sides are from {least} to {most} pixels, not {width}x{height}.")
-    if output.suffix.lower() == ".mp4" and (width % 2 or height % 2):
-        raise CrowdforgeError(f"A video's sides must be even. Try {width + width % 2}x{height + height % 2}.")
+    if output.suffix.lower() == ".mp4":
+        check_even(width, height)
     if engine not in ENGINES:
         raise CrowdforgeError(f'"{engine}" is not an engine. {suggest(engine, ENGINES)}')
     if not 1 <= samples <= MOST_SAMPLES:
@@ -189,9 +190,7 @@ def _staging(shot: Shot, busiest: int, view: str, lens: float) -> dict[str, Any]
     }
 
 
-def _consumed(
-    paths: Iterable[str], total: int, progress: Callable[[int, int], None] | None
-) -> Iterator[Path]:
+def _consumed(paths: Iterable[str], total: int, progress: Progress | None) -> Iterator[Path]:
     """Each picture in turn. It is deleted once used, so that a long video takes little scratch space."""
     for done, path in enumerate(map(Path, paths), 1):
         yield path
@@ -201,8 +200,6 @@ def _consumed(
 
 
 def _write_video(output: Path, pictures: Iterable[Path], size: tuple[int, int], fps: float) -> None:
-    from crowdforge.render.video import FINE, write_video
-
     def pixels(picture: Path) -> NDArray:
         with Image.open(picture) as image:
             return np.array(image.convert("RGBA"))

@@ -52,14 +52,13 @@ def burn_ids(picture: NDArray, points: NDArray, ids: NDArray, is_hero: NDArray) 
 
 @lru_cache(maxsize=4096)
 def _tag(text: str, size: int, ink: str, paper: str) -> NDArray:
-    font = _font(size)
-    image = Image.new("RGBA", (int(font.getlength(text)) + size // 2, size + size // 3), paper)
-    ImageDraw.Draw(image).text((image.width // 2, image.height // 2), text, ink, font, anchor="mm")
+    image = Image.new("RGBA", (int(font(size).getlength(text)) + size // 2, size + size // 3), paper)
+    ImageDraw.Draw(image).text((image.width // 2, image.height // 2), text, ink, font(size), anchor="mm")
     return np.asarray(image)
 
 
 @cache
-def _font(size: int) -> ImageFont.FreeTypeFont:
+def font(size: int) -> ImageFont.FreeTypeFont:
     return ImageFont.truetype(findfont("DejaVu Sans"), size)
 
 

@@ -47,7 +47,7 @@ class CrowdDrawing:
         looks = np.column_stack([cast.role, cast.held])
         _, firsts, puppet = np.unique(looks, axis=0, return_index=True, return_inverse=True)
         self._puppets = [
-            Puppet.of(cast.character_of(agent), cast.roles[cast.role[agent]].actor.clips, blank=tinted)
+            Puppet.of(cast.character_of(agent), cast.role_of(agent).actor.clips, blank=tinted)
             for agent in firsts
         ]
         self._puppet, self._roles = puppet.ravel(), cast.role[firsts]

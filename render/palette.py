@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 from matplotlib.colors import LinearSegmentedColormap
 
+from crowdforge.motion.wardrobe import TEAM_COLOURS
+
 PAPER = "#ffffff"
 INK = "#22272e"
 FAINT_INK = "#6a737d"
@@ -33,19 +35,7 @@ DENSITY = LinearSegmentedColormap.from_list(
     "density", ["#fbfaf6", "#ffd166", "#f3722c", "#b5174b", "#3a0a4a"]
 )
 
-# The first few stay apart under red-green colour blindness.
-_CATEGORIES = (
-    "#1668d9",
-    "#e8590c",
-    "#0c9a74",
-    "#b5338a",
-    "#b58900",
-    "#5f3dc4",
-    "#1aa3c9",
-    "#7a4a21",
-    "#6a9a0c",
-    "#e0527a",
-)
+_CATEGORIES = [f"#{code}" for code in TEAM_COLOURS.split()]
 
 
 def category_colour(index: int) -> str:

@@ -3,7 +3,7 @@
 import logging
 import math
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from numbers import Integral
 from os import PathLike
 from pathlib import Path
@@ -16,12 +16,13 @@ from PIL import Image
 from crowdforge.errors import CrowdforgeError, suggest
 from crowdforge.exporters.camera import Camera
 from crowdforge.exporters.opening import open_picture_shot
-from crowdforge.exporters.shot import Shot
+from crowdforge.exporters.shot import Progress, Shot
 from crowdforge.files import replacing
 from crowdforge.render.backdrop import LARGEST_SIDE, SMALLEST_SIZE, View
 from crowdforge.render.busiest import busiest_frame, seen_by, within
 from crowdforge.render.set_drawing import plan_bounds
 from crowdforge.render.top_view import TopView
+from crowdforge.render.video import QUICK, check_even, write_video
 from crowdforge.trace import Frames, Header, PropFrames, Trace
 from crowdforge.trace.records import PEDESTRIAN
 
@@ -61,7 +62,7 @@ def preview(
     clips: str | PathLike[str] | None = None,
     edits: str | PathLike[str] | None = None,
     events: bool = True,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> range:
     """Write an `.mp4` of the frames, or a `.png` of the busiest of them. Return the frame numbers drawn.
 
@@ -96,8 +97,6 @@ def preview(
             film = _from_above(shot, view, indices, is_video, colour or "group", trail, burn_ids)
         pictures = _counted(film, progress)
         if is_video:
-            from crowdforge.render.video import QUICK, write_video
-
             write_video(scratch, pictures, film.size, shot.fps, QUICK)
         else:
             (picture,) = pictures
@@ -151,7 +150,7 @@ def _usual_speed(trace: Trace) -> float:
     return max(WALKING_SPEED, float(np.percentile(np.concatenate([[0], *speeds]), 80)))
 
 
-def _counted(film: Film, progress: Callable[[int, int], None] | None) -> Iterator[NDArray]:
+def _counted(film: Film, progress: Progress | None) -> Iterator[NDArray]:
     for done, picture in enumerate(film.pictures, 1):
         yield picture
         if progress:
@@ -175,8 +174,8 @@ def _check_options(
             f"A preview's size is from {least_width}x{least_height} to {LARGEST_SIDE}x{LARGEST_SIDE}, "
             f"not {width}x{height}."
         )
-    if is_video and (width % 2 or height % 2):
-        raise CrowdforgeError(f"A video's sides must be even. Try {width + width % 2}x{height + height % 2}.")
+    if is_video:
+        check_even(width, height)
 
 
 def _shown_bounds(header: Header, window: tuple[float, float, float, float] | None) -> NDArray:

@@ -46,8 +46,8 @@ def report(
     """Measure a trace and return its figures as plain data. `plots` names a `.png` to write."""
     if plots is not None and Path(plots).suffix.lower() != ".png":
         raise CrowdforgeError(f"{plots}: the plots are a .png. Change the suffix.")
-    with open_trace(Path(trace)) as shot:
-        measures = measure(shot, progress=progress)
+    with open_trace(Path(trace)) as opened:
+        measures = measure(opened, progress=progress)
     if plots is not None:
         with replacing(Path(plots)) as scratch, rc_context(STYLE):
             _page(measures).savefig(scratch, format="png")

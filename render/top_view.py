@@ -4,13 +4,12 @@ from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
-from matplotlib.font_manager import findfont
 from numpy.typing import NDArray
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw
 
 from crowdforge.render import palette
 from crowdforge.render.backdrop import LEFT, TOP, View, draw_backdrop
-from crowdforge.render.burn_in import burn_ids
+from crowdforge.render.burn_in import burn_ids, font
 from crowdforge.render.canvas import Canvas, mixed, packed
 from crowdforge.render.colouring import Colouring
 from crowdforge.render.outlines import outline
@@ -32,6 +31,7 @@ TRAIL_PIECE_PX = 2.5
 DEAD_GREYNESS = 0.55  # what is left of the colour still tells the sides apart
 # A mark's ring widens between these multiples of its agent's radius, and fades.
 RING_RADII, LAST_RING_OPACITY = (1.4, 2.6), 0.35
+TYPE_PX = 14  # the caption's height
 
 
 class TopView:
@@ -63,15 +63,12 @@ class TopView:
         self._least_radius = float(np.clip(SMALLEST_RADIUS_SHARE * room, *SMALLEST_RADIUS_PX))
         self._outlines = {body: outline(body) for body in header.bodies}
         self._body = np.array([*map(list(self._outlines).index, header.bodies)], int)[header.agents.group]
-        radius, shaped = (
-            header.agents.radius,
-            np.array([bool(o) for o in self._outlines.values()])[self._body],
-        )
+        radius = header.agents.radius
+        shaped = np.array([bool(shape) for shape in self._outlines.values()])[self._body]
         least = np.clip(SMALLEST_OUTLINE[0] * np.sqrt(radius / radius.min(initial=np.inf)), *SMALLEST_OUTLINE)
         self._radius = np.maximum(
             radius * view.pixels_per_metre, self._least_radius * np.where(shaped, least, 1)
         )
-        self._font = ImageFont.truetype(findfont("DejaVu Sans"), 14)
         frames_a_piece = TRAIL_PIECE_PX * header.fps / (speed * view.pixels_per_metre)
         self._trail_ages = range(0, trail_frames + 1, max(1, min(int(frames_a_piece), trail_frames)))
 
@@ -103,7 +100,7 @@ class TopView:
         picture[self._view.map_region] = canvas.pixels
         caption = Image.fromarray(picture[:TOP].copy())
         text = self._caption(index, len(agents), len(dead))
-        ImageDraw.Draw(caption).text((LEFT, TOP // 2), text, palette.INK, self._font, anchor="lm")
+        ImageDraw.Draw(caption).text((LEFT, TOP // 2), text, palette.INK, font(TYPE_PX), anchor="lm")
         picture[:TOP] = caption
         return picture
 
@@ -142,11 +139,8 @@ class TopView:
     def _paint_events(self, canvas: Canvas, index: int, position: NDArray) -> None:
         events = self._events
         rows = events.showing(index, self._mark_frames)
-        agent, target, colours = (
-            events.agent[rows],
-            events.target[rows],
-            self._kind_colours[events.kind[rows]],
-        )
+        agent, target = events.agent[rows], events.target[rows]
+        colours = self._kind_colours[events.kind[rows]]
         age = (index - events.frame[rows]) / self._mark_frames
         opacity = np.interp(age, (0, 1), (1, LAST_RING_OPACITY)) * self._opacity(position[agent])
         centre, aimed = self._view.pixels(position[agent]), target >= 0
@@ -173,10 +167,8 @@ class TopView:
         shown, flat = chosen & frame.active, props.is_marking
         for prop in np.argsort(frame.position[:, 2], kind="stable"):
             if shown[prop]:
-                size, oval = (
-                    props.size[prop, :2] * self._view.pixels_per_metre,
-                    props.shape[prop] == "cylinder",
-                )
+                size = props.size[prop, :2] * self._view.pixels_per_metre
+                oval = props.shape[prop] == "cylinder"
                 canvas.slab(
                     self._view.pixels(frame.position[prop]),
                     np.maximum(size, 2 * SMALLEST_ROUND_PROP * self._least_radius) if oval else size,

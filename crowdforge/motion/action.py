@@ -55,7 +55,7 @@ class Action:
         taken = self.joints[:, None]
         translation, rotation = (np.where(taken, new, old) for new, old in zip(own, gait, strict=True))
         # The hips add the action's movement to the gait's, and so keep their bob and sway.
-        roots, start = np.array(skeleton.parents) < 0, self.poses.take(0)
+        roots, start = skeleton.roots, self.poses.take(0)
         turn = quaternions.multiply(own.rotation, quaternions.inverse(skeleton.rest.rotation))
         translation[:, roots] = (gait.translation + own.translation - start.translation)[:, roots]
         rotation[:, roots] = quaternions.multiply(turn, gait.rotation)[:, roots]

@@ -119,6 +119,9 @@ class Cast:
         """Of all the roles, in the order of `Cues.weights`."""
         return tuple(dict.fromkeys(clip.name for role in self.roles for clip in role.ladder.clips))
 
+    def role_of(self, agent: int) -> Role:
+        return self.roles[self.role[agent]]
+
     def by_role(self, chosen: NDArray) -> list[tuple[Role, NDArray | slice]]:
         """Each role among these indices along n, and the places in `chosen` that have it."""
         present = np.unique(self.role[chosen])
@@ -160,7 +163,7 @@ class Cast:
     def repertoire(self, agent: int) -> dict[str, int]:
         """By name, the one that an agent has drawn of its role's actions."""
         takes: dict[str, list[int]] = {}
-        for number, action in enumerate(self.roles[self.role[agent]].actor.actions):
+        for number, action in enumerate(self.role_of(agent).actor.actions):
             takes.setdefault(action.name, []).append(number)
         return {name: numbers[int(self.take[agent] * len(numbers))] for name, numbers in takes.items()}
 

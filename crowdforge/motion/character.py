@@ -10,6 +10,7 @@ from scipy.sparse import csr_array
 
 from crowdforge.motion.action import Action
 from crowdforge.motion.clip import Clip
+from crowdforge.motion.quaternions import unit
 from crowdforge.motion.skeleton import Pose, Skeleton
 
 # The parts of a figure that take each agent's own colours.
@@ -80,8 +81,7 @@ class Character:
         return self._deform(mesh, np.pad(mesh.vertices, [(0, 0), (0, 1)], constant_values=1), pose)
 
     def skin_normals(self, mesh: SkinnedMesh, pose: Pose) -> NDArray:
-        normals = self._deform(mesh, np.pad(rest_normals(mesh), [(0, 0), (0, 1)]), pose)
-        return normals / np.maximum(np.linalg.norm(normals, axis=-1, keepdims=True), 1e-12)
+        return unit(self._deform(mesh, np.pad(rest_normals(mesh), [(0, 0), (0, 1)]), pose))
 
     def _deform(self, mesh: SkinnedMesh, homogeneous: NDArray, pose: Pose) -> NDArray:
         skeleton = self.skeleton
@@ -115,4 +115,4 @@ def rest_normals(mesh: SkinnedMesh) -> NDArray:
     a, b, c = mesh.vertices[mesh.faces.T]
     normals = np.zeros(mesh.vertices.shape)
     np.add.at(normals, mesh.faces, np.cross(b - a, c - a)[:, None])
-    return normals / np.maximum(np.linalg.norm(normals, axis=-1, keepdims=True), 1e-12)
+    return unit(normals)

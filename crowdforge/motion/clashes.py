@@ -37,10 +37,7 @@ def clashes(edited: EditedTrace) -> Iterator[tuple[int, str]]:
             off = after.active & ~(np.abs(floor.gap(after.position)) <= usual + FLOOR_GAP_M)
             if off.any():
                 when = _frames(header, np.flatnonzero(off).tolist())
-                yield (
-                    agent,
-                    f"agent {ids[agent]} is off the floor in {when}.",
-                )
+                yield agent, f"agent {ids[agent]} is off the floor in {when}."
 
 
 def _overlaps(edited: EditedTrace, agents: NDArray) -> dict[int, dict[int, list[int]]]:

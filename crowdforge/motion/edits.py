@@ -137,8 +137,9 @@ class _Reader:
         ]
 
         edited = EditedTrace(self.trace, self.changes) if self.changes else self.trace
-        notes: list[tuple[Keys, str]] = []
-        notes += [(keys, note) for keys, call in calls if (note := self._unseen(edited, call))]
+        notes: list[tuple[Keys, str]] = [
+            (keys, note) for keys, call in calls if (note := self._unseen(edited, call))
+        ]
         if isinstance(edited, EditedTrace):
             notes += [(self.blame[agent], note) for agent, note in clashes(edited)]
         for keys, note in notes[:MOST_WARNINGS]:
@@ -170,7 +171,7 @@ class _Reader:
             raise self.yaml.error((*keys, "until"), f"should be over {SHORTEST_S:g} s after `at`.")
         delays = play.spread * uniform(header.seed, "spread", play.ids)
         for column, (agent, agent_id) in enumerate(zip(agents.tolist(), play.ids, strict=True)):
-            role, known = cast.roles[cast.role[column]], cast.repertoire(column)
+            role, known = cast.role_of(column), cast.repertoire(column)
             if (clip := as_known(play.clip, known)) not in known:
                 message = f'agent {agent_id}, a "{role.name}", has no action named "{play.clip}".'
                 raise self.yaml.error((*keys, "clip"), f"{message} {suggest(play.clip, known)}")

@@ -46,7 +46,7 @@ def lock_feet(
     `rise` tells, in the same units, how far the set's surface lies above points at the agent's height.
     """
     at, turned = skeleton.world(pose)
-    leg_length = legs.leg_lengths(skeleton).mean()
+    leg_length = legs.mean_length(skeleton)
     ankles, feet = np.empty((len(heading), 2, 3)), np.empty((len(heading), 2, 4))
     treads = np.zeros((len(heading), 2))
     for side, leg in enumerate(skeleton.legs):

@@ -5,6 +5,7 @@ hanging limb back.
 """
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -77,10 +78,11 @@ def _eased(times: NDArray, keys: NDArray, at: NDArray) -> NDArray:
     )
 
 
-def resting(character: Character, poses: Pose, *, sink: float = 0.0) -> Pose:
-    """The poses raised or lowered until the skin touches the floor. By the last it is `sink` metres in."""
-    lowest = character.skin(character.merged(), poses)[..., 2].min(axis=1)
-    return legs.raised(character.skeleton, poses, -lowest - np.linspace(0, sink, len(lowest)))
+def resting(character: Character, fall: Action, *, sink: float) -> Action:
+    """Each pose raised or lowered until the skin touches the floor. By the last it is `sink` metres in."""
+    lowest = character.skin(character.merged(), fall.poses)[..., 2].min(axis=1)
+    rise = -lowest - np.linspace(0, sink, len(lowest))
+    return replace(fall, poses=legs.raised(character.skeleton, fall.poses, rise))
 
 
 def lying(fall: Action) -> Action:

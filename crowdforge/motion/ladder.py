@@ -40,7 +40,7 @@ class Ladder:
             raise CrowdforgeError("None of the clips travels. Add a walk or a run.")
         self.standing = [clip for clip in actor.clips if clip.speed == 0]
         self.clips = (*self.standing, *self.gaits)
-        stand = _mean(self.standing[0].poses) if self.standing else _stand(self.skeleton, self.gaits[0])
+        stand = self.standing[0].poses.mean() if self.standing else _stand(self.skeleton, self.gaits[0])
         still = Clip("still", Pose(*(part[None] for part in stand)), 1.0, 0.0, np.ones((1, 2), bool))
         self.idles = self.standing or [still]
         self._rungs = {STILL: still, ON_THE_SPOT: _on_the_spot(self.skeleton, stand, self.gaits[0])}
@@ -108,14 +108,9 @@ def _levels_by_speed(gaits: list[Clip], height: float) -> tuple[list[float], lis
     return speeds, levels
 
 
-def _mean(poses: Pose) -> Pose:
-    rotation = quaternions.unit(quaternions.continuous(poses.rotation).mean(axis=0))
-    return Pose(poses.translation.mean(axis=0), rotation)
-
-
 def _stand(skeleton: Skeleton, gait: Clip) -> Pose:
     """A stand for an actor that has none: the gait's mean pose, on its feet as they are in mid-stance."""
-    body = _mean(gait.poses)
+    body = gait.poses.mean()
     hips = skeleton.world(body).translation[[leg.hip for leg in skeleton.legs]]
     at, turned = legs.ankle_poses(skeleton, gait.poses)
     off_centre = np.abs(at[..., 0] - hips[:, 0]) + ~gait.contacts

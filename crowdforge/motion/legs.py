@@ -44,7 +44,7 @@ def headroom(skeleton: Skeleton, pose: Pose, ankles: NDArray, *, stretch: float 
 def raised(skeleton: Skeleton, pose: Pose, rise: ArrayLike) -> Pose:
     """The whole body higher by `rise` metres, one for each pose."""
     translation = np.array(pose.translation, float)
-    translation[..., np.array(skeleton.parents) < 0, 2] += np.asarray(rise)[..., None]
+    translation[..., skeleton.roots, 2] += np.asarray(rise)[..., None]
     return Pose(translation, pose.rotation)
 
 
@@ -59,6 +59,10 @@ def leg_lengths(skeleton: Skeleton) -> NDArray:
     """2: from hip to ankle, with the knee straight."""
     joints = skeleton.world(skeleton.rest).translation[np.array([leg[:3] for leg in skeleton.legs])]
     return np.linalg.norm(np.diff(joints, axis=1), axis=-1).sum(axis=1)
+
+
+def mean_length(skeleton: Skeleton) -> float:
+    return float(leg_lengths(skeleton).mean())
 
 
 def _bend(hip: NDArray, knee: NDArray, ankle: NDArray, target: NDArray) -> tuple[NDArray, NDArray]:

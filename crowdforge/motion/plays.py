@@ -28,6 +28,7 @@ MOMENT_S = 2.0
 # These cut into other one-shot actions.
 REACTIONS = ("flinch", "stumble")
 NO_ACTION = -1
+STATE, EVENT, EDIT = range(3)  # where a call comes from
 
 
 class Call(NamedTuple):
@@ -39,7 +40,7 @@ class Call(NamedTuple):
     stop: float = LONG  # for a loop
 
 
-class Playing(NamedTuple):
+class Acting(NamedTuple):
     """F frames of n agents."""
 
     action: NDArray  # F × n, index into the actions of the agent's role, or NO_ACTION
@@ -61,36 +62,37 @@ class Plays:
         self._header, self._cast = trace.header, cast
         column = dict(zip(agents.tolist(), range(len(agents)), strict=True))
         calls: dict[int, list[tuple[int, Call]]] = defaultdict(list)
-        for source, found in enumerate((_from_states(trace, cast), _from_events(trace, cast), edits)):
+        sources = {STATE: _from_states(trace, cast), EVENT: _from_events(trace, cast), EDIT: edits}
+        for source, found in sources.items():
             for call in found:
                 if call.agent in column:
                     calls[column[call.agent]].append((source, call))
         self._spans = {
             agent: np.array(spans).T
             for agent, own in calls.items()
-            if (spans := _settled(own, cast.roles[cast.role[agent]].actor.actions, cast.repertoire(agent)))
+            if (spans := _settled(own, cast.role_of(agent).actor.actions, cast.repertoire(agent)))
         }
 
-    def at(self, indices: range, chosen: NDArray) -> Playing:
+    def at(self, indices: range, chosen: NDArray) -> Acting:
         """In these frames of the trace, for these indices along n."""
         shape = len(indices), len(chosen)
         columns = np.flatnonzero(np.isin(chosen, list(self._spans)))
         if not len(columns):
-            return Playing(*(np.broadcast_to(value, shape) for value in (NO_ACTION, 0.0, 0.0)))
-        playing = Playing(np.full(shape, NO_ACTION), np.zeros(shape), np.zeros(shape))
+            return Acting(*(np.broadcast_to(value, shape) for value in (NO_ACTION, 0.0, 0.0)))
+        acting = Acting(np.full(shape, NO_ACTION), np.zeros(shape), np.zeros(shape))
         time = (np.array(indices) - self._header.handles) / self._header.fps
         for column in columns:
-            spans, role = self._spans[chosen[column]], self._cast.roles[self._cast.role[chosen[column]]]
+            spans, role = self._spans[chosen[column]], self._cast.role_of(chosen[column])
             start, stop, origin, number = spans[:, np.maximum(np.searchsorted(spans[0], time) - 1, 0)]
             for each in np.unique(number).astype(int):
                 action, rows = role.actor.actions[each], (number == each) & (time > start) & (time < stop)
                 share = np.minimum(np.minimum(time - start, stop - time)[rows] / action.fade, 1)
                 # Each agent joins a loop at its own point, so that a crowd never waves in step.
                 early = self._cast.take[chosen[column]] * action.duration * (action.plays == "loop")
-                playing.action[rows, column] = each
-                playing.progress[rows, column] = action.progress((time - origin)[rows] + early)
-                playing.weight[rows, column] = share**2 * (3 - 2 * share)
-        return playing
+                acting.action[rows, column] = each
+                acting.progress[rows, column] = action.progress((time - origin)[rows] + early)
+                acting.weight[rows, column] = share**2 * (3 - 2 * share)
+        return acting
 
 
 def _from_states(trace: Trace, cast: Cast) -> Iterator[Call]:
@@ -121,12 +123,12 @@ def _from_events(trace: Trace, cast: Cast) -> Iterator[Call]:
 def _settled(
     calls: Sequence[tuple[int, Call]], actions: Sequence[Action], repertoire: dict[str, int]
 ) -> list[_Span]:
-    """One agent's spans, in order and apart. A call's source is 0 for a state, 1 an event, and 2 an edit."""
+    """One agent's spans, in order and apart. Each call comes with its source."""
     wishes = []
     for source, call in calls:
         if call.action in repertoire:
             action = actions[repertoire[call.action]]
-            rank = (action.plays == "hold", source == 2, action.plays == "once", call.action in REACTIONS)
+            rank = (action.plays == "hold", source == EDIT, action.plays == "once", call.action in REACTIONS)
             wishes.append((tuple(-int(each) for each in rank), _span(source, call, action, repertoire)))
     spans: list[_Span] = []
     for _, wish in sorted(wishes):
@@ -141,10 +143,10 @@ def _settled(
 
 
 def _span(source: int, call: Call, action: Action, repertoire: dict[str, int]) -> _Span:
-    start, stop = call.start - action.lead * (source == 1), call.stop
+    start, stop = call.start - action.lead * (source == EVENT), call.stop
     if action.plays == "once":
         stop = start + action.duration
-    elif source == 1:
+    elif source == EVENT:
         # An event has no end, so a held action stays, and a loop goes round for a moment.
         stop = LONG if action.plays == "hold" else start + max(action.duration, MOMENT_S)
     return _Span(start, stop, start, repertoire[call.action])

@@ -4,7 +4,7 @@ Character space is in metres: the figure stands on z = 0 over the origin and fac
 Joints are rigid, so a source file's scale is baked into translations and vertices. J counts joints.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -12,6 +12,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from crowdforge.motion import quaternions
+
+Joints = Mapping[str, tuple[str | None, tuple[float, float, float]]]  # name: parent, and place at rest
 
 
 class Pose(NamedTuple):
@@ -31,6 +33,11 @@ class Pose(NamedTuple):
             self.translation + share[..., None] * (other.translation - self.translation),
             quaternions.mix(self.rotation, other.rotation, share),
         )
+
+    def mean(self) -> "Pose":
+        """Of poses that follow one another along the first axis."""
+        rotation = quaternions.unit(quaternions.continuous(self.rotation).mean(axis=0))
+        return Pose(self.translation.mean(axis=0), rotation)
 
     def matrices(self) -> NDArray:
         """… × J × 4 × 4, for column vectors. USD and Maya want the transpose."""
@@ -60,6 +67,20 @@ class Skeleton:
     parents: tuple[int, ...]  # J; a parent comes before its children, and a root has -1
     rest: Pose  # the pose that meshes are modelled in, which is the bind pose
     legs: tuple[Leg, ...]  # left and right; none for a model that does not walk
+
+    @classmethod
+    def of(cls, joints: Joints) -> "Skeleton":
+        """With no legs, and every joint's axes along the character's. Places are in character space."""
+        names = tuple(joints)
+        parents = tuple(names.index(parent) if parent else -1 for parent, _ in joints.values())
+        places = np.array([place for _, place in joints.values()], float)
+        offsets = places - np.vstack([places, np.zeros(3)])[list(parents)]
+        return cls(names, parents, Pose(offsets, np.tile(quaternions.IDENTITY, (len(names), 1))), ())
+
+    @property
+    def roots(self) -> NDArray:
+        """J, true for a joint that has no parent."""
+        return np.array(self.parents) < 0
 
     def world(self, pose: Pose, *, only: Sequence[int] | None = None) -> Pose:
         """The same poses with every joint relative to the character instead of its parent.

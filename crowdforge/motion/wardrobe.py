@@ -19,9 +19,10 @@ PALETTES = {
 }
 # In place of a palette: the agent's group picks one of TEAM_COLOURS, so that sides can be told apart.
 TEAMS = "teams"
-TEAM_COLOURS = "1668d9 e8590c 0c9a74 b5338a b58900 5f3dc4 1aa3c9 7a4a21 6a9a0c e0527a"  # as in previews
+# Previews and plots use these too. The first few stay apart under red-green colour blindness.
+TEAM_COLOURS = "1668d9 e8590c 0c9a74 b5338a b58900 5f3dc4 1aa3c9 7a4a21 6a9a0c e0527a"
 # Two agents who draw the same colour still differ in brightness, by up to this share.
-SHADE_SPREAD = 0.15
+SHADE_SPREAD = 0.3
 
 
 def colours(seed: int, ids: NDArray) -> dict[str, NDArray]:
@@ -32,16 +33,17 @@ def colours(seed: int, ids: NDArray) -> dict[str, NDArray]:
 def from_palette(seed: int, ids: NDArray, group: NDArray, zone: str, palette: str) -> NDArray:
     codes = (TEAM_COLOURS if palette == TEAMS else palette).split()
     drawn = (uniform(seed, f"{zone} colour", ids) * len(codes)).astype(int)
-    shade = 1 - 2 * SHADE_SPREAD * uniform(seed, f"{zone} shade", ids)
-    return _decoded(codes)[group % len(codes) if palette == TEAMS else drawn] * shade[:, None]
+    shade = 1 - SHADE_SPREAD * uniform(seed, f"{zone} shade", ids)
+    return decoded(codes)[group % len(codes) if palette == TEAMS else drawn] * shade[:, None]
 
 
 def from_odds(seed: int, ids: NDArray, zone: str, odds: Odds) -> NDArray:
     """An artist's colours, which are kept exactly."""
-    return _decoded(odds)[weighted(seed, f"{zone} colour", odds, ids)]
+    return decoded(odds)[weighted(seed, f"{zone} colour", odds, ids)]
 
 
-def _decoded(codes: Iterable[str]) -> NDArray:
+def decoded(codes: Iterable[str]) -> NDArray:
+    """n × 3 in linear RGB, from sRGB as six hexadecimal digits."""
     return linear(np.array([list(bytes.fromhex(code)) for code in codes]) / 255)
 
 

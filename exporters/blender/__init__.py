@@ -72,7 +72,10 @@ def convert(fbx: Path, output: Path, *, blender: str | PathLike[str] | None = No
     if output.suffix.lower() != ".glb":
         raise CrowdforgeError(f"{output}: the result is a .glb. Change the suffix.")
     program = find_blender(blender)
-    with replacing(output) as scratch, TemporaryDirectory(".partial", ".", scratch.parent) as folder:
+    with (
+        replacing(output) as scratch,
+        TemporaryDirectory(prefix=".", suffix=".partial", dir=scratch.parent) as folder,
+    ):
         draft = Path(folder).absolute() / "draft.glb"
         (takes,) = program.run(ADDON.with_name("from_fbx.py"), fbx=str(fbx.absolute()), glb=str(draft))
         draft.replace(scratch)

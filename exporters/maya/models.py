@@ -46,7 +46,7 @@ class ModelWriter:
     def _key(self, node: str, track: Track) -> None:
         """Follow the root joint, which is at the model's origin, through its actions."""
         file, shot = self._file, self._shot
-        actor = shot.cast.roles[shot.cast.role[track.agent]].actor
+        actor = shot.cast.role_of(track.agent).actor
         skeleton = actor.character.skeleton
         rest = posed(skeleton, len(shot.frames), {}, {})
         playing = track.action, track.action_progress, track.action_weight

@@ -131,7 +131,7 @@ class PathWriter:
         if track.action_weight.any():
             for name in ("action", "action_progress", "action_weight"):
                 file.add(name, 0.0)
-        role = shot.cast.roles[shot.cast.role[track.agent]]
+        role = shot.cast.role_of(track.agent)
         if role.name != PEDESTRIAN:
             file.add("crowdCharacter", role.name)
         file.set("s", np.full(3, shot.scale[track.agent].round(6)), "double3")

@@ -15,9 +15,8 @@ from crowdforge.motion.character import Material
 from crowdforge.trace.timeline import latest
 
 BYTES_PER_MARK_FRAME = 160
-NO_MARKS = [
-    np.zeros(shape) for shape in ((0, 3), (0, 4), (0, 3), (0,), (0,), (2, 3))
-]  # as `Marks` holds them
+# A value for each of the arrays that `Marks` holds.
+NO_MARKS = [np.zeros(shape) for shape in ((0, 3), (0, 4), (0, 3), (0,), (0,), (2, 3))]
 
 
 def write_events(root: Sdf.PrimSpec, looks: Looks, shot: Shot) -> None:

@@ -28,11 +28,11 @@ class Held:
         for name, model in zip(
             identifiers(f"{HANDS[p.hand]}_{p.name}" for p in cast.props), models, strict=True
         ):
-            mesh, vertices = define(shapes, name, "Mesh"), model.merged()
-            looks.dress(mesh, model, vertices)
-            shape(mesh, vertices.vertices, vertices.normals)
-        relate(prim, "prototypes", *(mesh.path for mesh in shapes.nameChildren))
-        scale = shot.scale[agents] * [cast.roles[role].grips[0].scale for role in cast.role[agents]]
+            prototype, mesh = define(shapes, name, "Mesh"), model.merged()
+            looks.dress(prototype, model, mesh)
+            shape(prototype, mesh.vertices, mesh.normals)
+        relate(prim, "prototypes", *(prototype.path for prototype in shapes.nameChildren))
+        scale = shot.scale[agents] * [cast.role_of(agent).grips[0].scale for agent in agents]
         self._reach = scale.max() * max(np.linalg.norm(m.merged().vertices, axis=1).max() for m in models)
         attribute(prim, "ids", Types.Int64Array, self._ids)
         attribute(prim, "protoIndices", Types.IntArray, cast.held[agents, self._hands])

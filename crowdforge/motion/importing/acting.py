@@ -14,6 +14,8 @@ from crowdforge.motion.skeleton import Pose
 USUAL_PLAYING: dict[str, Playing] = {"fall": "hold", "dead": "hold", "talk": "loop", "wave": "loop"}
 # The crowd needs a set of poses for each moment of an action.
 LONGEST_S = 30.0
+# A shorter take is a single pose, which can be held but not played once.
+SHORTEST_S = 0.2
 POSES_PER_S = 48
 T_POSE_FRAMES = 2
 # Over feet that keep to the gait, the hips stray at most this share of a leg's length.
@@ -42,9 +44,9 @@ def make_action(
         raise CrowdforgeError(
             f"it lasts {duration:.0f} s, and an action at most {LONGEST_S:g}. Give `frames`."
         )
-    if plays == "once" and duration < 0.2:
+    if plays == "once" and duration < SHORTEST_S:
         raise CrowdforgeError(f"it lasts only {duration:.2f} s. Give a longer take, or `plays: hold`.")
-    duration = duration if duration >= 0.2 else 1.0
+    duration = duration if duration >= SHORTEST_S else 1.0
     poses = looping.resampled(poses, cycles.Stretch(first, last), round(duration * POSES_PER_S))
 
     points = skeleton.world(poses).translation
@@ -54,7 +56,7 @@ def make_action(
     if plays != "hold":  # it must end where the agent is
         travel -= np.linspace(0, 1, len(way))[:, None] * travel[-1]
     if not whole:
-        leash = LEASH * legs.leg_lengths(skeleton).mean()
+        leash = LEASH * legs.mean_length(skeleton)
         travel *= leash / np.maximum(np.linalg.norm(travel, axis=1, keepdims=True), leash)
     angle = np.round(facing / (np.pi / 2)) * np.pi / 2 if keyed else facing
     poses = looping.moved(skeleton, poses, -angle, travel - way)

@@ -27,7 +27,7 @@ def borrow_walk(skeleton: Skeleton, standing: Clip) -> Clip:
     """The built-in figure's footsteps, at this skeleton's size, under the stand's upper body."""
     walk = gait_clip("walk", GAITS["walk"])
     count = len(walk.contacts)
-    size = float(legs.leg_lengths(skeleton).mean() / legs.leg_lengths(SKELETON).mean())
+    size = legs.mean_length(skeleton) / legs.mean_length(SKELETON)
     poses = standing.poses.take(np.zeros(count, int))
     at, turned = skeleton.world(poses)
 
@@ -53,7 +53,7 @@ def borrow_actions(character: Character, clips: Sequence[Clip], but: Collection[
     """Each of the character's joints turns as its twin in the figure does. The rest follow their parents."""
     skeleton = character.skeleton
     stand, twins, size = likeness(skeleton, clips)
-    roots = np.flatnonzero(np.array(skeleton.parents) < 0)
+    roots = np.flatnonzero(skeleton.roots)
     leaders = dict.fromkeys(roots.tolist(), 0) | {joint: twin for twin, joint in sorted(twins.items())}
     followed = [
         next(leaders[up] for up in reversed(anatomy.lineage(skeleton.parents, joint)) if up in leaders)
@@ -68,14 +68,13 @@ def borrow_actions(character: Character, clips: Sequence[Clip], but: Collection[
         translation = np.tile(offsets, (len(at), 1, 1))
         poses = Pose(translation, to_local(skeleton.parents, Pose(translation, rotation)).rotation)
         wanted = size * anatomy.hips(at, SKELETON.legs)
-        translation[:, roots] += (wanted - anatomy.hips(skeleton.world(poses).translation, skeleton.legs))[
-            :, None
-        ]
+        got = anatomy.hips(skeleton.world(poses).translation, skeleton.legs)
+        poses.translation[:, roots] += (wanted - got)[:, None]
         if action.joints is not None:
             taken = [joint for joint, twin in leaders.items() if action.joints[twin]]
             yield replace(action, poses=poses, joints=np.isin(range(len(followed)), taken))
             continue
-        fall = replace(action, poses=resting(character, poses, sink=size * SINK_M))
+        fall = resting(character, replace(action, poses=poses), sink=size * SINK_M)
         yield fall
         if "dead" not in but:
             yield lying(fall)

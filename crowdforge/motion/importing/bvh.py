@@ -65,7 +65,7 @@ def _read_hierarchy(lines: list[tuple[str, str]], end: str) -> list[_Joint]:
                 inside.append(opening.pop())
             case "}" if inside and not opening:
                 inside.pop()
-            case "ROOT" | "JOINT" if not opening and not in_site and bool(inside) == (len(keyword) == 5):
+            case "ROOT" | "JOINT" as kind if not (opening or in_site) and bool(inside) == (kind == "JOINT"):
                 opening.append(len(joints))
                 joints.append(_Joint(" ".join(words), owner))
             case "END" if inside and not opening:

@@ -36,7 +36,7 @@ def likeness(skeleton: Skeleton, clips: Sequence[Clip]) -> Likeness:
     # A gait evens out to a squarer stance than anyone stands in.
     gait = min(clips, key=lambda clip: clip.speed or np.inf)
     stand = _stand(skeleton, gait, arms)
-    size = float(legs.leg_lengths(skeleton).mean() / legs.leg_lengths(SKELETON).mean())
+    size = legs.mean_length(skeleton) / legs.mean_length(SKELETON)
     stand.translation[:] -= _footing(skeleton, stand.translation, size)
     return Likeness(stand, _twins(skeleton, stand.translation, arms), size)
 
@@ -67,8 +67,7 @@ def _figure_limb(side: str, names: Sequence[str]) -> list[int]:
 def _stand(skeleton: Skeleton, clip: Clip, arms: list[anatomy.Limb]) -> Pose:
     """The clip's mean pose straightened into the figure's, in character space."""
     parents = skeleton.parents
-    rotation = quaternions.unit(quaternions.continuous(clip.poses.rotation).mean(0))
-    at, turned = skeleton.world(Pose(clip.poses.translation.mean(0), rotation))
+    at, turned = skeleton.world(clip.poses.mean())
 
     def swing(joint: int, turn: NDArray) -> None:
         family = anatomy.below(parents, joint)

@@ -39,7 +39,7 @@ def read_gltf(path: Path) -> Source:
         for index, animation in enumerate(file.document.tables["animations"]):
             name = str(animation.get("name") or index)
             takes[f"{name}.{index}" if name in takes else name] = reported()(partial(file.take, animation))
-        return Source(path, file.rig, takes, reported()(partial(file.parts)), metres=1.0)
+        return Source(path, file.rig, takes, reported()(file.parts), metres=1.0)
 
 
 def read_model(path: Path) -> list[Part]:

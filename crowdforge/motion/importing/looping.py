@@ -34,7 +34,7 @@ def loop_gait(name: str, skeleton: Skeleton, poses: Pose, stretch: Stretch, fps:
     clip = Clip(name, closed(poses), cycle, 0.0, np.ones((GAIT_POSES, 2), bool))
 
     push = _push(skeleton, clip)
-    if not np.linalg.norm(push) * cycle > 0.2 * _leg_length(skeleton):
+    if not np.linalg.norm(push) * cycle > 0.2 * legs.mean_length(skeleton):
         raise CrowdforgeError(
             "its feet step on the spot, so it has no speed. Give a clip that walks or runs."
         )
@@ -105,10 +105,6 @@ def _toes_down(skeleton: Skeleton, poses: Pose) -> Pose:
     return legs.reach(skeleton, poses, at, quaternions.multiply(lowered, turned))
 
 
-def _leg_length(skeleton: Skeleton) -> float:
-    return float(legs.leg_lengths(skeleton).mean())
-
-
 def resampled(poses: Pose, stretch: Stretch, count: int) -> Pose:
     """`count` + 1 poses from the stretch's start to its end. Past the last frame, motion carries on."""
     frames = np.linspace(*stretch, count + 1)
@@ -119,7 +115,7 @@ def resampled(poses: Pose, stretch: Stretch, count: int) -> Pose:
 
 def moved(skeleton: Skeleton, poses: Pose, angle: NDArray | float, shift: NDArray | float) -> Pose:
     """The whole figure shifted, then turned about Z. There may be a shift and an angle for each pose."""
-    roots = np.array(skeleton.parents) < 0
+    roots = skeleton.roots
     turn = quaternions.about(quaternions.Z, angle)[..., None, :]
     translation, rotation = poses.translation.copy(), poses.rotation.copy()
     translation[:, roots] = quaternions.rotate(
@@ -174,7 +170,7 @@ def _push(skeleton: Skeleton, clip: Clip) -> NDArray:
 
 def _contacts(skeleton: Skeleton, clip: Clip) -> NDArray:
     """K × 2: each foot's one spell on the ground."""
-    leg = _leg_length(skeleton)
+    leg = legs.mean_length(skeleton)
     feet = _feet(skeleton, clip)
     lower = np.argmin([height.min(1) for height, _ in feet], axis=0)
     spells = []
@@ -188,7 +184,7 @@ def _contacts(skeleton: Skeleton, clip: Clip) -> NDArray:
 
 
 def _walks(skeleton: Skeleton, clip: Clip) -> bool:
-    return clip.speed**2 < WALKING_FROUDE * GRAVITY * _leg_length(skeleton)
+    return clip.speed**2 < WALKING_FROUDE * GRAVITY * legs.mean_length(skeleton)
 
 
 def _overlapping(contacts: NDArray) -> NDArray:

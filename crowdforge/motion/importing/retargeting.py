@@ -27,14 +27,14 @@ def retarget(skeleton: Skeleton, owner: str, rig: Rig, take: Take, standing: NDA
     length = anatomy.leg_length(rest.translation, skeleton.legs)
     if min(length, anatomy.leg_length(moving.translation, skeleton.legs)) < 1e-9:
         raise CrowdforgeError("its legs have no length. Export it again.")
-    scale = legs.leg_lengths(skeleton).mean() / length
+    scale = legs.mean_length(skeleton) / length
     rest = turned(rest, anatomy.standing_turn(rest.translation, skeleton.legs), scale)
     erect = moving.translation if standing is None else standing[:, twins][..., :3, 3]
     moving = turned(moving, anatomy.upright(erect, skeleton.legs), scale)
 
     correction = _corrections(skeleton, rest, np.flatnonzero(twins >= 0))
     theirs, local = (_local(skeleton, world, correction) for world in (rest, moving))
-    roots, lacking = np.array(skeleton.parents) < 0, twins[:, None] < 0
+    roots, lacking = skeleton.roots, twins[:, None] < 0
     # The skeleton keeps its own bones' lengths, and takes any stretch that was animated.
     translation = local.translation + (skeleton.rest.translation - theirs.translation) * ~roots[:, None]
     poses = Pose(
@@ -55,7 +55,7 @@ def _twins(skeleton: Skeleton, owner: str, rig: Rig) -> NDArray:
     names, parents = skeleton.names, skeleton.parents
     shared = np.flatnonzero(twins >= 0).tolist()
 
-    long = np.linalg.norm(skeleton.rest.translation, axis=-1) > legs.leg_lengths(skeleton).mean() / 2
+    long = np.linalg.norm(skeleton.rest.translation, axis=-1) > legs.mean_length(skeleton) / 2
     ends = [*shared, *(leg.ankle for leg in skeleton.legs), *np.flatnonzero(long).tolist()]
     vital = {joint for end in ends for joint in anatomy.lineage(parents, end)}
     if lacking := [f'"{names[joint]}"' for joint in sorted(vital) if twins[joint] < 0]:

@@ -35,7 +35,7 @@ def rigid_actor(parts: list[Part]) -> Actor:
     jolt = keyed(SKELETON, "flinch", (0, 0.12, 0.3, 0.5), {"root": [0, (6, 0, 0), (-3, 0, 0), 0]})
     over = {"root": [0, (25, 0, 0), (90, 0, 10)]}
     fall = keyed(SKELETON, "fall", (0, 0.35, 0.75), over, plays="hold", whole=True)
-    fall = replace(fall, poses=resting(figure, fall.poses, sink=max(0, -points[:, 2].min())))
+    fall = resting(figure, fall, sink=max(0, -points[:, 2].min()))
     actions = (jolt, replace(jolt, name="stumble"), fall, lying(fall))
     return Actor(figure, (still, replace(still, name="slow", speed=1.0)), actions)
 

@@ -34,7 +34,7 @@ def read_usd(path: Path) -> Source:
             name = str(prim.GetPath()) if prim.GetName() in takes else prim.GetName()
             takes[name] = reported()(partial(file.take, prim))
         metres = UsdGeom.GetStageMetersPerUnit(file.stage)
-        return Source(path, file.rig, takes, reported()(partial(file.parts)), metres)
+        return Source(path, file.rig, takes, reported()(file.parts), metres)
 
 
 class _File:

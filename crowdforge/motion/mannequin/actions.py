@@ -1,7 +1,5 @@
 """The built-in figure's actions. `keying` gives the angles' meaning; a bare number is a pitch."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from crowdforge.motion.action import Action
@@ -141,4 +139,4 @@ def _fall(figure: Character, turns: Keys, way: tuple[float, ...], mirrored: bool
         }
     moves = {"pelvis": list(np.outer(way, X))}
     fall = keyed(SKELETON, "fall", FALL_TIMES, turns, moves, plays="hold", whole=True)
-    return replace(fall, poses=resting(figure, fall.poses, sink=SINK_M))
+    return resting(figure, fall, sink=SINK_M)

@@ -1,9 +1,10 @@
 """The built-in figure's skeleton: 1.8 m tall, arms hanging, every joint's axes along the character's."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from crowdforge.motion.quaternions import IDENTITY
-from crowdforge.motion.skeleton import Leg, Pose, Skeleton
+from crowdforge.motion.skeleton import Leg, Skeleton
 
 HEIGHT_M = 1.8
 SIDES = {"left": 1, "right": -1}  # the sign of y
@@ -35,17 +36,12 @@ def _skeleton() -> Skeleton:
         for name, (parent, (x, y, z)) in LEFT_LIMBS.items():
             joints[f"{side}_{name}"] = (parent if parent in TRUNK else f"{side}_{parent}", (x, sign * y, z))
     names = tuple(joints)
-    parents = tuple(names.index(parent) if parent else -1 for parent, _ in joints.values())
-    places = np.array([place for _, place in joints.values()])
-    offsets = places - np.vstack([places, np.zeros(3)])[list(parents)]
 
     def leg(side: str) -> Leg:
         hip, knee, ankle, toe = (names.index(f"{side}_{name}") for name in ("thigh", "shin", "foot", "toe"))
         return Leg(hip, knee, ankle, (toe,))
 
-    return Skeleton(
-        names, parents, Pose(offsets, np.tile(IDENTITY, (len(names), 1))), (leg("left"), leg("right"))
-    )
+    return replace(Skeleton.of(joints), legs=(leg("left"), leg("right")))
 
 
 SKELETON = _skeleton()

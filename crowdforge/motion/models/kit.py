@@ -1,6 +1,6 @@
 """Low-polygon models out of convex solids, each fixed to a joint. Shapes are clouds of points, V × 3."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import product
 
 import numpy as np
@@ -8,11 +8,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from crowdforge.motion import quaternions
 from crowdforge.motion.character import Character, Material, SkinnedMesh
-from crowdforge.motion.skeleton import Pose, Skeleton
+from crowdforge.motion.skeleton import Joints, Skeleton
 
 MIRROR = np.array([1, -1, 1])
-
-Joints = Mapping[str, tuple[str | None, tuple[float, float, float]]]  # name: parent, and place
 
 
 def rig(joints: Joints) -> Skeleton:
@@ -21,11 +19,7 @@ def rig(joints: Joints) -> Skeleton:
     for name, (parent, (x, y, z)) in joints.items():
         both[name] = (parent, (x, y, z))
         both.setdefault(_other(name), (parent and _other(parent), (x, -y, z)))
-    names = tuple(both)
-    parents = tuple(names.index(parent) if parent else -1 for parent, _ in both.values())
-    places = np.array([place for _, place in both.values()], float)
-    offsets = places - np.vstack([places, np.zeros(3)])[list(parents)]
-    return Skeleton(names, parents, Pose(offsets, np.tile(quaternions.IDENTITY, (len(names), 1))), ())
+    return Skeleton.of(both)
 
 
 class Kit:

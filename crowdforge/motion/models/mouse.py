@@ -90,5 +90,5 @@ def _actions(figure: Character) -> tuple[Action, ...]:
         "head": [0, 0, 15, 25],
     }
     fall = keyed(SKELETON, "fall", (0, 0.2, 0.5, 0.7), over, plays="hold", whole=True)
-    fall = replace(fall, poses=resting(figure, fall.poses, sink=0.04))
+    fall = resting(figure, fall, sink=0.04)
     return replace(bite, lead=times[2]), start, replace(start, name="stumble"), fall, lying(fall)

@@ -1,7 +1,5 @@
 """A war robot on tracks, 1.8 m tall, whose right forearm is a gun."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from crowdforge.motion.action import Action
@@ -159,7 +157,7 @@ def _topple(figure: Character, side: int) -> Action:
         "right_arm": [0, (-20, -40, 0), (-40, -30, 0), (-15, 20, 0), (20 * abs(side) - 25, 45, 0)],
     }
     fall = keyed(SKELETON, "fall", (0, 0.25, 0.7, 0.83, 1), turns, plays="hold", whole=True)
-    return replace(fall, poses=resting(figure, fall.poses, sink=0.06))
+    return resting(figure, fall, sink=0.06)
 
 
 def _slump() -> Action:

@@ -75,5 +75,5 @@ def _actions(car: Character) -> tuple[Action, ...]:
     )
     roll = {"chassis": [0, (35, 0, 5), (120, 0, 20), (160, 8, 28), (146, 12, 30)]}
     crash = keyed(SKELETON, "fall", (0, 0.2, 0.5, 0.8, 1), roll, plays="hold", whole=True)
-    crash = replace(crash, poses=resting(car, crash.poses, sink=0.08))
+    crash = resting(car, crash, sink=0.08)
     return jolt, replace(jolt, name="stumble"), crash, lying(crash)
