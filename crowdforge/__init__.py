@@ -1,6 +1,6 @@
-"""Crowds for animators. These names are the public API, a function for each command, and `start`.
+"""Crowds for animators. These names and `crowdforge.parts` are the public API. All else is private.
 
-All else is private. Each is imported when first used, so that reading a trace never starts Taichi.
+Each is imported when first used, so that reading a trace never starts Taichi.
 """
 
 from importlib import import_module

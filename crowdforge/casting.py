@@ -1,12 +1,13 @@
 """Find the brains that a scene names, and check that they fit it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from crowdforge.brain.file import Brain, load_brain
 from crowdforge.engine.actions import Call
 from crowdforge.engine.catalogue import catalogue
+from crowdforge.engine.company import Cast
 from crowdforge.engine.parts import Body, Objective
 from crowdforge.engine.rules.survival import Catch, Hunger
 from crowdforge.engine.senses.own import Energy
@@ -26,6 +27,22 @@ class FoundBrain:
     path: Path
     brain: Brain
     wiring: Wiring
+
+
+def cast_of(found: Mapping[str, FoundBrain]) -> Cast:
+    return {name: each.brain.networks for name, each in found.items()}
+
+
+def hashes_of(found: Mapping[str, FoundBrain]) -> dict[str, str]:
+    return {name: each.brain.sha256 for name, each in found.items()}
+
+
+def paths_of(found: Mapping[str, FoundBrain]) -> dict[str, Path]:
+    return {name: each.path for name, each in found.items()}
+
+
+def wirings_of(found: Mapping[str, FoundBrain]) -> dict[str, Wiring]:
+    return {name: each.wiring for name, each in found.items()}
 
 
 def is_file_name(brain: str) -> bool:
@@ -69,7 +86,7 @@ def given_folder(scene: Scene, folder: str | Path | None) -> Path:
 
 def find_brains(scene: Scene, folder: str | Path | None) -> dict[str, FoundBrain]:
     found = {name: find_brain(scene, name, given_folder(scene, folder)) for name in brain_names(scene)}
-    check_bodies(scene, {name: each.wiring for name, each in found.items()})
+    check_bodies(scene, wirings_of(found))
     return found
 
 

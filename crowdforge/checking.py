@@ -15,6 +15,7 @@ from crowdforge.casting import (
     idle_parts,
     is_untrained,
     recipe_wiring,
+    wirings_of,
 )
 from crowdforge.duel.acting import middle_of
 from crowdforge.duel.battles import SHOT
@@ -83,9 +84,10 @@ def check(
         name: find_brain(loaded, name, folder) for name in names if not is_untrained(loaded, name, folder)
     }
     paths = {name: found[name].path if name in found else None for name in names}
-    wirings |= {name: each.wiring for name, each in found.items()}
+    wirings |= wirings_of(found)
     check_bodies(loaded, wirings)
-    check_task(loaded, {name: wirings[name] for name in names})
+    in_use = {name: wirings[name] for name in names}
+    check_task(loaded, in_use)
 
     site = load_site(loaded)
     try:
@@ -97,7 +99,7 @@ def check(
         if plan is not None:
             _draw(Path(plan), site, {})
         raise
-    check_outcomes(stage, {name: wirings[name] for name in paths})
+    check_outcomes(stage, in_use)
     if loaded.spec.task and loaded.spec.task.agents:
         Restarts(build_stage(replace(loaded, agents=loaded.spec.task.agents)))
     members = {name: starts.spots.take(starts.group == number) for number, name in enumerate(stage.homes)}
@@ -107,7 +109,7 @@ def check(
     groups = {name: CheckedGroup(len(at.patch), _walk(stage, name, at)) for name, at in members.items()}
     notes = [
         *doubts(stage, starts),
-        *idle_parts(loaded, {name: wirings[name] for name in paths}),
+        *idle_parts(loaded, in_use),
         *(locked.notes() if locked else ()),
         *outdated(loaded, found),
     ]

@@ -6,7 +6,15 @@ from pathlib import Path
 
 import numpy as np
 
-from crowdforge.casting import FoundBrain, find_brains, scored_wiring
+from crowdforge.casting import (
+    FoundBrain,
+    cast_of,
+    find_brains,
+    hashes_of,
+    paths_of,
+    scored_wiring,
+    wirings_of,
+)
 from crowdforge.duel.battles import SHOT, Ring
 from crowdforge.duel.parts import find_fighters
 from crowdforge.duel.recording import TEXT_SUFFIX, record_battle
@@ -76,10 +84,9 @@ def simulate(
     check_room(path, loaded.frame_count, sum(home.count for home in stage.homes.values()))
     model = shot_model(stage, found, running)
     with open_locked(stage) as locked:
-        run, starts = start_shot(model, {name: each.brain.networks for name, each in found.items()}, locked)
-        hashes = {name: each.brain.sha256 for name, each in found.items()}
+        run, starts = start_shot(model, cast_of(found), locked)
         run.direct([tally := Tally(run)])
-        events = record(run, starts, hashes, path, locked, progress)
+        events = record(run, starts, hashes_of(found), path, locked, progress)
         run.advance(max(tally.last_step - run.steps_taken, 0))
     due = starts.enters <= loaded.duration - 1
     return Simulated(
@@ -89,7 +96,7 @@ def simulate(
         arrived=int((events.kind == "arrive").sum()),
         blocked=int((run.read("entered")[: len(due)][due] == NONE).sum()),
         outcomes=tally.reached(),
-        brains={name: each.path for name, each in found.items()},
+        brains=paths_of(found),
         notes=[*doubts(stage, starts), *outdated(loaded, found)],
     )
 
@@ -99,10 +106,19 @@ def _simulate_duel(
 ) -> Simulated:
     assert scene.duel
     found = find_fighters(scene, brains)
-    ring = Ring(scene.duel, scene.seed, {name: each.wiring for name, each in found.items()}, device)
+    ring = Ring(scene.duel, scene.seed, wirings_of(found), device)
     frames, ending = record_battle(scene, ring, found, SHOT, path, duration)
-    paths = {name: each.path for name, each in found.items()}
-    return Simulated(path, len(ring.fighters), frames, 0, 0, {}, paths, outdated(scene, found), ending)
+    return Simulated(
+        trace=path,
+        agents=len(ring.fighters),
+        frames=frames,
+        arrived=0,
+        blocked=0,
+        outcomes={},
+        brains=paths_of(found),
+        notes=outdated(scene, found),
+        ending=ending,
+    )
 
 
 def shot_starts(stage: Stage, locked: LockedTake | None) -> Starts:

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from crowdforge.casting import find_brains
+from crowdforge.casting import cast_of, find_brains, hashes_of
 from crowdforge.engine.device import start as start_device
 from crowdforge.engine.tables import ABSENT
 from crowdforge.errors import CrowdforgeError
@@ -54,7 +54,7 @@ class Stepper:
         if scene.spec.locked:
             raise scene.error(("locked",), "a locked take cannot be stepped. Remove it, or use simulate.")
         self._brains = find_brains(scene, brains)
-        self._cast = {name: each.brain.networks for name, each in self._brains.items()}
+        self._cast = cast_of(self._brains)
         self._stage = build_stage(scene)
         self._model = shot_model(self._stage, self._brains, start_device(device, threads))
         self._script: Script = {}
@@ -113,7 +113,7 @@ class Stepper:
         model = shot_model(self._stage, self._brains, self._model.device)
         run, starts = start_shot(model, self._cast)
         run.direct([Orders(self._script)])
-        record(run, starts, {name: each.brain.sha256 for name, each in self._brains.items()}, path)
+        record(run, starts, hashes_of(self._brains), path)
         return path
 
     def _order(self, number: int, destination: Destination | None) -> None:

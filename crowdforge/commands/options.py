@@ -74,6 +74,10 @@ brains_option = click.option(
 plugin_option = click.option(
     "--plugin", "plugins", type=PATH, multiple=True, metavar="FILE", help="A Python file of your own parts."
 )
+agents_option = click.option("--agents", type=int, metavar="N", help="The total; groups keep their shares.")
+duration_option = click.option(
+    "--duration", type=float, metavar="S", help="In place of the scene's length, in seconds."
+)
 seed_option = click.option("--seed", type=int, metavar="N", help="In place of the scene's seed.")
 generations_option = click.option(
     "--generations", type=int, metavar="N", help="In all, for each brain, in place of the recipes' own."

@@ -16,7 +16,7 @@ from crowdforge.commands.options import (
     picture_size,
     trace_argument,
 )
-from crowdforge.commands.progress import progress_bar
+from crowdforge.commands.progress import progress_bar, shown_frames
 
 
 def _window(ctx: click.Context, param: click.Parameter, text: str | None) -> tuple[float, ...] | None:
@@ -66,5 +66,4 @@ def preview_command(trace: Path, output: Path, **options: Any) -> None:
 
     with progress_bar("Drawing") as progress:
         drawn = preview(trace, output, progress=progress, **options)
-    shown = f"frame {drawn[0]}" if len(drawn) == 1 else f"{len(drawn):,} frames, {drawn[0]}-{drawn[-1]}"
-    click.echo(f"Wrote {output} ({shown}).")
+    click.echo(f"Wrote {output} ({shown_frames(drawn)}).")

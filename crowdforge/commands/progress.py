@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import NoReturn
 
 import click
 
@@ -22,6 +23,15 @@ def progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def shown_frames(frames: Sequence[int]) -> str:
+    return f"frame {frames[0]}" if len(frames) == 1 else f"{len(frames):,} frames, {frames[0]}-{frames[-1]}"
+
+
+def exit_interrupted(message: str = "Stopped early. Add --resume to go on.") -> NoReturn:
+    click.echo(message, err=True)
+    raise SystemExit(INTERRUPTED)
 
 
 def show_table(rows: Sequence[Sequence[str]]) -> None:

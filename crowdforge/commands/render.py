@@ -17,7 +17,7 @@ from crowdforge.commands.options import (
     picture_size,
     trace_argument,
 )
-from crowdforge.commands.progress import progress_bar
+from crowdforge.commands.progress import progress_bar, shown_frames
 
 
 @click.command("render")
@@ -64,8 +64,7 @@ def render_command(trace: Path, output: Path, **options: Any) -> None:
     with progress_bar("Rendering") as progress:
         frames, files = render(trace, output, progress=progress, **options)
     written = files[0] if len(files) == 1 else f"{files[0]} to {files[-1].name}"
-    shown = f"frame {frames[0]}" if len(frames) == 1 else f"{len(frames):,} frames, {frames[0]}-{frames[-1]}"
-    click.echo(f"Wrote {written} ({shown}).")
+    click.echo(f"Wrote {written} ({shown_frames(frames)}).")
 
 
 @click.command("blender-addon")

@@ -8,8 +8,10 @@ import click
 import crowdforge
 from crowdforge.commands.options import (
     PATH,
+    agents_option,
     brains_option,
     device_option,
+    duration_option,
     plugin_option,
     scene_argument,
     seed_option,
@@ -22,9 +24,9 @@ from crowdforge.commands.options import (
 @click.option("-o", "--output", type=PATH, help="Write the shot to this trace when it ends, or at Ctrl-C.")
 @click.option("--port", type=int, metavar="N", default=7460, show_default=True, help="0 takes any free one.")
 @click.option("--realtime", is_flag=True, help="Tick by the clock, and not when a client asks.")
-@click.option("--agents", type=int, metavar="N", help="The total; groups keep their shares.")
+@agents_option
 @brains_option
-@click.option("--duration", type=float, metavar="S", help="In place of the scene's length, in seconds.")
+@duration_option
 @seed_option
 @plugin_option
 @device_option

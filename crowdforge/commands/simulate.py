@@ -8,8 +8,10 @@ import click
 import crowdforge
 from crowdforge.commands.options import (
     PATH,
+    agents_option,
     brains_option,
     device_option,
+    duration_option,
     plugin_option,
     seed_option,
     threads_option,
@@ -20,9 +22,9 @@ from crowdforge.commands.progress import counted, progress_bar
 @click.command("simulate")
 @click.argument("scene", required=False)
 @click.option("-o", "--output", type=PATH, default="trace.h5", show_default=True, help="The trace to write.")
-@click.option("--agents", type=int, metavar="N", help="The total; groups keep their shares.")
+@agents_option
 @brains_option
-@click.option("--duration", type=float, metavar="S", help="In place of the scene's length, in seconds.")
+@duration_option
 @click.option("--fps", type=float, metavar="F", help="In place of the scene's rate. It changes no motion.")
 @seed_option
 @plugin_option

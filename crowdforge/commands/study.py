@@ -20,7 +20,7 @@ from crowdforge.commands.options import (
     seed_option,
     threads_option,
 )
-from crowdforge.commands.progress import INTERRUPTED, counted, progress_bar, show_table
+from crowdforge.commands.progress import counted, exit_interrupted, progress_bar, show_table
 
 
 @click.command("pareto")
@@ -43,8 +43,7 @@ def pareto_command(scene: str, **options: Any) -> None:
     show_table([["--brains", *made.front[0]], *rows])
     click.echo(f"Lower is better; an outcome's figure is its miss. Plot: {made.plot}")
     if not made.finished:
-        click.echo("Stopped early. Add --resume to go on.", err=True)
-        raise SystemExit(INTERRUPTED)
+        exit_interrupted()
 
 
 @click.command("study")
@@ -80,7 +79,6 @@ def study_command(file: str, output: Path | None, **options: Any) -> None:
             f"Wrote {made.summary} and {made.plot}: {counted(made.runs, 'run')}, {made.reused} from before."
         )
     if made.runs < made.wanted:
-        click.echo(
-            f"Stopped with {counted(made.wanted - made.runs, 'run')} to go. Run it again to go on.", err=True
+        exit_interrupted(
+            f"Stopped with {counted(made.wanted - made.runs, 'run')} to go. Run it again to go on."
         )
-        raise SystemExit(INTERRUPTED)

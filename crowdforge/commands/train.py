@@ -24,7 +24,7 @@ from crowdforge.commands.options import (
     seed_option,
     threads_option,
 )
-from crowdforge.commands.progress import INTERRUPTED, counted, progress_bar, show_table
+from crowdforge.commands.progress import counted, exit_interrupted, progress_bar, show_table
 
 # In a log, where there are no bars, a line is written this many generations apart.
 LOG_EVERY = 10
@@ -59,8 +59,7 @@ def train_command(scene: str, **options: Any) -> None:
     if trained.brains:
         click.echo(f"Fitness plot: {trained.plot}")
     if not trained.finished:
-        click.echo("Stopped early. Add --resume to go on.", err=True)
-        raise SystemExit(INTERRUPTED)
+        exit_interrupted()
 
 
 @click.command("evaluate")

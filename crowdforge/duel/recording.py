@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from crowdforge.casting import FoundBrain
+from crowdforge.casting import FoundBrain, cast_of, hashes_of
 from crowdforge.duel.acting import Performance, middle_of, perform
 from crowdforge.duel.battles import Ring
 from crowdforge.duel.replay import ending, replay
@@ -43,7 +43,7 @@ def record_battle(
     duration: float | None = None,
 ) -> Recorded:
     """A trace lasts as long as the battle, unless it is given a `duration`."""
-    battle = ring.battle({name: each.brain.networks for name, each in brains.items()}, number)
+    battle = ring.battle(cast_of(brains), number)
     if path.suffix.lower() == TEXT_SUFFIX:
         write_text(path, replay(ring, battle))
         return Recorded(0, ending(ring, battle))
@@ -70,7 +70,7 @@ def _header(
     scene: Scene, ring: Ring, brains: Mapping[str, FoundBrain], tiles: list[tuple[int, int]], seconds: float
 ) -> Header:
     site, fighters = load_site(scene), ring.fighters
-    hashes = {name: each.brain.sha256 for name, each in brains.items()}
+    hashes = hashes_of(brains)
     ids, groups = np.array([(fighter.id, fighter.group) for fighter in fighters]).T
     return Header(
         fps=scene.fps,

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from crowdforge.brain.network import Activation, Edge, Network, Node
 
-# As steep as NEAT's, so that weights within ±1 can saturate a node.
+# Those built into neat-python, which NEAT's networks must match. Weights within ±1 can saturate such a node.
 SLOPES: dict[Activation, float] = {"tanh": 2.5, "sigmoid": 5.0, "linear": 1.0}
 
 

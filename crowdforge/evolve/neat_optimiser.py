@@ -10,12 +10,11 @@ import neat
 import numpy as np
 from neat.genes import DefaultConnectionGene, DefaultNodeGene
 
-from crowdforge.brain.network import Activation, Edge, Network, Node
+from crowdforge.brain.network import Edge, Network, Node
+from crowdforge.evolve.layers import SLOPES
 from crowdforge.evolve.neat_breeding import Breeding, Genome
 from crowdforge.evolve.neat_settings import NeatSettings, neat_config
 
-# neat-python's activations are steepened.
-SLOPES: dict[Activation, float] = {"tanh": 2.5, "sigmoid": 5.0, "linear": 1.0}
 # The factor by which the compatibility threshold moves each generation, toward the wanted number of species.
 THRESHOLD_STEP = 1.2
 

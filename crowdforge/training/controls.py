@@ -50,9 +50,7 @@ def control_players(scene: Scene, name: str, trained: Mapping[str, Player]) -> d
     for brain in judged_brains(scene):
         wiring, networks = trained[brain]
         if control.untrained:
-            networks = Neat(
-                wiring.inputs, wiring.outputs, UNTRAINED_NETWORKS, NeatSettings(), scene.seed
-            ).ask()
+            networks = untrained_networks(wiring, scene.seed)
         if control.script:
             wiring, networks = _scripted(scene, (*keys, "script"), wiring, control.script)
         dulled = {
@@ -60,6 +58,11 @@ def control_players(scene: Scene, name: str, trained: Mapping[str, Player]) -> d
         }
         players[brain] = wiring, [_without(network, dulled) for network in networks]
     return players
+
+
+def untrained_networks(wiring: Wiring, seed: int) -> list[Network]:
+    """NEAT's first generation."""
+    return Neat(wiring.inputs, wiring.outputs, UNTRAINED_NETWORKS, NeatSettings(), seed).ask()
 
 
 def _without(network: Network, inputs: set[int]) -> Network:

@@ -9,6 +9,7 @@ from typing import Any
 from crowdforge.casting import (
     brain_folder,
     brain_names,
+    cast_of,
     check_bodies,
     find_brain,
     is_file_name,
@@ -163,7 +164,7 @@ def _enrol(scene: Scene, recipes: dict[str, Recipe], folder: Path, device: Devic
         if not place and len(here) == len(recipes):
             check_task(home, wirings)
         arena = Arena(home, {name: wirings[name] for name in brain_names(home)}, device)
-        cast = {name: found.brain.networks for name, found in frozen.items()}
+        cast = cast_of(frozen)
         for name, recipe in here.items():
             parent = parent_of(scene, recipe, wirings[name], folder)
             optimiser = optimiser_for(recipe, wirings[name], scene.seed, parent)

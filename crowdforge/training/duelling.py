@@ -6,17 +6,15 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from crowdforge.casting import brain_names
+from crowdforge.casting import brain_names, cast_of
 from crowdforge.duel.battles import SHOT, Ring
 from crowdforge.duel.parts import FACTS, fighter_wiring, find_fighter
 from crowdforge.engine.company import Cast
 from crowdforge.engine.device import Device
 from crowdforge.engine.wiring import Wiring
-from crowdforge.evolve.neat_optimiser import Neat
-from crowdforge.evolve.neat_settings import NeatSettings
 from crowdforge.scene.loading import Scene
 from crowdforge.scene.recipes import Practice, Recipe
-from crowdforge.training.controls import UNTRAINED_NETWORKS
+from crowdforge.training.controls import untrained_networks
 from crowdforge.training.judging import Verdict
 from crowdforge.training.optimisers import optimiser_for
 from crowdforge.training.parents import parent_of
@@ -57,9 +55,7 @@ class DuelArena:
         ours = [fighter.side == side for fighter in self.ring.fighters]
         judged = {each.brain for each in self.ring.fighters if each.brain and each.side == side}
         untrained = {
-            name: Neat(
-                wiring.inputs, wiring.outputs, UNTRAINED_NETWORKS, NeatSettings(), self.scene.seed
-            ).ask()
+            name: untrained_networks(wiring, self.scene.seed)
             for name, wiring in self.wirings.items()
             if name in judged
         }
@@ -80,10 +76,7 @@ def enrol_fighters(
         name: frozen[name].wiring if name in frozen else fighter_wiring(scene, recipes[name])
         for name in brain_names(scene)
     }
-    arena, cast = (
-        DuelArena(scene, wirings, device),
-        {name: each.brain.networks for name, each in frozen.items()},
-    )
+    arena, cast = DuelArena(scene, wirings, device), cast_of(frozen)
     pupils = {}
     for name, recipe in recipes.items():
         parent = parent_of(scene, recipe, wirings[name], folder, find_fighter)

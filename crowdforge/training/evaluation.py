@@ -4,7 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from crowdforge.casting import find_brains, judging_recipe, scored_wiring
+from crowdforge.casting import (
+    cast_of,
+    find_brains,
+    hashes_of,
+    judging_recipe,
+    paths_of,
+    scored_wiring,
+    wirings_of,
+)
 from crowdforge.duel.parts import find_fighters
 from crowdforge.duel.recording import record_battle
 from crowdforge.engine.device import Device, start
@@ -58,7 +66,7 @@ def evaluate(
     arena = Arena(loaded, wirings, start(device, threads))
     practice = judging_recipe(loaded, *next(iter(found.items()))).spec.training.practice
     fresh, seconds = arena.episodes(episodes, None, practice, FRESH, 0), arena.seconds(practice)
-    cast = {name: each.brain.networks for name, each in found.items()}
+    cast = cast_of(found)
     verdict, controls = judge(fresh, cast, seconds), {}
 
     wanted = loaded.spec.task.controls if loaded.spec.task else {}
@@ -76,10 +84,9 @@ def evaluate(
         controls[name] = judge(own, {brain: networks for brain, (_, networks) in players.items()}, seconds)
 
     if path:
-        hashes = {name: each.brain.sha256 for name, each in found.items()}
         for rollout in start_rollouts(fresh[:1], [cast]):
-            record(rollout.run, fresh[0].starts, hashes, path)
-    paths = {name: each.path for name, each in found.items()}
+            record(rollout.run, fresh[0].starts, hashes_of(found), path)
+    paths = paths_of(found)
     return Evaluation(episodes, verdict.success, verdict.measures, controls, paths, outdated(loaded, found))
 
 
@@ -87,10 +94,10 @@ def _evaluate_duel(
     scene: Scene, brains: str | Path | None, episodes: int, trace: Path | None, device: Device
 ) -> Evaluation:
     found = find_fighters(scene, brains)
-    arena = DuelArena(scene, {name: each.wiring for name, each in found.items()}, device)
+    arena = DuelArena(scene, wirings_of(found), device)
     fresh = arena.episodes(episodes, None, Practice(), FRESH, 0)
-    verdict, controls = arena.judge({name: each.brain.networks for name, each in found.items()}, fresh)
+    verdict, controls = arena.judge(cast_of(found), fresh)
     if trace:
         record_battle(scene, arena.ring, found, fresh[0], trace)
-    paths = {name: each.path for name, each in found.items()}
+    paths = paths_of(found)
     return Evaluation(episodes, verdict.success, verdict.measures, controls, paths, outdated(scene, found))

@@ -10,10 +10,9 @@ from crowdforge.engine.company import Cast
 from crowdforge.engine.facts import BASIC_FACTS, fact
 from crowdforge.engine.run import Run
 from crowdforge.engine.tables import NONE, WALKING
-from crowdforge.training.arena import Episode
 from crowdforge.training.chases import ChaseWatch
 from crowdforge.training.controls import judged_brains, judged_groups
-from crowdforge.training.rollouts import start_rollouts, term_values, terms_of
+from crowdforge.training.rollouts import Episode, start_rollouts, term_values, terms_of
 
 # One who has no goal succeeds by ending this near its mark, and one on an endless route by reaching a stop.
 ON_MARK_M = 1.0

@@ -59,10 +59,8 @@ class PracticeGround:
         """The mover passes halfway through the episode."""
         movers, scene = self.prints.stage.movers, self.prints.stage.scene
         for _ in range(MOVER_TRIES if movers else 0):
-            track, time = (
-                movers[random.integers(len(movers))],
-                random.uniform(-scene.spec.preroll, scene.duration),
-            )
+            track = movers[random.integers(len(movers))]
+            time = random.uniform(-scene.spec.preroll, scene.duration)
             focus = self.prints.nearest(track.at(np.array([time]))[0, :3])
             if people[focus] and track.distance(self.prints.spots.position[[focus]], time) < MEETING_M:
                 return Situation(focus, time - seconds / 2, density)

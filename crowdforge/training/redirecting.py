@@ -11,7 +11,7 @@ from crowdforge.ground.itinerary import Itineraries
 from crowdforge.ground.staging import Stage
 from crowdforge.ground.starts import give_orders
 from crowdforge.scene.task import Redirection
-from crowdforge.training.arena import Episode
+from crowdforge.training.rollouts import Episode
 
 # One who stays goes on following a quarry that it has come up with.
 NO_ORDERS = {"route": (), "loop": False, "wander": None, "roam": False, "arrive": None, "on_arrival": "stay"}

@@ -1,18 +1,20 @@
 """A study: the same scenes trained under several settings and seeds. Each finished run is a file."""
 
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from importlib.metadata import version
 from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from crowdforge.errors import CrowdforgeError
 from crowdforge.evolve.crossover import CROSSOVERS, crossover_name
 from crowdforge.files import read_text, write_text
+from crowdforge.recording import Progress
 from crowdforge.scene.loading import load_scene
 from crowdforge.scene.source import Source
 from crowdforge.scene.study import StudySpec
@@ -121,21 +123,17 @@ def run_study(
     experiments: Sequence[Experiment],
     folder: Path,
     scheduler: str | None,
-    progress: Callable[[int, int], None] | None,
+    progress: Progress | None,
 ) -> tuple[list[Result], int]:
     """Gives the results in order, and how many were there already. After Ctrl-C, only the finished ones."""
     results = {each: result for each in experiments if (result := _stored(each.path(folder)))}
     reused, waiting = len(results), [each for each in experiments if each not in results]
-    try:
-        for experiment, result in (
-            _on_cluster(waiting, scheduler) if scheduler is not None else _here(waiting)
-        ):
+    with suppress(KeyboardInterrupt):
+        for experiment, result in _here(waiting) if scheduler is None else _on_cluster(waiting, scheduler):
             write_text(experiment.path(folder), result.model_dump_json())
             results[experiment] = result
             if progress:
                 progress(len(results), len(experiments))
-    except KeyboardInterrupt:
-        pass
     return [results[each] for each in experiments if each in results], reused
 
 
@@ -158,7 +156,7 @@ def _on_cluster(experiments: Sequence[Experiment], scheduler: str) -> Iterator[t
 def _stored(path: Path) -> Result | None:
     try:
         return Result.model_validate(json.loads(read_text(path))) if path.is_file() else None
-    except (ValidationError, ValueError):
+    except ValueError:
         raise CrowdforgeError(
             f"{path}:1: this run's result is damaged. Delete it, to run it again."
         ) from None

@@ -1,7 +1,7 @@
 """A Pareto search for a few takes, each a different bargain between a scene's aims."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from crowdforge.errors import CrowdforgeError, whole
 from crowdforge.evolve.layers import Layers
 from crowdforge.evolve.pareto import ParetoSearch
 from crowdforge.files import drafting
+from crowdforge.recording import Progress
 from crowdforge.training.checkpoint import Checkpoint
 from crowdforge.training.cluster import measuring_on
 from crowdforge.training.course import Course, setting_of
@@ -46,7 +47,7 @@ def search_takes(
     checkpoint: Checkpoint,
     resume: bool,
     scheduler: str | None,
-    progress: Callable[[int, int], None] | None,
+    progress: Progress | None,
 ) -> Takes:
     count = whole("takes", count, 1, MAX_TAKES)
     trainer = course.trainer()
