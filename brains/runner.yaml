@@ -5,7 +5,7 @@ senses: {haste: false}
 objectives:
   measured: false
   scraping: false
-  pace: 1.5
+  pace: 2
   contact: 3
   space: 0.5
   time_gap: {weight: 0.3, seconds: 0.4}

@@ -1,5 +1,5 @@
 # Two hundred boats, scattered over a square kilometre, form up behind a flagship.
-duration: 300
+duration: 330
 fps: 6
 step: 0.2
 reroute: false
