@@ -63,15 +63,15 @@ class Checked:
 def check(
     scene: str | Path,
     *,
-    plan: str | Path | None = None,
+    output: str | Path | None = None,
     brains: str | Path | None = None,
     plugins: Sequence[str | Path] = (),
 ) -> Checked:
-    """Raise the error that training or simulating would. `plan` is a picture to draw, such as a .png."""
+    """Raise the error that training or simulating would. `output` is a plan to draw, such as a .png."""
     loaded = load_scene(scene, plugins=plugins)
     folder = brain_folder(loaded, brains)
     if loaded.duel:
-        return _check_duel(loaded, folder, plan)
+        return _check_duel(loaded, folder, output)
     check_length(loaded.source.path, loaded.frame_count)
     wirings = {}
     for name in loaded.spec.brains:
@@ -96,16 +96,16 @@ def check(
             starts = place_agents(stage)
     except CrowdforgeError:
         # The picture is most needed when an area is in the wrong place.
-        if plan is not None:
-            _draw(Path(plan), site, {})
+        if output is not None:
+            _draw(Path(output), site, {})
         raise
     check_outcomes(stage, in_use)
     if loaded.spec.task and loaded.spec.task.agents:
         Restarts(build_stage(replace(loaded, agents=loaded.spec.task.agents)))
     members = {name: starts.spots.take(starts.group == number) for number, name in enumerate(stage.homes)}
-    if plan is not None:
+    if output is not None:
         plans = {name: (at.position, _paths(stage, name, at)) for name, at in members.items()}
-        _draw(Path(plan), stage, plans)
+        _draw(Path(output), stage, plans)
     groups = {name: CheckedGroup(len(at.patch), _walk(stage, name, at)) for name, at in members.items()}
     notes = [
         *doubts(stage, starts),
@@ -116,7 +116,7 @@ def check(
     return Checked(loaded.frame_count, stage.set.floor_m2, groups, paths, notes, stage.set.objects)
 
 
-def _check_duel(scene: Scene, folder: Path, plan: str | Path | None) -> Checked:
+def _check_duel(scene: Scene, folder: Path, output: str | Path | None) -> Checked:
     """Its frames are those of a battle that lasts every round."""
     duel = scene.duel
     assert duel
@@ -130,11 +130,11 @@ def _check_duel(scene: Scene, folder: Path, plan: str | Path | None) -> Checked:
     }
     paths = {name: found[name].path if name in found else None for name in names}
     site = load_site(scene)
-    if plan is not None:
+    if output is not None:
         tiles = starts_of(duel, scene.seed, np.array([SHOT]))[0, :, :2]
         starts = np.pad(middle_of(duel.duel, tiles), [(0, 0), (0, 1)]) - site.set.typing.origin
         group = np.array([fighter.group for fighter in fighters_of(duel)])
-        _draw(Path(plan), site, {name: (starts[group == k], []) for k, name in enumerate(duel.groups)})
+        _draw(Path(output), site, {name: (starts[group == k], []) for k, name in enumerate(duel.groups)})
     groups = {name: CheckedGroup(squad.size, None, duel.side_of(name)) for name, squad in duel.groups.items()}
     return Checked(scene.frame_count, site.set.floor_m2, groups, paths, outdated(scene, found), ())
 

@@ -65,7 +65,7 @@ def train(
     )
     trained = evolve_brains(course, checkpoint, resume, scheduler, watch)
     if trained.history:
-        draw_fitness(trained.plot, trained.history, trained.fixed)
+        draw_fitness(trained.plot, trained.history, trained.fixed_layout)
     return trained
 
 

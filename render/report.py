@@ -40,16 +40,16 @@ PEOPLE_M_S = (1.39, 1.2, 1.07, 0.92, 0.77, 0.62, 0.5, 0.42, 0.36, 0.32, 0.3, 0.2
 def report(
     trace: str | PathLike[str],
     *,
-    plots: str | PathLike[str] | None = None,
+    output: str | PathLike[str] | None = None,
     progress: Callable[[int, int], None] | None = None,
 ) -> dict[str, Any]:
-    """Measure a trace and return its figures as plain data. `plots` names a `.png` to write."""
-    if plots is not None and Path(plots).suffix.lower() != ".png":
-        raise CrowdforgeError(f"{plots}: the plots are a .png. Change the suffix.")
+    """Measure a trace and return its figures as plain data. `output` names a `.png` of plots to write."""
+    if output is not None and Path(output).suffix.lower() != ".png":
+        raise CrowdforgeError(f"{output}: the plots are a .png. Change the suffix.")
     with open_trace(Path(trace)) as opened:
         measures = measure(opened, progress=progress)
-    if plots is not None:
-        with replacing(Path(plots)) as scratch, rc_context(STYLE):
+    if output is not None:
+        with replacing(Path(output)) as scratch, rc_context(STYLE):
             _page(measures).savefig(scratch, format="png")
     return measures.summary()
 

@@ -5,6 +5,8 @@ import pytest
 import shapely
 from shots import ROOM, shoot
 
+from crowdforge import CrowdforgeError
+
 YARD = """
 duration: 60
 fps: 10
@@ -319,3 +321,11 @@ def test_a_narrow_guide_with_sharp_bends_is_walked_to_its_end(tmp_path):
     guide = "{points: [[10, 10], [16, 10], [11, 12], [18, 14], [18, 8]], width: 1}"
     group = f"groups: {{a: {{count: 6, spawn: sw, route: [{{guide: {guide}}}], goal: se}}}}"
     assert shoot(tmp_path, YARD, group, duration=90).arrived.all()
+
+
+@pytest.mark.parametrize(
+    "orders", ["wander: {among: [sw, ne], wait: -1}", "route: [{area: ne, wait: [-1, 2]}]"]
+)
+def test_a_negative_wait_is_refused(tmp_path, orders):
+    with pytest.raises(CrowdforgeError, match="wait: cannot be negative"):
+        shoot(tmp_path, YARD, f"groups: {{a: {{count: 1, spawn: sw, {orders}}}}}")

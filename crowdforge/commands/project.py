@@ -51,7 +51,7 @@ def schema_command(output: Path | None) -> None:
 @plugin_option
 def check_command(scene: str, output: Path | None, **options: Any) -> None:
     """Validate a scene, and draw its plan."""
-    checked = crowdforge.check(scene, plan=output, **options)
+    checked = crowdforge.check(scene, output=output, **options)
     agents = sum(group.count for group in checked.groups.values())
     size = f"{counted(agents, 'agent')} on {checked.floor_m2:,.0f} m², {counted(checked.frames, 'frame')}"
     click.echo(f"{scene} is sound: {size}.")

@@ -43,7 +43,7 @@ def report_command(trace: Path, output: Path | None, as_json: bool) -> None:
 
     plots = output or trace.parent / f"{trace.stem}-report.png"
     with progress_bar("Measuring") as progress:
-        summary = report(trace, plots=plots, progress=progress)
+        summary = report(trace, output=plots, progress=progress)
     if as_json:
         click.echo(json.dumps({**summary, "plots": str(plots)}, indent=2))
     else:

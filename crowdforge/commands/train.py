@@ -50,11 +50,11 @@ def train_command(scene: str, **options: Any) -> None:
     """Evolve every brain that a scene names. Ctrl-C keeps the best so far."""
     with _training_bars() as watch:
         trained = crowdforge.train(scene, watch=watch, **options)
-    where = "this shot" if trained.fixed else "unseen layouts"
+    where = "this shot" if trained.fixed_layout else "unseen layouts"
     for name, path in trained.brains.items():
         generations = counted(len(trained.history[name]), "generation")
         click.echo(f"Wrote {path}: cost {trained.costs[name]:.3f} on {where}, {generations}.")
-    for path in trained.replaced:
+    for path in trained.backups:
         click.echo(f"The brain that was there is kept as {path}.")
     if trained.brains:
         click.echo(f"Fitness plot: {trained.plot}")

@@ -3,6 +3,7 @@
 import taichi as ti
 from taichi.math import vec2, vec3
 
+from crowdforge.engine.draws import ITEM_DRAW
 from crowdforge.engine.kinds import Record, Tables
 from crowdforge.engine.maths import uniform
 from crowdforge.engine.tables import WALKING
@@ -12,7 +13,7 @@ from crowdforge.engine.tables import WALKING
 def put_out(tables: Tables, row: int) -> None:
     count, item = tables.shot[0].items, tables.items[row]
     supply, key = tables.supplies[row % count], tables.worlds[row // count].key
-    share = uniform(tables.shot[0].seed + item.collected, key, -1000 - row % count)
+    share = uniform(tables.shot[0].seed + item.collected, key, ITEM_DRAW - row % count)
     place = tables.places[supply.first_place + ti.min(int(share * supply.places), supply.places - 1)]
     item.position = place.position
     item.elevation = place.elevation

@@ -245,7 +245,7 @@ STATE = {
     "agents": AGENT,
     "items": ITEM,  # worlds × items
     "values": FLOAT,  # agents × row_length: senses, then nodes
-    "costs": FLOAT,  # agents × brains × objectives, summed over time
+    "costs": FLOAT,  # agents × brains × (objectives, then seconds in charge), summed over time
     **dict.fromkeys(SEEN + MOVED, FLOAT),
     # The crowd driver's sorted grid.
     "cell_of": INT,  # by agent

@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from crowdforge.scene.slips import COMMA
 from crowdforge.scene.source import Mistake, Settings
@@ -82,26 +82,33 @@ class Guide(Settings):
         return self
 
 
+def _not_negative(seconds: tuple[float, float]) -> tuple[float, float]:
+    if seconds[0] < 0:
+        raise Mistake("cannot be negative.")
+    return seconds
+
+
+Wait = Annotated[Span, AfterValidator(_not_negative)]
+
+
 class Stop(Settings):
     """A stage of a route."""
 
     short_keys = ("area",)
     area: Names = ()
     guide: Guide | None = None
-    wait: Span = (0.0, 0.0)
+    wait: Wait = (0.0, 0.0)
 
     @model_validator(mode="after")
     def _check(self) -> Self:
         exactly_one(self, "area", "guide")
-        if self.wait[0] < 0:
-            raise Mistake("cannot be negative.", "wait")
         return self
 
 
 class Wander(Settings):
     short_keys = ("among",)
     among: Annotated[tuple[Name, ...], Field(min_length=2)]
-    wait: Span = (2.0, 8.0)
+    wait: Wait = (2.0, 8.0)
 
 
 class Formation(Settings):

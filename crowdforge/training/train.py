@@ -22,10 +22,10 @@ log = logging.getLogger(__name__)
 class Trained:
     brains: dict[str, Path]
     costs: dict[str, float]  # on layouts that selection never saw, or else on the fixed one
-    fixed: bool
+    fixed_layout: bool
     history: dict[str, list[Generation]]
     plot: Path
-    replaced: list[Path]  # where the brains that were there before have been kept
+    backups: list[Path]  # where the brains that were there before have been kept
     finished: bool  # false if stopped by Ctrl-C
 
 
@@ -40,7 +40,7 @@ def evolve_brains(
     for name, pupil in pupils.items():
         if pupil.parent and not resume:
             log.warning("Brain %s starts from %s", name, pupil.parent.path)
-    paths, costs, replaced = {}, {}, []
+    paths, costs, backups = {}, {}, []
     with measuring_on(scheduler, course, trainer), checkpoint.kept(course.seed, setting, pupils) as go_on:
         while (team := trainer.next_team) and go_on():
             trainer.breed(team)
@@ -54,13 +54,13 @@ def evolve_brains(
                 for name, networks in winners.networks.items():
                     paths[name], costs[name] = course.folder / f"{name}.json", winners.cost
                     how = {"generations": len(pupils[name].history), "cost": round(winners.cost, 5)}
-                    replaced += graduate(pupils[name], networks, paths[name], draft, **how)
+                    backups += graduate(pupils[name], networks, paths[name], draft, **how)
     return Trained(
         brains=paths,
         costs=costs,
-        fixed=all(map(trainer.is_fixed, trainer.teams)),
+        fixed_layout=all(map(trainer.is_fixed, trainer.teams)),
         history={name: pupils[name].history for name in paths},
         plot=checkpoint.path.with_name(f"{checkpoint.path.stem}-fitness.png"),
-        replaced=replaced,
+        backups=backups,
         finished=trainer.next_team is None,
     )

@@ -185,7 +185,7 @@ def test_check_lists_the_objects_and_draws_each_level(tmp_path):
     scene = scene_on(
         save(tmp_path / "set.obj", house()), "", areas, group="count: 5, spawn: hall, goal: upstairs"
     )
-    checked = crowdforge.check(scene, plan=tmp_path / "plan.svg")
+    checked = crowdforge.check(scene, output=tmp_path / "plan.svg")
     assert checked.objects == ("floor", "stairs", "gallery", "pillar")
     picture = (tmp_path / "plan.svg").read_text(encoding="utf-8")
     assert [f"Level {number}:" in picture for number in (1, 2, 3)] == [True, True, False]

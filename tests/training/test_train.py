@@ -56,7 +56,7 @@ def test_a_run_stopped_by_ctrl_c_keeps_its_best_and_resumes_to_equal_an_unbroken
 def test_retraining_keeps_the_brain_that_it_replaces(tmp_path):
     scene = write_scene(tmp_path, CROSSING, SMALL)
     approved = crowdforge.train(scene, generations=1).brains["walker"].read_bytes()
-    (kept,) = crowdforge.train(scene, generations=1, seed=9).replaced
+    (kept,) = crowdforge.train(scene, generations=1, seed=9).backups
     assert kept.read_bytes() == approved != (tmp_path / "brains" / "walker.json").read_bytes()
 
 

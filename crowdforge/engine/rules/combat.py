@@ -6,6 +6,7 @@ import taichi as ti
 from pydantic import Field
 from taichi.math import vec2
 
+from crowdforge.engine.draws import AIM_DRAW
 from crowdforge.engine.kinds import Agent, Record, Static, Tables
 from crowdforge.engine.maths import positive, uniform
 from crowdforge.engine.memory import increment
@@ -14,9 +15,6 @@ from crowdforge.engine.rules.survival import fall
 from crowdforge.engine.search import nearest_agent
 from crowdforge.engine.surface import in_plain_view
 from crowdforge.engine.tables import NONE
-
-# Far from the numbers of any other random draws.
-AIM_DRAW = 2**29
 
 
 class Shooting(Rule):

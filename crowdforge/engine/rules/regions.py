@@ -2,6 +2,7 @@
 
 import taichi as ti
 
+from crowdforge.engine.draws import BRAIN_DRAW, REACTION_DRAW
 from crowdforge.engine.kinds import Agent, Tables
 from crowdforge.engine.maths import uniform
 from crowdforge.engine.rules.legs import clock, pace_within
@@ -10,9 +11,7 @@ from crowdforge.engine.tables import AGENT, NONE
 
 # Wider than one step at a sprint, so an agent on the border swaps brains once.
 REGION_MARGIN_M = 0.5
-WORDS = list(range(AGENT["regions"].shape[0]))
-# Far from the numbers of any other random draws.
-BRAIN_DRAW = 2**28
+MASK_WORDS = list(range(AGENT["regions"].shape[0]))
 
 
 @ti.func
@@ -31,11 +30,11 @@ def obey_regions(tables: Tables, me: Agent) -> None:
     held, holding = me.regions, me.regions * 0
     for number in range(count):
         region = tables.regions[number]
-        bit = ti.select(ti.Vector(WORDS) == number >> 5, 1 << (number & 31), 0)
+        bit = ti.select(ti.Vector(MASK_WORDS) == number >> 5, 1 << (number & 31), 0)
         was_in = (held & bit).any()
         holds = tables.subjects[me.group * count + number] and region.start <= now and now < region.end
         if holds and not was_in and region.ripple + region.reaction > 0:
-            own = region.reaction * uniform(tables.shot[0].seed, me.party, -1 - number)
+            own = region.reaction * uniform(tables.shot[0].seed, me.party, REACTION_DRAW - number)
             holds = now >= region.start + region.ripple * (me.position - region.source).norm() + own
         if holds and region.area != NONE:
             holds = in_area(

@@ -6,14 +6,12 @@ import taichi as ti
 from pydantic import Field
 from taichi.math import vec2, vec3
 
+from crowdforge.engine.draws import NOISE_DRAW
 from crowdforge.engine.kinds import Agent, Static, Tables
 from crowdforge.engine.maths import clamp, squash, to_local, uniform
 from crowdforge.engine.parts import Sense
 from crowdforge.engine.rules.legs import clock, own_pace, spare_time
 from crowdforge.engine.tables import HUGE, NONE, REACH
-
-# Far from the numbers of any other random draws.
-NOISE_DRAW = 2**30
 
 
 class Route(Sense):

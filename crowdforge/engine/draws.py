@@ -1,0 +1,10 @@
+"""Where each kind of random draw is numbered from, far apart so that no two share a number.
+
+An agent's legs count up from 0, in `rules/legs.py`.
+"""
+
+BRAIN_DRAW = 2**28
+AIM_DRAW = 2**29  # and up, by tick
+NOISE_DRAW = 2**30  # and up, by turn
+REACTION_DRAW = -1  # and down, by region
+ITEM_DRAW = -1000  # and down, by item
