@@ -47,11 +47,14 @@ def evacuate(folder, sides):
         areas[f"{side}_{x}"] = {"box": [[x - 1, far[0]], [x + 2, far[1]]]}
     groups = {"all": {"count": 1000, "spawn": "room", "goal": list(areas)[1:]}}
     scene = {"duration": 400, "fps": 1, "set": {"floor": {"polygon": floor.exterior.coords[:-1]}}}
-    return shoot(folder, json.dumps(scene | {"areas": areas, "groups": groups})).times().max()
+    return shoot(folder, json.dumps(scene | {"areas": areas, "groups": groups}))
 
 
 def test_two_doors_empty_a_room_in_about_twice_the_time_of_four(tmp_path):
-    assert 1.5 <= evacuate(tmp_path, ["south"]) / evacuate(tmp_path, ["south", "north"]) <= 2.5
+    two, four = evacuate(tmp_path, ["south"]), evacuate(tmp_path, ["south", "north"])
+    assert 1.5 <= two.times().max() / four.times().max() <= 2.5
+    # No queue is sent from door to door: with no rerouting at all, people walk 9.7 m.
+    assert (four.speed * four.active).sum(axis=0).mean() < 10.5
 
 
 TWO_WAY = """

@@ -25,6 +25,9 @@ HELD_UP = 0.55
 # Below this share it is stalled, and soon counts as one more person for each second. So even two who
 # block a narrow gap are sent another way.
 STALLED = 0.1
+# With more than this many held up within this distance, it is only queueing. Counting it more would send
+# whole queues from door to door.
+BLOCKERS, BLOCKERS_M = 6, 2.0
 # A metre of ground counts as this many more, for each held-up person on a square metre.
 JAM_COST = 3.0
 # Routes are left alone until the jams have changed by this many people.
@@ -100,7 +103,7 @@ class Routing:
             )
             held = going & (progress < HELD_UP * run.read("urge"))
             self._stalled = np.where(held & (progress < STALLED), self._stalled + LOOK_EVERY_S, 0)
-            people = 1 + np.clip(self._stalled[held] - MEMORY_S, 0, 30)
+            people = _headcount(run, held, self._stalled[held])
             corners = stage.ground.patches[run.read("patch")[held]]
             now = np.bincount(corners.ravel(), np.repeat(people / 3, 3), len(slowness))
             self._jam += (now - self._jam) * LOOK_EVERY_S / MEMORY_S
@@ -113,6 +116,16 @@ class Routing:
                 self._parked = True
                 slowness += PARKED_COST * (track.distance(stage.ground.vertices, run.time) < PARKED_MARGIN_M)
         return slowness
+
+
+def _headcount(run: Run, held: NDArray, stalled: NDArray) -> NDArray:
+    """How many people each of those who are held up counts as."""
+    more = np.clip(stalled - MEMORY_S, 0, 30)
+    if (long := np.flatnonzero(more)).size:
+        places = run.positions()[held]
+        around = KDTree(places).query_ball_point(places[long], BLOCKERS_M, return_length=True)
+        more[long] *= around <= BLOCKERS
+    return 1 + more
 
 
 def _aim(run: Run, chasers: NDArray, group: str, walking: NDArray) -> Seeds | None:

@@ -5,7 +5,7 @@ fps: 10
 reroute: false
 
 set:
-  floor: {box: [[0, 0], [80, 52]]}
+  floor: {box: [[0, 0], [96, 52]]}
   obstacles:
     # Walls between the yards
     - {box: [[0, 10], [80, 11]]}
@@ -34,6 +34,11 @@ set:
     # A doorway that is used both ways
     - {box: [[60, 21], [60.2, 21.7]]}
     - {box: [[60, 22.9], [60.2, 23.4]]}
+    # A hall with a 1 m door, where a large crowd has to wait without pressing
+    - {box: [[80, 0], [80.5, 52]]}
+    - {box: [[80, 18], [96, 52]]}
+    - {box: [[91, 0], [91.2, 8.5]]}
+    - {box: [[91, 9.5], [91.2, 18]]}
     # Pillars
     - {circle: {centre: [16, 40], radius: 1}}
     - {box: [[23, 33], [25, 35]]}
@@ -55,6 +60,9 @@ areas:
   queue: {box: [[69, 4], [75, 6]]}
   past_4: {box: [[75.2, 0], [80, 10]]}
   exit_4: {box: [[79, 0], [80, 10]]}
+  hall: {box: [[84, 2], [91, 16]]}
+  past_hall: {box: [[91.2, 0], [96, 18]]}
+  exit_hall: {box: [[94, 0], [96, 18]]}
   mixed: {box: [[33, 11], [47, 15.1]]}
   mixed_west: {box: [[26, 11], [27, 15.1]]}
   mixed_east: {box: [[53, 11], [54, 15.1]]}
@@ -90,6 +98,7 @@ groups:
   door: {count: 52, spawn: room_2, goal: exit_2}
   neck: {count: 62, spawn: room_3, goal: exit_3}
   queue: {count: 54, spawn: room_4, goal: exit_4}
+  hall: {count: 190, spawn: hall, goal: exit_hall}
   mixed_eastbound: {count: 30, spawn: mixed, goal: mixed_east}
   mixed_westbound: {count: 30, spawn: mixed, goal: mixed_west}
   front_eastbound: {count: 25, spawn: west_front, goal: front_east}
@@ -131,10 +140,11 @@ movers:
 # People pass such places at 1.6 to 2.9 a second. They fill the two open corridors to 1.1 and 1.5 per m², and
 # queue at 2.1 before the wider door.
 outcomes:
-  through_narrow_door: {groups: narrow_door, area: past_1, count: [24, 26], weight: 75}
-  through_door: {groups: door, area: past_2, count: [38, 40], weight: 90}
+  through_narrow_door: {groups: narrow_door, area: past_1, count: [28, 30], weight: 200}
+  through_door: {groups: door, area: past_2, count: [39, 41], weight: 120}
   through_neck: {groups: neck, area: past_3, count: [43, 46], weight: 60}
-  through_queue: {groups: queue, area: past_4, count: [35, 38], weight: 60}
+  through_queue: {groups: queue, area: past_4, count: [40, 42], weight: 120}
+  through_hall: {groups: hall, area: past_hall, count: [41, 45], weight: 90}
   out_of_passage: {groups: door, who: arrived, count: {min: 14}, weight: 120}
   out_of_neck: {groups: neck, who: arrived, count: {min: 24}, weight: 150}
   in_passage: {groups: door, area: passage, count: {max: 16}, weight: 75}
@@ -148,5 +158,7 @@ task:
 
 brains:
   walker:
-    objectives: {struck: 40, measured: {against: 0.2}}
+    objectives:
+      struck: 40
+      measured: {against: 0.23, speeds: [1.38, 1.26, 0.9, 0.46, 0.35, 0.24, 0.1, 0.03]}
     training: {generations: 170, population: 24, practice: {layouts: 1}}

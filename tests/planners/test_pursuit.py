@@ -83,7 +83,7 @@ def test_planning_beats_wandering_in_the_building():
     scene.write_text(
         text.replace("prey}\n", "prey, generations: 25}\n").replace("tor}\n", "tor, generations: 25}\n")
     )
-    result = crowdforge.evaluate(scene, episodes=20)
+    result = crowdforge.evaluate(scene, episodes=60)
     planning, prey_wanders, both_wander = result.measures, *(c.measures for c in result.controls.values())
     assert prey_wanders["caught"] >= 2 * both_wander["caught"]
     assert prey_wanders["caught"] > planning["caught"] + 0.2

@@ -27,3 +27,17 @@ def test_a_jammed_door_sends_people_to_the_next(tmp_path):
     assert by_far_door(sensible).mean() > 0.3
     assert sensible.arrived.all()
     assert sensible.times().max() < 0.8 * np.nanmax(stubborn.times())
+
+
+def test_two_who_block_a_passage_find_another_way(tmp_path):
+    scene = """
+    duration: 90
+    fps: 2
+    set:
+      floor: {box: [[0, 0], [20, 14]]}
+      obstacles: [{box: [[8, 0], [12, 2]]}, {box: [[8, 2.5], [12, 11]]}]
+    areas: {west: {box: [[3, 1.8], [4, 2.7]]}, east: {box: [[16, 1.8], [17, 2.7]]}}
+    groups: {a: {count: 1, spawn: west, goal: east}, b: {count: 1, spawn: east, goal: west}}
+    """
+    assert not shoot(tmp_path, scene, "reroute: false").arrived.any()
+    assert shoot(tmp_path, scene).arrived.all()
