@@ -88,8 +88,8 @@ def scaling(folder: Path, threads: int, repeats: int) -> None:
         row(f"{sizes[k]:,} agents against {sizes[k - 1]:,}", rates[k], rates[k - 1])
 
     brains = list(GENERAL_BRAINS)
-    for name in GENERAL_BRAINS[:2]:
-        brain = load_brain(BUNDLED_BRAINS / f"{name}.json")
+    bundled = {name: load_brain(BUNDLED_BRAINS / f"{name}.json") for name in GENERAL_BRAINS}
+    for name, brain in [each for each in bundled.items() if len(each[1].networks) > 1][:2]:
         brains.append(f"other-{name}.json")
         save_brain(brain.model_copy(update={"networks": brain.networks[-1:]}), folder / brains[-1])
     rates = [our_rate(write_counterflow(folder, 50_000, each, 10), threads) for each in (brains, "walker")]

@@ -141,10 +141,10 @@ movers:
 # queue at 2.1 before the wider door.
 outcomes:
   through_narrow_door: {groups: narrow_door, area: past_1, count: [28, 30], weight: 200}
-  through_door: {groups: door, area: past_2, count: [39, 41], weight: 120}
+  through_door: {groups: door, area: past_2, count: [41, 43], weight: 200}
   through_neck: {groups: neck, area: past_3, count: [43, 46], weight: 60}
-  through_queue: {groups: queue, area: past_4, count: [40, 42], weight: 120}
-  through_hall: {groups: hall, area: past_hall, count: [41, 45], weight: 90}
+  through_queue: {groups: queue, area: past_4, count: [42, 44], weight: 180}
+  through_hall: {groups: hall, area: past_hall, count: [43, 47], weight: 90}
   out_of_passage: {groups: door, who: arrived, count: {min: 14}, weight: 120}
   out_of_neck: {groups: neck, who: arrived, count: {min: 24}, weight: 150}
   in_passage: {groups: door, area: passage, count: {max: 16}, weight: 75}
