@@ -34,3 +34,9 @@ def test_those_who_never_found_room_are_counted(tmp_path):
     scene = write_scene(tmp_path, DOOR, "groups: {a: {count: 40, spawn: door, emit: 50}}")
     made = crowdforge.simulate(scene, duration=5)
     assert made.blocked == (~Shot(made.trace).active[-1]).sum() > 30
+
+
+def test_nobody_is_long_overdue_where_none_walks_over_anothers_place(tmp_path):
+    line = ROOM.replace("[4, 12]", "[0.8, 12]")
+    shot = shoot(tmp_path, line, "groups: {a: {spawn: west, goal: east, emit: {rate: 2, start: 4, end: 19}}}")
+    assert (abs(shot.times("enter") - 4.25 - np.arange(30) / 2) < 1.2).all()
