@@ -1,6 +1,7 @@
 """Recipes: what a brain senses, what it is scored on, and how it is trained."""
 
 from dataclasses import dataclass, replace
+from functools import cache
 from importlib.resources import files
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
@@ -151,13 +152,19 @@ def resolve_recipe(name: str, own: dict[str, dict[str, Any]], source: Source) ->
     data = _flatten(name, own, source, ())
     keys: Keys = ("brains", name)
     if name not in own:
-        source, keys = load_yaml(BUNDLED_BRAINS / f"{name}.yaml"), ()
+        source, keys = _bundled(name), ()
     return Recipe(name, source.parse(RecipeSpec, keys, data), source, keys)
+
+
+@cache
+def _bundled(name: str) -> Source:
+    """Shared by every scene that is loaded, so its data must not be changed."""
+    return load_yaml(BUNDLED_BRAINS / f"{name}.yaml")
 
 
 def _flatten(name: str, own: dict[str, dict[str, Any]], source: Source, heirs: tuple[str, ...]) -> dict:
     if name not in own or name in heirs:
-        file = load_yaml(BUNDLED_BRAINS / f"{name}.yaml")
+        file = _bundled(name)
         bundled = _in_full(file.data, file, ())
         like = bundled.pop("like", None)
         return _merge(_flatten(like, {}, source, ()), bundled) if like else bundled
