@@ -76,6 +76,7 @@ def test_a_control_can_put_a_chaser_on_the_route_field(tmp_path):
     assert (result.success, result.controls["routed"].success) == (0, 1)
 
 
+@pytest.mark.slow
 def test_planning_beats_wandering_in_the_building():
     """On few starts and a short search. docs/pursuit.md has the full figures."""
     scene = crowdforge.new("mine", scene="pursuit")
