@@ -39,14 +39,8 @@ def inverse(rotation: NDArray) -> NDArray:
 
 
 def rotate(rotation: NDArray, vector: ArrayLike) -> NDArray:
-    # Written out, since np.cross spends longer on its arguments than on a clip's few poses.
-    x, y, z, w = (rotation[..., i] for i in range(4))
-    vx, vy, vz = (np.asarray(vector)[..., i] for i in range(3))
-    tx, ty, tz = 2 * (y * vz - z * vy), 2 * (z * vx - x * vz), 2 * (x * vy - y * vx)
-    return np.stack(
-        [vx + w * tx + (y * tz - z * ty), vy + w * ty + (z * tx - x * tz), vz + w * tz + (x * ty - y * tx)],
-        axis=-1,
-    )
+    twice = 2 * np.cross(rotation[..., :3], np.asarray(vector))
+    return vector + rotation[..., 3:] * twice + np.cross(rotation[..., :3], twice)
 
 
 def matrix(rotation: NDArray) -> NDArray:
