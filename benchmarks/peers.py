@@ -14,9 +14,9 @@ from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
 from crowdforge.engine.enlisting import enlist
-from crowdforge.ground.staging import build_stage
-from crowdforge.ground.starts import place_agents
 from crowdforge.scene.loading import load_scene
+from crowdforge.staging.stage import build_stage
+from crowdforge.staging.starts import place_agents
 
 JUPEDSIM_RADIUS_M = 0.2
 # RVO2's neighbour distance in m and count, and its time horizons in s for agents and for walls.

@@ -29,7 +29,7 @@ groups: {{people: {{count: 100, spawn: square}}}}
 """
 LOAD = """
 import sys
-from crowdforge.ground.sets import load_set
+from crowdforge.sets import load_set
 from crowdforge.scene.loading import load_scene
 load_set(load_scene(sys.argv[1]), clearance=0.185)
 """

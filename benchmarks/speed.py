@@ -21,11 +21,11 @@ from crowdforge.brain.file import load_brain, save_brain
 from crowdforge.casting import find_brains
 from crowdforge.engine.cores import usable_cores
 from crowdforge.engine.device import start
-from crowdforge.ground.staging import build_stage
-from crowdforge.ground.starts import place_agents
+from crowdforge.recording.shot import shot_model, start_shot
 from crowdforge.scene.loading import load_scene
 from crowdforge.scene.recipes import BUNDLED_BRAINS
-from crowdforge.simulation import shot_model, start_shot
+from crowdforge.staging.stage import build_stage
+from crowdforge.staging.starts import place_agents
 
 GENERAL_BRAINS = ["walker", "runner", "strolling", "commuting", "hurrying", "panicking"]
 

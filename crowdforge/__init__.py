@@ -9,17 +9,19 @@ from typing import TYPE_CHECKING, Any
 from crowdforge.errors import CrowdforgeError
 
 if TYPE_CHECKING:
-    from crowdforge.checking import check
+    from crowdforge.api.check import check
+    from crowdforge.api.evaluate import evaluate
+    from crowdforge.api.new import new
+    from crowdforge.api.pareto import pareto
+    from crowdforge.api.serve import serve
+    from crowdforge.api.simulate import simulate
+    from crowdforge.api.start import start
+    from crowdforge.api.study import study
+    from crowdforge.api.train import train
     from crowdforge.exporters import export
-    from crowdforge.project import new
     from crowdforge.render.blender import render as render_shot
     from crowdforge.render.preview import preview
     from crowdforge.render.report import report
-    from crowdforge.serving import serve
-    from crowdforge.simulation import simulate
-    from crowdforge.stepping import start
-    from crowdforge.training.evaluation import evaluate
-    from crowdforge.workflows import pareto, study, train
 
 __all__ = [
     "CrowdforgeError",
@@ -40,19 +42,19 @@ __all__ = [
 
 # `crowdforge.render` is a package, so that command's function has a longer name.
 _MODULES = {
-    "check": "checking",
-    "evaluate": "training.evaluation",
+    "check": "api.check",
+    "evaluate": "api.evaluate",
     "export": "exporters",
-    "new": "project",
-    "pareto": "workflows",
+    "new": "api.new",
+    "pareto": "api.pareto",
     "preview": "render.preview",
     "render_shot": "render.blender",
     "report": "render.report",
-    "serve": "serving",
-    "simulate": "simulation",
-    "start": "stepping",
-    "study": "workflows",
-    "train": "workflows",
+    "serve": "api.serve",
+    "simulate": "api.simulate",
+    "start": "api.start",
+    "study": "api.study",
+    "train": "api.train",
 }
 
 

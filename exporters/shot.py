@@ -154,13 +154,13 @@ class Shot:
 
     def _bake(self, agent: int, frames: Frames, cues: Cues) -> Hero:
         role, scale = self.cast.role_of(agent), self.scale[agent]
-        skeleton = role.ladder.skeleton
-        pose = role.ladder.pose(cues.level, cues.phase, cues.idle, cues.idle_phase)
+        skeleton = role.blend_space.skeleton
+        pose = role.blend_space.pose(cues.level, cues.phase, cues.idle, cues.idle_phase)
         if skeleton.legs:
             pose = lock_feet(
                 skeleton,
                 pose,
-                role.ladder.planted(cues.level, cues.phase) & frames.active[:, None],
+                role.blend_space.planted(cues.level, cues.phase) & frames.active[:, None],
                 frames.position.astype(float) / scale,
                 frames.heading.astype(float),
                 self.fps,

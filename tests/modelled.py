@@ -4,8 +4,8 @@ import numpy as np
 import trimesh
 from pxr import Usd, UsdGeom
 
-from crowdforge.ground.sets import load_set
 from crowdforge.scene.loading import load_scene
+from crowdforge.sets import load_set
 
 CLEARANCE = 0.185
 EVERYWHERE = "all: {box: [[-1e9, -1e9], [1e9, 1e9]], height: [-1e9, 1e9]}"

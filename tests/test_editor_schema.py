@@ -12,8 +12,8 @@ from ruamel.yaml import YAML
 from shots import CROSSING, write_scene
 
 import crowdforge
+from crowdforge.api.schema import scene_schema
 from crowdforge.commands import main
-from crowdforge.editor_schema import scene_schema
 from crowdforge.scene.loading import BUNDLED_SCENES, load_scene
 from crowdforge.scene.recipes import BUNDLED_BRAINS
 

@@ -5,17 +5,19 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
 BASE = {"errors", "files", "chance"}
-ENGINE_SIDE = {"scene", "brain", "ground", "engine", "trace"}
+ENGINE_SIDE = {"scene", "brain", "ground", "sets", "staging", "engine", "trace"}
 MAY_IMPORT = {
     "scene": set(),
     "brain": set(),
     "trace": set(),
     "ground": {"scene"},
-    "engine": {"scene", "ground", "brain"},
+    "sets": {"scene", "ground"},
+    "staging": {"scene", "ground", "sets"},
+    "engine": {"scene", "ground", "sets", "staging", "brain"},
     "evolve": {"brain"},
     "planners": ENGINE_SIDE,
     "duel": ENGINE_SIDE | {"casting", "recording"},
-    "training": ENGINE_SIDE | {"evolve", "planners", "casting", "lineage", "recording", "simulation", "duel"},
+    "training": ENGINE_SIDE | {"evolve", "planners", "casting", "lineage", "recording", "duel"},
     "motion": {"trace", "scene"},  # scene for its YAML reader only
     "exporters": {"trace", "motion", "scene"},  # likewise
     "render": {"trace", "motion", "engine", "exporters"},

@@ -15,7 +15,7 @@ from click.testing import CliRunner
 from shots import Shot, write_scene
 
 import crowdforge
-from crowdforge import serving
+from crowdforge.api import serve as serving
 from crowdforge.commands import main
 
 

@@ -32,7 +32,7 @@ def new_command(folder: Path, scene: str) -> None:
 @click.option("-o", "--output", type=PATH, help="A .json file, in place of standard output.")
 def schema_command(output: Path | None) -> None:
     """Give the JSON Schema of scenes, for completion in editors."""
-    from crowdforge.editor_schema import scene_schema
+    from crowdforge.api.schema import scene_schema
     from crowdforge.files import write_text
 
     if not output:
@@ -76,7 +76,7 @@ def check_command(scene: str, output: Path | None, **options: Any) -> None:
 @threads_option
 def demo_command(output: Path, **options: Any) -> None:
     """Train the bundled plaza from nothing, simulate it, export it and preview it."""
-    from crowdforge.demo import demo
+    from crowdforge.api.demo import demo
 
     made = demo(output, stage=_timed, **options)
     click.echo(f"Watch {made.video}, or open {made.usd} in Blender, Maya, Houdini or usdview.")

@@ -14,11 +14,11 @@ from crowdforge.duel.acting import Performance, middle_of, perform
 from crowdforge.duel.battles import Ring
 from crowdforge.duel.replay import ending, replay
 from crowdforge.files import write_text
-from crowdforge.ground.site import load_site
 from crowdforge.recording import BLOCK_AGENT_FRAMES
 from crowdforge.recording.header import STATES, set_geometry
 from crowdforge.scene.duel import CLOSING_S, TILE_M
 from crowdforge.scene.loading import Scene
+from crowdforge.staging.site import load_site
 from crowdforge.trace import Agents, Events, Frames, Header, PropFrames, Props, write_trace
 
 TEXT_SUFFIX = ".txt"

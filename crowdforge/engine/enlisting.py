@@ -6,10 +6,10 @@ from numpy.typing import NDArray
 from crowdforge import chance
 from crowdforge.engine.memory import records
 from crowdforge.engine.tables import ABSENT, AGENT, HUGE, NONE, WALKING
-from crowdforge.ground.staging import Stage
-from crowdforge.ground.starts import Starts, sizes
-from crowdforge.ground.stations import stations_of
 from crowdforge.scene.identity import trait_score
+from crowdforge.staging.stage import Stage
+from crowdforge.staging.starts import Starts, sizes
+from crowdforge.staging.stations import stations_of
 
 # Between the centres of companions who walk abreast.
 ABREAST_M = 0.7

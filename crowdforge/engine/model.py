@@ -18,8 +18,8 @@ from crowdforge.engine.wiring import Wiring, scene_rules
 from crowdforge.ground.areas import Area
 from crowdforge.ground.meshing import outline_edges
 from crowdforge.ground.routes import Route
-from crowdforge.ground.staging import Stage
 from crowdforge.scene.values import Spread
+from crowdforge.staging.stage import Stage
 
 
 class Model:

@@ -8,7 +8,7 @@ from taichi.math import vec2
 from crowdforge.engine.kinds import Agent, Record, Tables
 from crowdforge.engine.maths import to_local, to_world
 from crowdforge.engine.tables import HUGE
-from crowdforge.ground.movers import SAME_FLOOR_M
+from crowdforge.staging.movers import SAME_FLOOR_M
 
 
 @ti.func

@@ -14,7 +14,7 @@ from crowdforge.engine.kinds import Agent, Static, Tables
 from crowdforge.engine.maths import to_local
 from crowdforge.engine.parts import Neighbour, Part
 from crowdforge.engine.tables import HUGE, LOCKED, WALKING
-from crowdforge.ground.movers import SAME_FLOOR_M
+from crowdforge.staging.movers import SAME_FLOOR_M
 
 # Neighbours are taken in blocks of this many. LLVM vectorises no shorter fixed loop, and takes an open-ended
 # one 32 at a time or else one by one, which is five times slower.

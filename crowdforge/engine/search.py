@@ -12,7 +12,7 @@ from taichi.math import vec2
 from crowdforge.engine.grid import SLICES, WORLD_GAP
 from crowdforge.engine.kinds import Agent, Static, Tables
 from crowdforge.engine.tables import NONE
-from crowdforge.ground.movers import SAME_FLOOR_M
+from crowdforge.staging.movers import SAME_FLOOR_M
 
 # Agents have moved at most this far since they were sorted into the grid.
 DRIFT_M = 1.0

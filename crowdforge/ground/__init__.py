@@ -1,1 +1,1 @@
-"""From a scene's set to what agents walk on: the surface, routes across it, and places to start."""
+"""The walkable surface, and the ways across it."""

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from crowdforge.chance import uniform
 from crowdforge.motion import wardrobe
+from crowdforge.motion.blend_space import BlendSpace
 from crowdforge.motion.character import Actor, Character, Material
 from crowdforge.motion.holding import Grip, grips, holding
-from crowdforge.motion.ladder import Ladder
 from crowdforge.motion.models import BUILT_IN, built_in
 from crowdforge.motion.models.hand_props import hand_prop
 from crowdforge.motion.odds import Odds, weighted
@@ -73,12 +73,12 @@ class Role:
     variant: int = 0  # which of its choices of gaits
 
     @cached_property
-    def ladder(self) -> Ladder:
-        return Ladder(self.actor)
+    def blend_space(self) -> BlendSpace:
+        return BlendSpace(self.actor)
 
     @cached_property
     def table(self) -> PoseTable:
-        return PoseTable(self.ladder, self.actor.character.height, self.actor.actions)
+        return PoseTable(self.blend_space, self.actor.character.height, self.actor.actions)
 
     @cached_property
     def grips(self) -> tuple[Grip, ...]:
@@ -117,7 +117,7 @@ class Cast:
     @cached_property
     def clip_names(self) -> tuple[str, ...]:
         """Of all the roles, in the order of `Cues.weights`."""
-        return tuple(dict.fromkeys(clip.name for role in self.roles for clip in role.ladder.clips))
+        return tuple(dict.fromkeys(clip.name for role in self.roles for clip in role.blend_space.clips))
 
     def role_of(self, agent: int) -> Role:
         return self.roles[self.role[agent]]
@@ -144,7 +144,7 @@ class Cast:
         for role, columns in self.by_role(chosen):
             used, which = np.unique(entries[:, columns], return_inverse=True)
             poses = role.table.poses(used)
-            both = [grip.placed(role.ladder.skeleton, poses) for grip in role.grips]
+            both = [grip.placed(role.blend_space.skeleton, poses) for grip in role.grips]
             for whole, parts in zip(placed, zip(*both, strict=True), strict=True):
                 whole[:, columns] = np.array(parts)[hands[columns], which.reshape(len(entries), -1)]
         return placed
@@ -223,7 +223,7 @@ def deal(header: Header, agents: NDArray, troupe: Troupe, recast: Mapping[int, L
     return Cast(roles, role, scale, colours, tuple(props), held, take, *named)
 
 
-# A ladder and a table are slow to make, and checking edits deals again and again.
+# A blend space and a table are slow to make, and checking edits deals again and again.
 _role = lru_cache(maxsize=16)(Role)
 
 

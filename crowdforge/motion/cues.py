@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from scipy.ndimage import convolve1d, maximum_filter1d
 
 from crowdforge.chance import uniform
+from crowdforge.motion.blend_space import ON_THE_SPOT, SLOWEST, STILL, BlendSpace
 from crowdforge.motion.cast import Cast
-from crowdforge.motion.ladder import ON_THE_SPOT, SLOWEST, STILL, Ladder
 from crowdforge.motion.plays import Plays
 from crowdforge.trace import Frames, Trace
 
@@ -35,9 +35,9 @@ BLOCK_AGENT_FRAMES = 400_000
 class Cues(NamedTuple):
     """F frames of n agents."""
 
-    level: NDArray  # F × n, the place on the ladder of the agent's role
+    level: NDArray  # F × n, the place in the blend space of the agent's role
     phase: NDArray  # F × n, unwrapped cycles, shared by all gaits; it falls while the agent backs away
-    idle: NDArray  # F × n, index into Ladder.idles
+    idle: NDArray  # F × n, index into BlendSpace.idles
     idle_phase: NDArray  # F × n, unwrapped cycles of that clip, which runs by the clock
     weights: NDArray  # F × n × C, in the order of Cast.clip_names, summing to 1
     action: NDArray  # F × n, index into the actions of the agent's role, or -1
@@ -70,8 +70,8 @@ def cue_blocks(
     ids = header.agents.id[agents]
     idle, idle_cycle = np.empty(len(ids), int), np.empty(len(ids))
     for role, who in roles:
-        idle[who] = uniform(header.seed, "idle clip", ids[who]) * len(role.ladder.idles)
-        idle_cycle[who] = np.array([clip.cycle for clip in role.ladder.idles])[idle[who]]
+        idle[who] = uniform(header.seed, "idle clip", ids[who]) * len(role.blend_space.idles)
+        idle_cycle[who] = np.array([clip.cycle for clip in role.blend_space.idles])[idle[who]]
     idle_rate = (1 + IDLE_TEMPO_SPREAD * (2 * uniform(header.seed, "idle tempo", ids) - 1)) / idle_cycle
     margin = max(1, round(SMOOTHING_S * header.fps))
     context = 3 * margin + 1  # `_travel` filters three times
@@ -87,7 +87,7 @@ def cue_blocks(
         level, advance = np.empty((2, *travel.step.shape))
         for role, who in roles:
             own = Travel(*(part[:, who] for part in travel))
-            level[:, who], advance[:, who] = _gait(role.ladder, own, own_fps[who])
+            level[:, who], advance[:, who] = _gait(role.blend_space, own, own_fps[who])
         walked = np.cumsum(advance, axis=0)
         # An agent has its own phase at the shot's first frame, however many handles come before it.
         phase = phase[-1] + walked - (walked[header.handles] if first == 0 else 0)
@@ -99,7 +99,7 @@ def cue_blocks(
             weights = np.zeros((len(cast.clip_names), *level[rows].shape), np.float32)
             for role, who in roles:
                 for name, weight in _weights(
-                    role.ladder, level[rows, who], travel.effort[rows, who], idle[who]
+                    role.blend_space, level[rows, who], travel.effort[rows, who], idle[who]
                 ):
                     weights[cast.clip_names.index(name)][:, who] = weight
             cues = Cues(
@@ -139,9 +139,9 @@ def _travel(frames: Frames, scale: NDArray, fps: NDArray, margin: int) -> Travel
     return Travel(step, forward, effort, alert)
 
 
-def _gait(ladder: Ladder, travel: Travel, fps: NDArray) -> tuple[NDArray, NDArray]:
+def _gait(blend_space: BlendSpace, travel: Travel, fps: NDArray) -> tuple[NDArray, NDArray]:
     """The level, and the cycles since the frame before."""
-    slowest = ladder.gaits[0]
+    slowest = blend_space.gaits[0]
     direction = np.where(travel.forward < -BACKING_M_S, -1.0, 1.0)
     speed = np.maximum(travel.forward * direction, 0)
     stepping = np.interp(travel.effort, STEPPING_M_S, (0, 1))
@@ -151,10 +151,10 @@ def _gait(ladder: Ladder, travel: Travel, fps: NDArray) -> tuple[NDArray, NDArra
     climb = np.where(
         shuffling,
         speed / (shuffle_cadence * slowest.stride),
-        ladder.level(speed) - ON_THE_SPOT,
+        blend_space.level(speed) - ON_THE_SPOT,
     )
     level = travel.alert * STILL + stepping * (ON_THE_SPOT - STILL + climb)
-    stride = ladder.stride(level)
+    stride = blend_space.stride(level)
 
     cadence = np.where(shuffling, shuffle_cadence, speed / np.maximum(stride, 1e-9))
     # What smoothing left out keeps the feet gripping, but very short steps would flutter with it.
@@ -162,13 +162,17 @@ def _gait(ladder: Ladder, travel: Travel, fps: NDArray) -> tuple[NDArray, NDArra
     return level, stepping * (direction * cadence / fps + remainder)
 
 
-def _weights(ladder: Ladder, level: NDArray, effort: NDArray, idle: NDArray) -> Iterator[tuple[str, NDArray]]:
+def _weights(
+    blend_space: BlendSpace, level: NDArray, effort: NDArray, idle: NDArray
+) -> Iterator[tuple[str, NDArray]]:
     """The level in terms of the actor's own clips, for rigs that blend them by themselves."""
     moving = np.ones(level.shape)
-    if ladder.standing:
-        moving = np.where(level < SLOWEST, np.minimum(effort / ladder.gaits[0].speed, 1), 1) * (level > STILL)
+    if blend_space.standing:
+        moving = np.where(level < SLOWEST, np.minimum(effort / blend_space.gaits[0].speed, 1), 1) * (
+            level > STILL
+        )
     gait = np.maximum(level, SLOWEST) - SLOWEST
-    for number, clip in enumerate(ladder.standing):
+    for number, clip in enumerate(blend_space.standing):
         yield clip.name, (1 - moving) * (idle == number)
-    for number, clip in enumerate(ladder.gaits):
+    for number, clip in enumerate(blend_space.gaits):
         yield clip.name, moving * np.maximum(1 - np.abs(gait - number), 0)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crowdforge.motion.action import Action, perform
-from crowdforge.motion.ladder import STILL, Ladder
+from crowdforge.motion.blend_space import STILL, BlendSpace
 from crowdforge.motion.skeleton import Pose
 
 if TYPE_CHECKING:
@@ -37,32 +37,38 @@ class PoseTable:
     After the rows come the actions' poses, by action, moment, weight and the gait's pose.
     """
 
-    def __init__(self, ladder: Ladder, height: float, actions: Sequence[Action] = ()) -> None:
-        self._ladder, self._actions = ladder, actions
+    def __init__(self, blend_space: BlendSpace, height: float, actions: Sequence[Action] = ()) -> None:
+        self._blend_space, self._actions = blend_space, actions
         steps = [
-            np.linspace(rung, rung + 1, _blends(ladder, rung, height), endpoint=False)
-            for rung in range(ladder.top)
+            np.linspace(rung, rung + 1, _blends(blend_space, rung, height), endpoint=False)
+            for rung in range(blend_space.top)
         ]
-        self._levels = np.concatenate([*steps, [ladder.top]])
+        self._levels = np.concatenate([*steps, [blend_space.top]])
         self._phases = np.select(
-            [self._levels < STILL, self._levels == STILL, self._levels > ladder.fastest_walk],
+            [self._levels < STILL, self._levels == STILL, self._levels > blend_space.fastest_walk],
             [IDLE_PHASES, 1, RUN_PHASES],
-            np.clip(ladder.stride(self._levels) / (WALK_PHASE_STEP * height), *WALK_PHASES).astype(int),
+            np.clip(blend_space.stride(self._levels) / (WALK_PHASE_STEP * height), *WALK_PHASES).astype(int),
         )
-        if not ladder.skeleton.legs:
+        if not blend_space.skeleton.legs:
             most = np.where(self._levels < STILL, LEGLESS_IDLE_PHASES, LEGLESS_PHASES)
-            self._phases = np.minimum(self._phases, np.minimum(most, len(ladder.gaits[0].contacts)))
+            self._phases = np.minimum(self._phases, np.minimum(most, len(blend_space.gaits[0].contacts)))
         # A row that idles holds a cycle of each standing clip.
-        sizes = self._phases * np.where(self._levels < STILL, len(ladder.idles), 1)
+        sizes = self._phases * np.where(self._levels < STILL, len(blend_space.idles), 1)
         self._firsts = np.cumsum(sizes) - sizes
         self._first_acting = int(sizes.sum())
 
         self._moments = np.array([max(1, round(a.duration * MOMENTS_PER_S[a.plays])) for a in actions], int)
         self._whole = np.array([action.joints is None for action in actions], bool)
         acting_phases = (
-            ACTING_PHASES if ladder.skeleton.legs else min(LEGLESS_ACTING_PHASES, self._phases[-1])
+            ACTING_PHASES if blend_space.skeleton.legs else min(LEGLESS_ACTING_PHASES, self._phases[-1])
         )
-        self._shape = (len(actions), self._moments.max(initial=0) + 1, WEIGHTS, ladder.top + 1, acting_phases)
+        self._shape = (
+            len(actions),
+            self._moments.max(initial=0) + 1,
+            WEIGHTS,
+            blend_space.top + 1,
+            acting_phases,
+        )
         self.size = self._first_acting + int(np.prod(self._shape))
 
     def entries(self, cues: "Cues") -> NDArray:
@@ -94,20 +100,22 @@ class PoseTable:
             )
             level[acting], phase[acting], action[acting] = rung, beat / self._shape[-1], own
             progress[acting], weight[acting] = moment / self._moments[own], (step + 1) / WEIGHTS
-        gait = self._ladder.pose(level, phase, idle, phase)
-        return perform(self._ladder.skeleton, self._actions, gait, action, progress, weight)
+        gait = self._blend_space.pose(level, phase, idle, phase)
+        return perform(self._blend_space.skeleton, self._actions, gait, action, progress, weight)
 
 
-def _blends(ladder: Ladder, rung: int, height: float) -> int:
+def _blends(blend_space: BlendSpace, rung: int, height: float) -> int:
     """How many rows it takes to get from this rung to the next."""
     phase = np.arange(32) / 32
-    idle = np.arange(32) % len(ladder.idles)
+    idle = np.arange(32) % len(blend_space.idles)
     lower, upper = (
-        ladder.skeleton.world(ladder.pose(np.full(32, float(level)), phase, idle, phase)).translation
+        blend_space.skeleton.world(
+            blend_space.pose(np.full(32, float(level)), phase, idle, phase)
+        ).translation
         for level in (rung, rung + 1)
     )
     jump = np.linalg.norm(upper - lower, axis=-1).max()
-    if not ladder.skeleton.legs:
+    if not blend_space.skeleton.legs:
         return int(np.clip(round(jump / (JOINT_STEP * height)), 2, LEGLESS_BLENDS))
-    growth = np.ptp(ladder.stride(np.array([rung, rung + 1]))) if rung < ladder.fastest_walk else 0
+    growth = np.ptp(blend_space.stride(np.array([rung, rung + 1]))) if rung < blend_space.fastest_walk else 0
     return max(1, round(jump / (JOINT_STEP * height)), round(growth / (WALK_STRIDE_STEP * height)))

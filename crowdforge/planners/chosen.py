@@ -1,11 +1,11 @@
 """The planners that a shot needs."""
 
 from crowdforge.engine.run import Planner, Run
-from crowdforge.ground.starts import Starts
 from crowdforge.planners.emitters import Emitters
 from crowdforge.planners.pursuit import pursuits_of
 from crowdforge.planners.routing import Routing
 from crowdforge.scene.loading import Scene
+from crowdforge.staging.starts import Starts
 
 
 def planners_of(run: Run, starts: Starts) -> list[Planner]:

@@ -8,7 +8,7 @@ from scipy.spatial import KDTree
 
 from crowdforge.engine.run import Run
 from crowdforge.engine.tables import ABSENT, WALKING
-from crowdforge.ground.starts import Starts
+from crowdforge.staging.starts import Starts
 
 # Room needed around the place, in body widths, so that nobody appears under another's nose.
 ROOM = 1.7

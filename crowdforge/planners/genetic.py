@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
-from crowdforge.ground.navigation import CUT_OFF_M
 from crowdforge.scene.plans import MAX_POINTS, Plan
+from crowdforge.staging.navigation import CUT_OFF_M
 
 # A child lies 1/1 to 1/10 of the way from one parent to the other.
 DIVISORS = 10

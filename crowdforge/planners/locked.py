@@ -11,8 +11,8 @@ from crowdforge.engine.enlisting import blank_records
 from crowdforge.engine.run import Run
 from crowdforge.engine.tables import ABSENT, LOCKED
 from crowdforge.errors import suggest
-from crowdforge.ground.site import Site
 from crowdforge.scene.loading import Scene
+from crowdforge.staging.site import Site
 from crowdforge.trace import Agents, Events, Frames, Trace, open_trace
 
 

@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from crowdforge.engine.run import Run
 from crowdforge.engine.tables import ORDERED, STOPPING, WALKING
-from crowdforge.ground.navigation import navigation_of
 from crowdforge.planners.sending import release, send, spots_of
+from crowdforge.staging.navigation import navigation_of
 
 
 class Destination(NamedTuple):

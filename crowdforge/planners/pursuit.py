@@ -12,12 +12,12 @@ from crowdforge import chance
 from crowdforge.engine.rules.wishes import IN_SIGHT_M
 from crowdforge.engine.run import Run
 from crowdforge.engine.tables import ABSENT, NONE, NOT_SENT, PLANNED, WALKING
-from crowdforge.ground.navigation import CUT_OFF_M, navigation_of
-from crowdforge.ground.sight import in_view
 from crowdforge.ground.surface import Spots
 from crowdforge.planners.genetic import PathSearch
 from crowdforge.planners.sending import release, send, spots_of
 from crowdforge.scene.plans import Plan
+from crowdforge.staging.navigation import CUT_OFF_M, navigation_of
+from crowdforge.staging.sight import in_view
 
 # A runner covers less than a door's width in this time.
 LOOK_EVERY_S = 0.2

@@ -11,8 +11,8 @@ from crowdforge.engine.facts import fact
 from crowdforge.engine.run import Run
 from crowdforge.engine.tables import NONE
 from crowdforge.engine.wiring import Wiring, advise_on_fact, known_facts
-from crowdforge.ground.staging import Stage
 from crowdforge.scene.task import Outcome
+from crowdforge.staging.stage import Stage
 
 
 @dataclass(frozen=True)

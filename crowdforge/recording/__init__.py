@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 
 from crowdforge.engine.run import Run
 from crowdforge.engine.tables import NONE, NOT_SENT
-from crowdforge.ground.starts import Starts
 from crowdforge.planners.locked import LockedTake
 from crowdforge.recording.chronicle import Chronicle
 from crowdforge.recording.header import STATES, header_of, with_locked
 from crowdforge.recording.props import prop_frames
+from crowdforge.staging.starts import Starts
 from crowdforge.trace import Events, Frames, write_trace
 
 Progress = Callable[[int, int], None]

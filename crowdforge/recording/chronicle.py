@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from crowdforge.engine.run import Run
 from crowdforge.engine.tables import NONE
-from crowdforge.ground.starts import Starts
+from crowdforge.staging.starts import Starts
 from crowdforge.trace import Events
 
 

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crowdforge import chance
-from crowdforge.ground.staging import Stage
+from crowdforge.staging.stage import Stage
 from crowdforge.trace import PropFrames, Props
 
 MOVER_COLOUR = (0.85, 0.55, 0.15)

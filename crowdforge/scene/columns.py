@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from crowdforge.errors import CrowdforgeError
 from crowdforge.files import read_text
-from crowdforge.scene.slips import COMMA
+from crowdforge.scene.typos import COMMA
 
 
 class Columns(NamedTuple):

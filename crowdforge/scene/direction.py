@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from crowdforge.scene.slips import COMMA
 from crowdforge.scene.source import Mistake, Settings
+from crowdforge.scene.typos import COMMA
 from crowdforge.scene.values import AnyCase, Coordinate, FileName, Name, Names, Point, Positive, Range, Time
 
 

@@ -14,7 +14,7 @@ from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
 
 from crowdforge.errors import CrowdforgeError, suggest
 from crowdforge.files import read_text
-from crowdforge.scene.slips import COMMA, Constructor, Thousands, slips
+from crowdforge.scene.typos import COMMA, Constructor, Thousands, typos
 
 T = TypeVar("T")
 Keys = tuple[str | int, ...]
@@ -108,7 +108,7 @@ def load_yaml(path: Path) -> Source:
         if root is None:
             raise CrowdforgeError(f"{path}:1: the file is empty.")
         for node in _nodes(path, root):
-            for at, message in slips(node):
+            for at, message in typos(node):
                 raise CrowdforgeError(f"{path}:{at.start_mark.line + 1}: {message}")
         return Source(path, _yaml().load(text), root)
     except MarkedYAMLError as error:

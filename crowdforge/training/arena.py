@@ -12,14 +12,14 @@ from crowdforge.engine.device import Device
 from crowdforge.engine.enlisting import enlist
 from crowdforge.engine.model import Model
 from crowdforge.engine.wiring import Wiring
-from crowdforge.ground.staging import Stage, build_stage
-from crowdforge.ground.starts import place_agents
 from crowdforge.planners.chosen import has_planners
 from crowdforge.planners.locked import open_locked
 from crowdforge.planners.tally import check_outcomes
+from crowdforge.recording.shot import shot_starts
 from crowdforge.scene.loading import Scene
 from crowdforge.scene.recipes import Practice
-from crowdforge.simulation import shot_starts
+from crowdforge.staging.stage import Stage, build_stage
+from crowdforge.staging.starts import place_agents
 from crowdforge.training.practice import PracticeGround
 from crowdforge.training.restarts import Restarts
 from crowdforge.training.rollouts import Episode, check_size, score

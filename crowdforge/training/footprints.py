@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
-from crowdforge.ground.itinerary import END
 from crowdforge.ground.routes import Trail, follow_route
-from crowdforge.ground.staging import Stage
-from crowdforge.ground.starts import Starts
 from crowdforge.ground.surface import Spots
+from crowdforge.staging.itinerary import END
+from crowdforge.staging.stage import Stage
+from crowdforge.staging.starts import Starts
 
 SCOUTS = 600
 STRIDE_M = 0.5

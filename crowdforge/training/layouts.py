@@ -7,9 +7,9 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from crowdforge.ground.areas import Area
-from crowdforge.ground.itinerary import END
-from crowdforge.ground.placement import ROUND_SPACINGS, Slots, find_slots
-from crowdforge.ground.starts import Starts
+from crowdforge.staging.itinerary import END
+from crowdforge.staging.placement import ROUND_SPACINGS, Slots, find_slots
+from crowdforge.staging.starts import Starts
 from crowdforge.training.footprints import STRIDE_M, Footprints
 
 # Streams that pass within this of a layout's focus take part in it.

@@ -4,9 +4,9 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from crowdforge.ground.staging import Stage
-from crowdforge.ground.starts import Starts
 from crowdforge.scene.recipes import Practice
+from crowdforge.staging.stage import Stage
+from crowdforge.staging.starts import Starts
 from crowdforge.training.footprints import brains_in_charge, scout
 from crowdforge.training.layouts import MEETING_M, Layout, Situation, build_layout
 

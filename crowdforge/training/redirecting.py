@@ -7,10 +7,10 @@ import numpy as np
 
 from crowdforge.engine.enlisting import enlist
 from crowdforge.engine.model import Model
-from crowdforge.ground.itinerary import Itineraries
-from crowdforge.ground.staging import Stage
-from crowdforge.ground.starts import give_orders
 from crowdforge.scene.task import Redirection
+from crowdforge.staging.itinerary import Itineraries
+from crowdforge.staging.stage import Stage
+from crowdforge.staging.starts import give_orders
 from crowdforge.training.rollouts import Episode
 
 # One who stays goes on following a quarry that it has come up with.

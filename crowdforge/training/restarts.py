@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.random import Generator
 
-from crowdforge.ground.placement import find_slots
-from crowdforge.ground.staging import Stage
-from crowdforge.ground.starts import Starts, give_orders, place_agents
+from crowdforge.staging.placement import find_slots
+from crowdforge.staging.stage import Stage
+from crowdforge.staging.starts import Starts, give_orders, place_agents
 
 # Starts are drawn from at least this many times as many slots, where there are so many.
 CHOICE = 8

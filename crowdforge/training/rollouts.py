@@ -10,13 +10,13 @@ from crowdforge.engine.company import Cast, Company
 from crowdforge.engine.facts import fact
 from crowdforge.engine.model import Model
 from crowdforge.engine.run import Run, quicker_driver
-from crowdforge.ground.starts import Starts
 from crowdforge.planners.locked import open_locked
 from crowdforge.planners.pursuit import pursuits_of
 from crowdforge.planners.tally import Tally
+from crowdforge.recording.shot import start_shot
 from crowdforge.scene.crowd import MAX_AGENTS
 from crowdforge.scene.loading import Scene
-from crowdforge.simulation import start_shot
+from crowdforge.staging.starts import Starts
 from crowdforge.training.venue import Venue
 
 

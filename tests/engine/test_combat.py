@@ -14,9 +14,9 @@ from crowdforge.engine.model import Model
 from crowdforge.engine.run import Run
 from crowdforge.engine.senses.rays import Rays
 from crowdforge.engine.tables import FALLEN
-from crowdforge.ground.staging import build_stage
-from crowdforge.ground.starts import place_agents
 from crowdforge.scene.loading import load_scene
+from crowdforge.staging.stage import build_stage
+from crowdforge.staging.starts import place_agents
 from crowdforge.trace import open_trace
 
 both_drivers = pytest.mark.parametrize("driver", ["crowd", "episodes"])

@@ -10,9 +10,9 @@ from crowdforge.engine import device
 from crowdforge.engine.enlisting import enlist
 from crowdforge.engine.model import Model
 from crowdforge.engine.run import Run
-from crowdforge.ground.staging import build_stage
-from crowdforge.ground.starts import place_agents
 from crowdforge.scene.loading import load_scene
+from crowdforge.staging.stage import build_stage
+from crowdforge.staging.starts import place_agents
 
 MINGLING = CROSSING.replace("20, spawn: west", "70, spawn: middle").replace(
     "20, spawn: east", "70, spawn: middle"

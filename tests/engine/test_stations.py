@@ -11,9 +11,9 @@ from crowdforge.engine import device
 from crowdforge.engine.enlisting import enlist
 from crowdforge.engine.model import Model
 from crowdforge.engine.run import Run
-from crowdforge.ground.staging import build_stage
-from crowdforge.ground.starts import place_agents
 from crowdforge.scene.loading import load_scene
+from crowdforge.staging.stage import build_stage
+from crowdforge.staging.starts import place_agents
 
 SEA = """
 duration: 80

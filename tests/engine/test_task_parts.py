@@ -12,9 +12,9 @@ from crowdforge.engine.enlisting import enlist
 from crowdforge.engine.model import Model
 from crowdforge.engine.run import Run
 from crowdforge.engine.tables import FALLEN, WALKING
-from crowdforge.ground.staging import build_stage
-from crowdforge.ground.starts import place_agents
 from crowdforge.scene.loading import load_scene
+from crowdforge.staging.stage import build_stage
+from crowdforge.staging.starts import place_agents
 
 SCENE = """
 duration: 40

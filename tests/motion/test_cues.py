@@ -8,9 +8,9 @@ from walks import FPS, TIME, journey, pulse, trace_of
 from crowdforge.errors import CrowdforgeError
 from crowdforge.exporters.opening import open_shot
 from crowdforge.motion import cues as cue_module
+from crowdforge.motion.blend_space import ON_THE_SPOT, STILL, BlendSpace
 from crowdforge.motion.character import Actor
 from crowdforge.motion.cues import Cues
-from crowdforge.motion.ladder import ON_THE_SPOT, STILL, Ladder
 from crowdforge.motion.mannequin import mannequin
 from crowdforge.motion.pose_table import PoseTable
 
@@ -132,37 +132,37 @@ def test_several_standing_clips_are_dealt_out_among_the_agents(cues):
     found = cues(*[journey()] * 30, actor=actor)
     assert set(found.idle[0]) == {0, 1}
     assert (found.weights[0].argmax(axis=1) == found.idle[0]).all()
-    ladder = Ladder(actor)
-    table = PoseTable(ladder, 1.8)
-    exact = ladder.pose(*(part[0] for part in found[:4]))
+    blend_space = BlendSpace(actor)
+    table = PoseTable(blend_space, 1.8)
+    exact = blend_space.pose(*(part[0] for part in found[:4]))
     assert table.poses(table.entries(found)[0]).rotation == pytest.approx(exact.rotation, abs=0.03)
 
 
 def test_the_pose_table_stays_near_the_exact_blend(cues):
     found = cues(journey(4.5 * pulse(1, 6, 2.5)), journey(0.8 * pulse(1, 4, 2)))
-    ladder = Ladder(mannequin())
-    table = PoseTable(ladder, 1.8)
-    exact = ladder.skeleton.world(ladder.pose(*(part.ravel() for part in found[:4])))
-    nearest = ladder.skeleton.world(table.poses(table.entries(found).ravel()))
+    blend_space = BlendSpace(mannequin())
+    table = PoseTable(blend_space, 1.8)
+    exact = blend_space.skeleton.world(blend_space.pose(*(part.ravel() for part in found[:4])))
+    nearest = blend_space.skeleton.world(table.poses(table.entries(found).ravel()))
     assert np.linalg.norm(nearest.translation - exact.translation, axis=-1).max() < 0.07
 
 
 def test_no_blend_sinks_a_foot_deeper_than_its_sole():
-    ladder, figure = Ladder(mannequin()), mannequin().character
-    level, phase = (grid.ravel() for grid in np.mgrid[0.5 : ladder.top, 0:1:24j])
-    vertices = figure.skin(figure.merged(), ladder.pose(level, phase, np.zeros(len(level), int), phase))
-    assert vertices[level < ladder.fastest_walk, :, 2].min() > -0.006
+    blend_space, figure = BlendSpace(mannequin()), mannequin().character
+    level, phase = (grid.ravel() for grid in np.mgrid[0.5 : blend_space.top, 0:1:24j])
+    vertices = figure.skin(figure.merged(), blend_space.pose(level, phase, np.zeros(len(level), int), phase))
+    assert vertices[level < blend_space.fastest_walk, :, 2].min() > -0.006
     assert vertices[..., 2].min() > -0.012
 
 
 def test_an_actor_with_no_standing_clip_stands_on_both_feet():
-    ladder = Ladder(actor_with("walk"))
+    blend_space = BlendSpace(actor_with("walk"))
     zero = np.zeros(1, int)
-    joints = ladder.skeleton.world(ladder.pose(zero, zero, zero, zero)).translation[0]
-    for leg in ladder.skeleton.legs:
+    joints = blend_space.skeleton.world(blend_space.pose(zero, zero, zero, zero)).translation[0]
+    for leg in blend_space.skeleton.legs:
         assert joints[leg.ankle] == pytest.approx([*joints[leg.hip, :2], 0.08], abs=0.005)
 
 
 def test_an_actor_needs_a_gait():
     with pytest.raises(CrowdforgeError, match="None of the clips travels"):
-        Ladder(actor_with("idle"))
+        BlendSpace(actor_with("idle"))

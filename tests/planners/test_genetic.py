@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
-from crowdforge.ground.navigation import CUT_OFF_M
 from crowdforge.planners.genetic import PathSearch, roulette
 from crowdforge.scene.plans import Plan
+from crowdforge.staging.navigation import CUT_OFF_M
 
 POINTS = np.random.default_rng(1).uniform(0, [40, 30, 7], (1000, 3))
 APART = cdist(POINTS, POINTS)

@@ -16,8 +16,8 @@ from crowdforge.engine.rules.legs import clock, own_pace
 from crowdforge.engine.rules.wishes import ease_for_turn, is_routed
 from crowdforge.engine.surface import in_plain_view
 from crowdforge.engine.tables import HUGE, NONE
-from crowdforge.ground.starts import FASTEST
-from crowdforge.ground.stations import FIRST_MOVER
+from crowdforge.staging.starts import FASTEST
+from crowdforge.staging.stations import FIRST_MOVER
 
 # The leader's heading, smoothed, and the station's own velocity.
 BEARINGS = ("course_x", "course_y", "station_vx", "station_vy")

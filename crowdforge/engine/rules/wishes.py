@@ -7,7 +7,7 @@ from crowdforge.engine.kinds import Agent, Tables
 from crowdforge.engine.rules.legs import CAUGHT_M, COAST_S, clock, stop_here
 from crowdforge.engine.surface import blend, corner_weights
 from crowdforge.engine.tables import CHASE, HUGE, NO_QUARRY_LEFT, NONE, NOT_SENT, ORDERED, PLANNED
-from crowdforge.ground.starts import FASTEST, SLOWEST
+from crowdforge.staging.starts import FASTEST, SLOWEST
 
 # Within this of its mark an agent rests. It eases off from this many seconds before it could coast there.
 AT_REST_M, EASING_S = 0.3, 0.8

@@ -1,0 +1,52 @@
+"""Evolve takes that trade a scene's aims differently, and plot their front."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from crowdforge.casting import brain_folder
+from crowdforge.recording import Progress
+from crowdforge.scene.loading import load_scene
+from crowdforge.training.checkpoint import Checkpoint
+from crowdforge.training.course import Course
+
+if TYPE_CHECKING:
+    from crowdforge.training.takes import Takes
+
+
+def pareto(
+    scene: str | Path,
+    *,
+    takes: int = 4,
+    brains: str | Path | None = None,
+    generations: int | None = None,
+    seed: int | None = None,
+    layout: str | None = None,
+    resume: bool = False,
+    scheduler: str | None = None,
+    plugins: Sequence[str | Path] = (),
+    device: str = "auto",
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> "Takes":
+    """Evolve a few takes that trade a scene's outcomes and objectives differently, whatever their weights.
+
+    Each take is a folder of brains, inside `brains`. Ctrl-C and `resume` work as in `train`.
+    """
+    from crowdforge.render.comparisons import draw_front
+    from crowdforge.training.takes import search_takes
+
+    loaded = load_scene(scene, seed=seed, plugins=plugins)
+    checkpoint = Checkpoint(brain_folder(loaded, brains) / f"{loaded.name}-takes" / "search.checkpoint")
+    course = Course.of(
+        replace(loaded, seed=checkpoint.seed()) if resume and seed is None else loaded,
+        brains=brains,
+        changes={"generations": generations},
+        layout=layout,
+        device=device,
+        threads=threads,
+    )
+    made = search_takes(course, takes, checkpoint, resume, scheduler, progress)
+    draw_front(made.plot, made.front, [take.costs for take in made.takes])
+    return made

@@ -1,0 +1,76 @@
+"""A set as the rest of the program sees it, whatever it was made from."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crowdforge.ground.areas import Area, Typing
+from crowdforge.ground.surface import Ground
+from crowdforge.scene.loading import Scene
+from crowdforge.scene.source import Keys
+from crowdforge.sets.blocks import spread_to_walls
+from crowdforge.sets.levels import split_levels, under_roofs
+from crowdforge.sets.readers.contents import Triangles
+
+# float32 positions keep millimetres up to half this far from the origin.
+MAX_WIDTH_M = 10_000
+
+
+@dataclass(frozen=True, eq=False)
+class Set:
+    """A set, in metres from `typing.origin`."""
+
+    ground: Ground
+    typing: Typing
+    floor: Triangles
+    scenery: Triangles
+    up: str
+    metres_per_unit: float
+    sha256: str
+    objects: tuple[str, ...] = ()  # every name in the set file
+    object_areas: dict[str, Area] = field(default_factory=dict)  # for the names that the scene's areas use
+    notes: tuple[str, ...] = ()  # choices that were made for the user
+    doubt: str = ""  # why its units or its up axis look wrong
+    inhabited: NDArray | None = None  # T: on an island that the scene's areas mean; None if flat
+
+    @property
+    def floor_m2(self) -> float:
+        areas = self.ground.patch_areas
+        return float((areas if self.inhabited is None else areas[self.inhabited]).sum())
+
+    def levels(self) -> list[tuple[NDArray, Triangles]]:
+        """From the bottom up: each level's patches, and its floor to draw."""
+        if self.inhabited is None:
+            return [(np.arange(len(self.ground.patches)), self.floor)]
+        vertices, faces = spread_to_walls(self.ground), self.ground.patches
+        return [
+            (patches, (vertices, faces[patches])) for patches in split_levels(self.ground, self.inhabited)
+        ]
+
+    def area(self, scene: Scene, name: str) -> Area:
+        shape = scene.spec.areas[name]
+        if not shape.object:
+            area = self.typing.area(shape)
+            if shape.height or self.inhabited is None:
+                return area
+            return under_roofs(self.ground, self.inhabited, area)
+        area = self.object_areas[shape.object]
+        low, high = self.typing.heights(shape) if shape.height else (area.low, area.high)
+        return replace(area, low=low, high=high)
+
+
+def object_uses(scene: Scene) -> list[tuple[str, Keys]]:
+    """Each mention of an object in the set file, with its place in the scene."""
+    spec = scene.spec.set
+    uses: list[tuple[str | None, Keys]] = [
+        *((name, ("set", "keep", n)) for n, name in enumerate(spec.keep)),
+        *((shape.object, ("set", "ignore", n)) for n, shape in enumerate(spec.ignore)),
+        *((shape.object, ("set", "obstacles", n)) for n, shape in enumerate(spec.obstacles)),
+        *((shape.object, ("areas", name, "object")) for name, shape in scene.spec.areas.items()),
+    ]
+    return [(name, keys) for name, keys in uses if name]
+
+
+def area_objects(scene: Scene) -> list[str]:
+    return sorted({shape.object for shape in scene.spec.areas.values() if shape.object})

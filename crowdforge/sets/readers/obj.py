@@ -1,0 +1,124 @@
+"""Wavefront OBJ. trimesh drops its lines, and cuts concave polygons as though they were convex."""
+
+import re
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crowdforge.errors import CrowdforgeError
+from crowdforge.files import read_text
+from crowdforge.sets.readers.contents import SetFile, SetObject, cut_polygons
+
+EXAMPLES = {"v": "v 1.5 0 -2", "f": "f 1 2 3", "l": "l 1 2"}
+
+
+class _Statements:
+    """All of one kind. Their numbers are converted together, which is several times quicker."""
+
+    def __init__(self, path: Path, kind: str) -> None:
+        self.path, self.kind = path, kind
+        self.words: list[str] = []
+        self.rows: list[int] = []  # for each: its number of words, its line, its object, vertices so far
+
+    def columns(self) -> NDArray:
+        return np.array(self.rows, int).reshape(-1, 4).T
+
+    def numbers(self, kind: type) -> NDArray:
+        words = self.words if kind is float else re.sub(r"/\S*", "", " ".join(self.words)).split(" ")
+        values = iter(words[: len(self.words)])
+        try:
+            return np.fromiter(map(kind, values), kind, len(self.words))
+        except (ValueError, OverflowError):
+            raise self.error(len(self.words) - len(list(values)) - 1) from None
+
+    def indices(self, vertex_count: int) -> NDArray:
+        counts, _, _, known = self.columns()
+        given = self.numbers(int)
+        indices = np.where(given < 0, given + np.repeat(known, counts), given - 1)
+        for word in np.flatnonzero((indices < 0) | (indices >= vertex_count)):
+            raise self.error(word, f"uses vertex {given[word]:,}, and the file has {vertex_count:,}")
+        return indices
+
+    def error(self, word: int | np.integer, problem: str = "") -> CrowdforgeError:
+        counts, lines, _, _ = self.columns()
+        line = lines[np.searchsorted(np.cumsum(counts), word, "right")]
+        if problem:
+            return CrowdforgeError(f"{self.path}:{line}: {problem}. Export it again.")
+        return CrowdforgeError(
+            f'{self.path}:{line}: cannot read the number "{self.words[word]:.40}". '
+            f'The line should be like "{EXAMPLES[self.kind]}", with points for decimals.'
+        )
+
+
+def read_obj(path: Path) -> SetFile:
+    statements = {kind: _Statements(path, kind) for kind in EXAMPLES}
+    names, current, owner = {"": 0}, 0, ""
+    points = statements["v"]
+    for line, text in enumerate(_lines(read_text(path)), 1):
+        kind, *words = text.split() or [""]
+        if kind in statements:
+            if kind == "v" and len(words) != 3:
+                words = [*words, "", "", ""][:3]  # colours may follow
+            statements[kind].words += words
+            statements[kind].rows += len(words), line, current, len(points.words) // 3
+        elif kind == "o":
+            owner = " ".join(words)
+            current = names.setdefault(owner, len(names))
+        elif kind == "g":
+            # Maya lists an object first, and then its groups from the inside out.
+            name = "/".join(dict.fromkeys(filter(None, [owner, *reversed(words)])))
+            current = names.setdefault(name, len(names))
+
+    vertices = points.numbers(float).reshape(-1, 3)
+    for word in np.flatnonzero(~np.isfinite(vertices)):
+        raise points.error(word, "a vertex lies at NaN or infinity")
+    counts, _, owners, _ = statements["f"].columns()
+    faces, source = cut_polygons(vertices, counts, statements["f"].indices(len(vertices)))
+    order = np.lexsort((source, owners[source]))
+    shares = np.split(faces[order], np.searchsorted(owners[source[order]], np.arange(1, len(names))))
+    parts = [_part(name, vertices, own) for name, own in zip(names, shares, strict=True) if len(own)]
+
+    counts, _, owners, _ = statements["l"].columns()
+    strokes: dict[int, list[list[int]]] = defaultdict(list)
+    for number, stroke in zip(
+        owners, np.split(statements["l"].indices(len(vertices)), np.cumsum(counts)), strict=False
+    ):
+        strokes[number] += [stroke.tolist()] if len(stroke) > 1 else []
+    curves = [(name, vertices[chain]) for name, number in names.items() for chain in _chains(strokes[number])]
+    return SetFile(parts, "y", curves=curves)
+
+
+def _lines(text: str) -> list[str]:
+    """Without comments. A line that ends in a backslash moves onto the next, so that numbering holds."""
+    lines = re.sub(r"#(?<!\S#).*", "", text).split("\n")
+    for number in range(len(lines) - 1) if "\\" in text else ():
+        if (line := lines[number].rstrip()).endswith("\\"):
+            lines[number : number + 2] = "", f"{line[:-1]} {lines[number + 1]}"
+    return lines
+
+
+def _part(name: str, vertices: NDArray, faces: NDArray) -> SetObject:
+    used, faces = np.unique(faces, return_inverse=True)
+    return SetObject(name, vertices[used], faces.reshape(-1, 3))
+
+
+def _chains(strokes: list[list[int]]) -> list[list[int]]:
+    """Join lines end to end. Blender writes a curve as its edges, in any order and either way round."""
+    ending_at = defaultdict(list)
+    for number, stroke in enumerate(strokes):
+        ending_at[stroke[0]].append(number)
+        ending_at[stroke[-1]].append(number)
+    unused, chains = set(range(len(strokes))), []
+    tips = sorted(vertex for vertex, numbers in ending_at.items() if len(numbers) == 1)
+    heads = [stroke[0] for stroke in strokes]
+    for start in (*(head for head in heads if len(ending_at[head]) == 1), *tips, *heads):
+        chain = [start]
+        while free := [number for number in ending_at[chain[-1]] if number in unused]:
+            unused.remove(free[0])
+            stroke = strokes[free[0]]
+            chain += stroke[1:] if stroke[0] == chain[-1] else stroke[-2::-1]
+        if len(chain) > 1:
+            chains.append(chain)
+    return chains

@@ -1,0 +1,40 @@
+"""Make a scene ready to run: its set, its groups' homes and orders, its movers and its items."""
+
+from dataclasses import dataclass
+
+from numpy.typing import NDArray
+
+from crowdforge.scene.loading import Scene
+from crowdforge.staging.census import Home, find_homes
+from crowdforge.staging.items import item_places
+from crowdforge.staging.itinerary import Itineraries
+from crowdforge.staging.movers import Track, load_track
+from crowdforge.staging.roads import Lane, lay_road
+from crowdforge.staging.site import Site, load_site
+
+# The engine holds every mover's pose at every step: about 1.5 GB.
+MAX_MOVER_STEPS = 50_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Stage(Site):
+    """All of a scene that stays the same while it runs."""
+
+    homes: dict[str, Home]
+    orders: Itineraries
+    movers: list[Track]  # the scene's own, then each lane's cars
+    lanes: list[Lane]
+    items: dict[str, NDArray]  # the places where each kind can turn up
+
+
+def build_stage(scene: Scene, site: Site | None = None) -> Stage:
+    site = site or load_site(scene)
+    homes = find_homes(site)
+    movers = [load_track(site, name, mover) for name, mover in scene.spec.movers.items()]
+    lanes = [lane for name, road in scene.spec.roads.items() for lane in lay_road(site, name, road)]
+    movers += [car for lane in lanes for car in lane.cars]
+    if len(movers) * (steps := (scene.spec.preroll + scene.duration) / scene.spec.step) > MAX_MOVER_STEPS:
+        message = f"{len(movers):,} movers and cars × {steps:,.0f} steps are more than {MAX_MOVER_STEPS:,}."
+        raise scene.error(("movers" if scene.spec.movers else "roads",), f"{message} Shorten the shot.")
+    items = {name: item_places(site, name, item) for name, item in scene.spec.items.items()}
+    return Stage(scene, site.set, site.areas, homes, Itineraries(site, homes), movers, lanes, items)

@@ -1,0 +1,212 @@
+"""Put each agent on its mark: where it stands, which way it faces, and when it sets off."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.spatial import KDTree
+
+from crowdforge import chance
+from crowdforge.ground.surface import Spots
+from crowdforge.scene.direction import Place
+from crowdforge.scene.identity import first_id, trait_score
+from crowdforge.staging.companions import LEVEL_STRETCH, party_ranks, seat_together
+from crowdforge.staging.formations import columns_that_fit, formation_points
+from crowdforge.staging.itinerary import END
+from crowdforge.staging.placement import Request, find_slots, fine_spots, scatter
+from crowdforge.staging.stage import Stage
+
+# An emitter's agents come up to this share of the mean interval late, so that they don't come like clockwork.
+IRREGULARITY = 0.9
+# Those who would be early wait until they can walk at this share of their own pace.
+EARLY_PACE = 0.9
+# Shares of its own pace between which an agent who is due somewhere may walk.
+SLOWEST, FASTEST = 0.4, 1.8
+
+
+class Starts(NamedTuple):
+    """A list of agents and how they begin. Times are seconds from the first frame."""
+
+    id: NDArray  # N
+    group: NDArray  # in the scene's order
+    spots: Spots
+    leg: NDArray  # the first to walk, or END
+    heading: NDArray
+    rank: NDArray  # in its party; the agent that many before it leads
+    enters: NDArray  # when it is due, or −infinity for one who is there from the start
+    sets_off: NDArray
+
+    @property
+    def leader_id(self) -> NDArray:
+        return self.id[np.arange(len(self.id)) - self.rank]
+
+    @staticmethod
+    def join(parts: "list[Starts]") -> "Starts":
+        ids, groups, spots, *rest = zip(*parts, strict=True)
+        return Starts(
+            np.concatenate(ids), np.concatenate(groups), Spots.join(spots), *map(np.concatenate, rest)
+        )
+
+    @staticmethod
+    def at_once(stage: Stage, ids: NDArray, group: NDArray, spots: Spots, leg: NDArray) -> "Starts":
+        """Lone agents who face along their routes and set off at once."""
+        heading = np.pi * (2 * chance.uniform(stage.scene.seed, "facing", ids) - 1)
+        for number in np.unique(leg[leg != END]):
+            way = stage.ground.sample(stage.orders.goal_of(number).route.way, spots.take(leg == number))
+            heading[leg == number] = np.arctan2(way[:, 1], way[:, 0])
+        never = np.full(len(ids), -np.inf)
+        return Starts(ids, group, spots, leg, heading, np.zeros(len(ids), int), never, never)
+
+
+def sizes(stage: Stage, starts: Starts, measure: Literal["radius", "height"]) -> NDArray:
+    """Each agent's radius or height. The tall are also the broad."""
+    score = trait_score(stage.scene.seed, "size", starts.id)
+    values = np.zeros(len(score))
+    for number, group in enumerate(stage.scene.spec.groups.values()):
+        values[starts.group == number] = getattr(group, measure).at(score[starts.group == number])
+    return values
+
+
+def place_agents(stage: Stage, occupied: NDArray | None = None) -> Starts:
+    """Everyone's start. `occupied` are N × 3 positions where someone already stands."""
+    scene, groups = stage.scene, stage.scene.spec.groups
+    ids = {name: first_id(name) + np.arange(home.count) for name, home in stage.homes.items()}
+    ranks = {name: party_ranks(group.companions, ids[name], scene.seed) for name, group in groups.items()}
+    taken = [np.zeros((0, 3)) if occupied is None else occupied]
+    placed: dict[str, Spots] = {}
+
+    # Those whose places are given come first; the rest are scattered around them.
+    for name in sorted(groups, key=lambda name: not groups[name].points):
+        group, home = groups[name], stage.homes[name]
+        if group.emit:
+            placed[name] = _emitted(stage, name, ids[name], ranks[name])
+        elif home.points or group.formation:
+            spots = home.points or _in_formation(stage, name, _vacancy(stage, name, taken))
+            placed[name] = spots.take(slice(home.count))
+            taken.append(placed[name].position)
+    requests = [
+        Request(name, home.count, home.area, _vacancy(stage, name, taken), _seating(ranks[name]))
+        for name, home in stage.homes.items()
+        if name not in placed
+    ]
+    placed |= zip(
+        (request.name for request in requests), scatter(stage.ground, requests, scene.seed), strict=True
+    )
+
+    for name, home in stage.homes.items():
+        if (room := len(placed[name].patch)) < home.count:
+            where = groups[name].spawn or groups[name].points
+            raise scene.error(
+                ("groups", name),
+                f'"{where}" has room for about {room:,} agents of this group, not {home.count:,}. '
+                "Enlarge it, lower the number of agents, "
+                "or send them in over time with emit.",
+            )
+    return Starts.join([give_orders(stage, name, ids[name], ranks[name], placed[name]) for name in groups])
+
+
+def _vacancy(stage: Stage, name: str, taken: list[NDArray]) -> Callable[[Spots], NDArray]:
+    others, width = KDTree(np.concatenate(taken)), 2 * stage.ground.clearance
+
+    def vacant(spots: Spots) -> NDArray:
+        clear = others.query(spots.position, distance_upper_bound=width)[0] >= width
+        for track in stage.movers:
+            clear &= track.distance(spots.position, -stage.scene.spec.preroll) >= width
+        return clear & stage.orders.can_start(name, spots)
+
+    return vacant
+
+
+def _seating(ranks: NDArray) -> Callable[[NDArray], NDArray] | None:
+    return partial(seat_together, ranks=ranks) if ranks.any() else None
+
+
+def _in_formation(stage: Stage, name: str, vacant: Callable[[Spots], NDArray]) -> Spots:
+    group, home = stage.scene.spec.groups[name], stage.homes[name]
+    assert group.formation
+    if min(group.formation.spacing) < (width := 2 * group.radius.max):
+        raise stage.scene.error(
+            ("groups", name, "formation"), f"bodies are {width:.2f} m wide. Raise the spacing."
+        )
+    front = _front(stage, name)
+    fit = columns_that_fit(group.formation, home.area, front)
+    if (columns := group.formation.columns or 0) > fit:
+        message = f'"{group.spawn}" is wide enough for {fit}, not {columns}. Widen it or lower the spacing.'
+        raise stage.scene.error(("groups", name, "formation", "columns"), message)
+    _, spots = stage.ground.locate(formation_points(group.formation, home.area, front, stage.scene.seed))
+    spots = spots.take(home.area.contains(spots.position) & vacant(spots))
+    if len(np.unique(spots.position[:, :2], axis=0)) < len(spots.patch):
+        message = f'"{group.spawn}" covers several floors. Give it a height, to pick one.'
+        raise stage.scene.error(("groups", name, "formation"), message)
+    return spots
+
+
+def _front(stage: Stage, name: str) -> float:
+    """The way that a formation as a whole faces."""
+    group, home, legs = stage.scene.spec.groups[name], stage.homes[name], stage.orders.of_group[name]
+    if group.facing and group.facing.degrees is not None:
+        return np.radians(group.facing.degrees)
+    way = np.array([1.0, 0.0])
+    if group.facing and group.facing.toward:
+        way = stage.middle(group.facing.toward) - stage.middle(Place(area=group.spawn))
+    elif legs:
+        ways = stage.orders.goal_of(legs[0]).route.way[stage.ground.patches[home.patches]].mean(axis=1)
+        way = stage.ground.patch_areas[home.patches] @ ways
+    # Squared up when nearly so, since ranks a degree or two askew lose their corners.
+    degrees = np.degrees(np.arctan2(way[1], way[0]))
+    return np.radians(square if abs((square := 90 * round(degrees / 90)) - degrees) < 5 else degrees)
+
+
+def _emitted(stage: Stage, name: str, ids: NDArray, ranks: NDArray) -> Spots:
+    """Slots are used again and again, so each party draws its own."""
+    home = stage.homes[name]
+    spots = home.points or find_slots(stage.ground, home.area, stage.scene.seed).spots
+    if not len(spots.patch):
+        spots = fine_spots(stage.ground, home.area).take(slice(1))
+    spots = spots.take(stage.orders.can_start(name, spots))
+    if not len(spots.patch):
+        return spots
+    drawn = (chance.uniform(stage.scene.seed, "emit", ids - ranks) * len(spots.patch)).astype(int)
+    tree = KDTree(spots.position * LEVEL_STRETCH)
+    beside = tree.query(tree.data[drawn], [1, 2, 3])[1].reshape(-1, 3)[np.arange(len(ids)), ranks]
+    return spots.take(beside % len(spots.patch))
+
+
+def give_orders(stage: Stage, name: str, ids: NDArray, ranks: NDArray, spots: Spots) -> Starts:
+    """The starts of a group's members who stand on those spots."""
+    spec, seed, home = stage.scene.spec, stage.scene.seed, stage.homes[name]
+    group, legs, leaders = spec.groups[name], stage.orders.of_group[name], ids - ranks
+    leg = np.full(len(ids), legs[0] if legs else END)
+    if group.wander:
+        leg += (chance.uniform(seed, "wander", leaders) * len(legs)).astype(int)
+    starts = Starts.at_once(stage, ids, np.full(len(ids), list(spec.groups).index(name)), spots, leg)
+
+    enters = sets_off = starts.enters
+    if group.emit:
+        turn = np.arange(len(ids)) - ranks + IRREGULARITY * chance.uniform(seed, "due", leaders)
+        enters = home.start + turn / home.rate
+    if group.delay:
+        sets_off = np.interp(chance.uniform(seed, "delay", leaders), (0, 1), group.delay)
+    if group.arrive and len(ids):
+        metres, seconds = stage.orders.journey(name, spots.take(np.arange(len(ids)) - ranks))
+        pace = EARLY_PACE * group.speed.at(trait_score(seed, "pace", leaders))
+        sets_off = np.maximum(sets_off, spec.time(group.arrive) - seconds - metres / pace)
+    heading = _facing(stage, name, starts)
+    return starts._replace(heading=heading, rank=ranks, enters=enters, sets_off=sets_off)
+
+
+def _facing(stage: Stage, name: str, starts: Starts) -> NDArray:
+    group, home = stage.scene.spec.groups[name], stage.homes[name]
+    toward = group.facing.toward if group.facing else None
+    if not group.facing and group.formation and group.formation.shape == "rings":
+        toward = Place(area=group.spawn)
+    if home.headings is not None and not group.emit:
+        return home.headings[: len(starts.id)]
+    if toward:
+        way = stage.middle(toward) - starts.spots.position[:, :2]
+        return np.arctan2(way[:, 1], way[:, 0])
+    if group.facing or group.formation:
+        return np.full(len(starts.id), _front(stage, name))
+    return starts.heading
