@@ -6,9 +6,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 
-def uniform(seed: int, purpose: str, *keys: ArrayLike) -> NDArray[np.float64]:
-    """One number in (0, 1) for each element of the integer `keys`, which are broadcast together."""
-    state = _scramble(np.array([seed], np.uint64) << np.uint64(32) | np.uint64(zlib.crc32(purpose.encode())))
+def uniform(seed: ArrayLike, purpose: str, *keys: ArrayLike) -> NDArray[np.float64]:
+    """One number in (0, 1) for each element of `seed` and the integer `keys`, broadcast together."""
+    seeds = np.atleast_1d(seed).astype(np.uint64)
+    state = _scramble(seeds << np.uint64(32) | np.uint64(zlib.crc32(purpose.encode())))
     for key in keys:
         state = _scramble(state ^ np.asarray(key).astype(np.uint64))
     return ((state >> np.uint64(12)) + 0.5) / 2.0**52

@@ -23,6 +23,7 @@ from crowdforge.motion.plays import Call, Plays
 from crowdforge.motion.skeleton import Pose
 from crowdforge.motion.treads import Treads
 from crowdforge.trace import Frames, Header, PropFrames, Trace
+from crowdforge.trace.extended import ExtendedTrace
 from crowdforge.trace.timeline import Timeline
 
 Progress = Callable[[int, int], None]
@@ -127,11 +128,16 @@ class Shot:
 
     def cue_blocks(self, chosen: NDArray, indices: range) -> Iterator[tuple[range, Frames, Cues]]:
         """Runs of the trace's frames, for these indices along n."""
-        return cue_blocks(self.trace, self.agents, self.cast, self._plays, chosen, indices)
+        before = self.header.trimmed.before
+        extended = range(indices.start + before, indices.stop + before)
+        for run, frames, cues in cue_blocks(
+            self._extended, self.agents, self.cast, self._plays, chosen, extended
+        ):
+            yield range(run.start - before, run.stop - before), frames, cues
 
     def baked_heroes(self) -> Iterator[Hero]:
         """A stance can outlast any range of frames, so feet are locked over the whole trace and then cut."""
-        everything = range(self.header.frame_count)
+        everything = range(-self.header.trimmed.before, self.header.frame_count + self.header.trimmed.after)
         batch_size = max(1, HERO_BATCH_AGENT_FRAMES // len(everything))
         for first in range(0, len(self.heroes), batch_size):
             batch = self.heroes[first : first + batch_size]
@@ -149,8 +155,12 @@ class Shot:
         return Treads(self.header.set.scenery)
 
     @cached_property
+    def _extended(self) -> Trace:
+        return ExtendedTrace(self.trace)
+
+    @cached_property
     def _plays(self) -> Plays:
-        return Plays(self.trace, self.agents, self.cast, self.calls)
+        return Plays(self._extended, self.agents, self.cast, self.calls)
 
     def _bake(self, agent: int, frames: Frames, cues: Cues) -> Hero:
         role, scale = self.cast.role_of(agent), self.scale[agent]
@@ -169,7 +179,8 @@ class Shot:
         pose = perform(
             skeleton, role.actor.actions, pose, cues.action, cues.action_progress, cues.action_weight
         )
-        cut = slice(self.indices.start, self.indices.stop)
+        before = self.header.trimmed.before
+        cut = slice(self.indices.start + before, self.indices.stop + before)
         pose = self.space.pose(Pose(pose.translation, quaternions.continuous(pose.rotation)).take(cut))
         position = self.space.points(frames.position[cut])
         return Hero(agent, position, frames.heading[cut], frames.active[cut], pose)

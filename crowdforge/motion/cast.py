@@ -1,4 +1,4 @@
-"""Who plays each agent: a character, its colours and what it holds, by the agent's id and the seed alone."""
+"""Who plays each agent: a character, its colours and what it holds, by the agent's id and seed alone."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -178,7 +178,7 @@ class Cast:
 
 def deal(header: Header, agents: NDArray, troupe: Troupe, recast: Mapping[int, Look] | None = None) -> Cast:
     """For these places along the trace's N. `recast` has single agents' own looks, by the same places."""
-    seed, ids, group = header.seed, header.agents.id[agents], header.agents.group[agents]
+    seed, ids, group = header.agents.seed[agents], header.agents.id[agents], header.agents.group[agents]
     # Later looks overrule earlier ones.
     looks = [
         (np.flatnonzero(group == number), troupe.groups[name])
@@ -189,21 +189,21 @@ def deal(header: Header, agents: NDArray, troupe: Troupe, recast: Mapping[int, L
     def draw(usual: NDArray, purpose: str, odds: Sequence[Odds]) -> NDArray:
         for (who, _), own in zip(looks, odds, strict=True):
             if own:
-                usual[who] = np.array(list(own), object)[weighted(seed, purpose, own, ids[who])]
+                usual[who] = np.array(list(own), object)[weighted(seed[who], purpose, own, ids[who])]
         return usual
 
     bodies = np.array([body if body in troupe.names else PEDESTRIAN for body in header.bodies], object)
     names = draw(bodies[group], "character", [look.characters for _, look in looks])
     roles, role = _roles(troupe, names, uniform(seed, "gaits", ids))
 
-    colours = wardrobe.colours(seed, ids)
+    colours, team = wardrobe.colours(seed, ids), header.agents.team[agents]
     for number, each in enumerate(roles):
         for zone, palette in each.actor.palettes.items():
             who = role == number
-            colours[zone][who] = wardrobe.from_palette(seed, ids[who], group[who], zone, palette)
+            colours[zone][who] = wardrobe.from_palette(seed[who], ids[who], team[who], zone, palette)
     for who, look in looks:
         for zone, codes in look.colours.items():
-            colours[zone][who] = wardrobe.from_odds(seed, ids[who], zone, codes)
+            colours[zone][who] = wardrobe.from_odds(seed[who], ids[who], zone, codes)
 
     props: list[HandProp] = []
     held = np.full((len(ids), 2), -1)

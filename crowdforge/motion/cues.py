@@ -13,7 +13,7 @@ from scipy.ndimage import convolve1d, maximum_filter1d
 
 from crowdforge.chance import uniform
 from crowdforge.motion.blend_space import ON_THE_SPOT, SLOWEST, STILL, BlendSpace
-from crowdforge.motion.cast import Cast
+from crowdforge.motion.cast import Cast, Role
 from crowdforge.motion.plays import Plays
 from crowdforge.trace import Frames, Trace
 
@@ -67,35 +67,24 @@ def cue_blocks(
     gets the very numbers that the whole shot does.
     """
     header, agents, scale, roles = trace.header, agents[chosen], cast.scale[chosen], cast.by_role(chosen)
-    ids = header.agents.id[agents]
+    ids, seed = header.agents.id[agents], header.agents.seed[agents]
     idle, idle_cycle = np.empty(len(ids), int), np.empty(len(ids))
     for role, who in roles:
-        idle[who] = uniform(header.seed, "idle clip", ids[who]) * len(role.blend_space.idles)
+        idle[who] = uniform(seed[who], "idle clip", ids[who]) * len(role.blend_space.idles)
         idle_cycle[who] = np.array([clip.cycle for clip in role.blend_space.idles])[idle[who]]
-    idle_rate = (1 + IDLE_TEMPO_SPREAD * (2 * uniform(header.seed, "idle tempo", ids) - 1)) / idle_cycle
-    margin = max(1, round(SMOOTHING_S * header.fps))
-    context = 3 * margin + 1  # `_travel` filters three times
-    length = max(context, header.handles + 1, BLOCK_AGENT_FRAMES // max(1, len(header.agents.id)))
+    idle_rate = (1 + IDLE_TEMPO_SPREAD * (2 * uniform(seed, "idle tempo", ids) - 1)) / idle_cycle
 
-    phase = uniform(header.seed, "gait phase", ids)[None]
-    own_fps = header.fps * np.sqrt(scale)  # frames in a second of the clips' time
-    for first in range(0, indices.stop, length):
-        read_from = max(0, first - context)
-        around = Frames(*(part[:, agents] for part in trace.frames(read_from, first + length + context)))
-        block = slice(first - read_from, first - read_from + length)
-        travel = Travel(*(part[block] for part in _travel(around, scale, own_fps, margin)))
-        level, advance = np.empty((2, *travel.step.shape))
-        for role, who in roles:
-            own = Travel(*(part[:, who] for part in travel))
-            level[:, who], advance[:, who] = _gait(role.blend_space, own, own_fps[who])
-        walked = np.cumsum(advance, axis=0)
-        # An agent has its own phase at the shot's first frame, however many handles come before it.
-        phase = phase[-1] + walked - (walked[header.handles] if first == 0 else 0)
+    # An agent has its own phase at the first frame of its take, however many frames come before that.
+    zero, phase = header.agents.first_frame[agents] - header.start_frame, uniform(seed, "gait phase", ids)
+    for run, *_, walked in _walk(trace, agents, scale, roles, zero.max(initial=0) + 1):
+        due = np.flatnonzero((zero >= run.start) & (zero < run.stop))
+        phase[due] -= walked[zero[due] - run.start, due]
 
-        wanted = range(max(first, indices.start), min(first + length, indices.stop))
+    for run, frames, travel, level, walked in _walk(trace, agents, scale, roles, indices.stop):
+        wanted = range(max(run.start, indices.start), run.stop)
         if wanted:
-            rows = slice(wanted.start - first, wanted.stop - first)
-            seconds = (np.array(wanted)[:, None] - header.handles) / header.fps
+            rows = slice(wanted.start - run.start, None)
+            seconds = (np.array(wanted)[:, None] - zero) / header.fps
             weights = np.zeros((len(cast.clip_names), *level[rows].shape), np.float32)
             for role, who in roles:
                 for name, weight in _weights(
@@ -104,13 +93,36 @@ def cue_blocks(
                     weights[cast.clip_names.index(name)][:, who] = weight
             cues = Cues(
                 level[rows],
-                phase[rows],
+                phase + walked[rows],
                 np.broadcast_to(idle, level[rows].shape),
-                uniform(header.seed, "idle phase", ids) + seconds * idle_rate,
+                uniform(seed, "idle phase", ids) + seconds * idle_rate,
                 np.moveaxis(weights, 0, -1),
                 *plays.at(wanted, chosen),
             )
-            yield wanted, Frames(*(part[block][rows] for part in around)), cues
+            yield wanted, Frames(*(part[rows] for part in frames)), cues
+
+
+def _walk(
+    trace: Trace, agents: NDArray, scale: NDArray, roles: list[tuple[Role, NDArray | slice]], stop: int
+) -> Iterator[tuple[range, Frames, Travel, NDArray, NDArray]]:
+    """Runs of the frames before `stop`, each with its levels and the cycles walked since the trace began."""
+    header = trace.header
+    margin = max(1, round(SMOOTHING_S * header.fps))
+    context = 3 * margin + 1  # `_travel` filters three times
+    length = max(context, BLOCK_AGENT_FRAMES // max(1, len(header.agents.id)))
+    own_fps = header.fps * np.sqrt(scale)  # frames in a second of the clips' time
+    walked = np.zeros((1, len(agents)))
+    for first in range(0, stop, length):
+        run, read_from = range(first, min(first + length, stop)), max(0, first - context)
+        around = Frames(*(part[:, agents] for part in trace.frames(read_from, run.stop + context)))
+        block = slice(first - read_from, run.stop - read_from)
+        travel = Travel(*(part[block] for part in _travel(around, scale, own_fps, margin)))
+        level, advance = np.empty((2, *travel.step.shape))
+        for role, who in roles:
+            own = Travel(*(part[:, who] for part in travel))
+            level[:, who], advance[:, who] = _gait(role.blend_space, own, own_fps[who])
+        walked = walked[-1] + np.cumsum(advance, axis=0)
+        yield run, Frames(*(part[block] for part in around)), travel, level, walked
 
 
 def _travel(frames: Frames, scale: NDArray, fps: NDArray, margin: int) -> Travel:

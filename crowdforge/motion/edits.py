@@ -169,7 +169,7 @@ class _Reader:
         )
         if stop - start <= SHORTEST_S:
             raise self.yaml.error((*keys, "until"), f"should be over {SHORTEST_S:g} s after `at`.")
-        delays = play.spread * uniform(header.seed, "spread", play.ids)
+        delays = play.spread * uniform(header.agents.seed[agents], "spread", play.ids)
         for column, (agent, agent_id) in enumerate(zip(agents.tolist(), play.ids, strict=True)):
             role, known = cast.role_of(column), cast.repertoire(column)
             if (clip := as_known(play.clip, known)) not in known:

@@ -10,7 +10,7 @@ from crowdforge.chance import uniform
 Odds = Mapping[str, float]  # names, each with its weight
 
 
-def weighted(seed: int, purpose: str, odds: Odds, ids: NDArray) -> NDArray:
+def weighted(seed: NDArray, purpose: str, odds: Odds, ids: NDArray) -> NDArray:
     """For each id, the place in `odds` of the name that it draws.
 
     Each name runs its own race, so adding one, or raising its weight, changes only those who then draw it.

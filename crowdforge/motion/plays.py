@@ -103,9 +103,12 @@ def _from_states(trace: Trace, cast: Cast) -> Iterator[Call]:
     states = np.concatenate([block.state for _, block in trace.blocks()])
     times = (np.arange(len(states) + 1) - header.handles) / header.fps
     times[0], times[-1] = -LONG, LONG
+    # A loop that is already under way runs by the clock of the agent's own take.
+    began = (header.agents.first_frame - header.start_frame - header.handles) / header.fps
     for number, name in wanted.items():
         agents, rows = np.nonzero(np.diff(number == states.T, prepend=False, append=False))
         agents, start, stop = agents[::2], times[rows[::2]], times[rows[1::2]]
+        start = start + began[agents] * (rows[::2] == 0)
         afresh = np.ones(len(agents), bool)
         afresh[1:] = (np.diff(agents) != 0) | (start[1:] - stop[:-1] >= LAPSE_S)
         for agent, *span in zip(agents[afresh], start[afresh], stop[np.roll(afresh, -1)], strict=True):

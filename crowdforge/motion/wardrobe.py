@@ -1,4 +1,4 @@
-"""Each agent's colours, which depend on its id and the seed alone."""
+"""Each agent's colours, which depend on its id and its seed alone."""
 
 from collections.abc import Iterable
 
@@ -25,19 +25,19 @@ TEAM_COLOURS = "1668d9 e8590c 0c9a74 b5338a b58900 5f3dc4 1aa3c9 7a4a21 6a9a0c e
 SHADE_SPREAD = 0.3
 
 
-def colours(seed: int, ids: NDArray) -> dict[str, NDArray]:
+def colours(seed: NDArray, ids: NDArray) -> dict[str, NDArray]:
     """n × 3 in linear RGB, for each zone."""
     return {zone: from_palette(seed, ids, ids, zone, palette) for zone, palette in PALETTES.items()}
 
 
-def from_palette(seed: int, ids: NDArray, group: NDArray, zone: str, palette: str) -> NDArray:
+def from_palette(seed: NDArray, ids: NDArray, team: NDArray, zone: str, palette: str) -> NDArray:
     codes = (TEAM_COLOURS if palette == TEAMS else palette).split()
     drawn = (uniform(seed, f"{zone} colour", ids) * len(codes)).astype(int)
     shade = 1 - SHADE_SPREAD * uniform(seed, f"{zone} shade", ids)
-    return decoded(codes)[group % len(codes) if palette == TEAMS else drawn] * shade[:, None]
+    return decoded(codes)[team % len(codes) if palette == TEAMS else drawn] * shade[:, None]
 
 
-def from_odds(seed: int, ids: NDArray, zone: str, odds: Odds) -> NDArray:
+def from_odds(seed: NDArray, ids: NDArray, zone: str, odds: Odds) -> NDArray:
     """An artist's colours, which are kept exactly."""
     return decoded(odds)[weighted(seed, f"{zone} colour", odds, ids)]
 

@@ -1,8 +1,9 @@
 """Groups from an earlier trace. They replay exactly, and the new crowd has to keep clear of them."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from itertools import chain, count
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +14,9 @@ from crowdforge.engine.tables import ABSENT, LOCKED
 from crowdforge.errors import suggest
 from crowdforge.scene.loading import Scene
 from crowdforge.staging.site import Site
-from crowdforge.trace import Agents, Events, Frames, Trace, open_trace
+from crowdforge.trace import Agents, Events, Frames, Header, Trace, open_trace
+from crowdforge.trace.extended import ExtendedTrace
+from crowdforge.trace.records import Trimmed
 
 
 class LockedTake:
@@ -34,7 +37,12 @@ class LockedTake:
             last = header.start_frame + header.frame_count - 1
             message = f"the trace has only frames {header.start_frame} to {last}. Shorten the shot to those."
             raise scene.error(("locked",), message)
-        self.brains, self.states = header.brains, header.states
+        self.states = header.states
+        before = header.trimmed.before + self._offset
+        after = header.trimmed.after + header.frame_count - self._offset - scene.frame_count
+        self.trimmed = (
+            Trimmed(before, after, len(self._chosen)) if len(self._chosen) and before + after else Trimmed()
+        )
         self._on_same_set = header.set.sha256 == site.set.sha256
 
     def notes(self) -> Iterator[str]:
@@ -48,14 +56,46 @@ class LockedTake:
         names = np.array(self._trace.header.groups)[agents.group]
         return agents._replace(group=np.array([first_group + self.groups.index(name) for name in names], int))
 
+    def teams(self, groups: tuple[str, ...]) -> NDArray:
+        """For the new groups. One that is redone keeps its colour, and the others take unused ones."""
+        header = self._trace.header
+        known = {
+            header.groups[group]: team
+            for group, team in zip(header.agents.group, header.agents.team, strict=True)
+        }
+        unused = (team for team in count() if team not in known.values())
+        return np.array([known[name] if name in known else next(unused) for name in groups], int)
+
+    def brains(self, new: Mapping[str, str]) -> dict[str, str]:
+        """Names and hashes, in the locked take's order. One whose name a different brain has is renamed."""
+        old, brains = self._trace.header.brains, {}
+        for name, sha in old.items():
+            others = (f"{name} (locked{end})" for end in chain([""], (f" {n}" for n in count(2))))
+            unused = (other for other in others if other not in old and new.get(other, sha) == sha)
+            brains[name if new.get(name, sha) == sha else next(unused)] = sha
+        return brains
+
     def records(self) -> NDArray:
         rows = blank_records(len(self._chosen))
         rows["radius"] = self._trace.header.agents.radius[self._chosen]
         return rows
 
-    def frames(self, start: int, stop: int) -> Frames:
-        """By the new trace's indices, and from its origin."""
-        return self._read(start + self._offset, stop + self._offset)
+    def frames(self, start: int, stop: int, new: Header) -> Frames:
+        """By the new trace's indices, which may lie outside it, and with its origin, brains and states."""
+        offset = self._trace.header.trimmed.before + self._offset
+        frames = self._read(ExtendedTrace(self._trace), start + offset, stop + offset)
+        brains = np.array([list(new.brains).index(name) for name in self.brains(new.brains)], "u1")
+        states = np.array([new.states.index(name) for name in self.states], "u1")
+        return frames._replace(brain=brains[frames.brain], state=states[frames.state])
+
+    def trimmed_frames(self, new: Header, length: int) -> Iterator[Frames]:
+        """Those that lie outside the new trace, in runs of at most `length`."""
+        for start, stop in (
+            (-self.trimmed.before, 0),
+            (new.frame_count, new.frame_count + self.trimmed.after),
+        ):
+            for first in range(start, stop, length):
+                yield self.frames(first, min(first + length, stop), new)
 
     def events(self, first_index: int) -> Events:
         events, header, spec = self._trace.events(), self._trace.header, self._scene.spec
@@ -70,7 +110,7 @@ class LockedTake:
         header = self._trace.header
         index = time * header.fps + self._offset + self._scene.spec.handles
         first = int(np.clip(index, 0, header.frame_count - 1))
-        frames, share = self._read(first, first + 2), np.clip(index - first, 0, 1)
+        frames, share = self._read(self._trace, first, first + 2), np.clip(index - first, 0, 1)
         position, velocity = (v[0] + (v[-1] - v[0]) * share for v in (frames.position, frames.velocity))
         return position, velocity * (index >= 0), frames.active[0] | frames.active[-1]
 
@@ -84,8 +124,8 @@ class LockedTake:
         run.write("velocity", rows, velocity[:, :2])
         return run.steps_taken + 1
 
-    def _read(self, start: int, stop: int) -> Frames:
-        frames = Frames(*(column[:, self._chosen] for column in self._trace.frames(start, stop)))
+    def _read(self, trace: Trace, start: int, stop: int) -> Frames:
+        frames = Frames(*(column[:, self._chosen] for column in trace.frames(start, stop)))
         return frames._replace(position=frames.position + self._shift)
 
 

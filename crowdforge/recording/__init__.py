@@ -1,7 +1,7 @@
 """Record a run as a trace. Frames are interpolated between steps, so the frame rate changes no motion."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -60,26 +60,20 @@ def record(
             block = Frames(*columns)
             first, end = writer.frames_written, writer.frames_written + len(some)
             if locked:
-                old = locked.frames(first, end)
-                old = old._replace(
-                    brain=_renumbered(old.brain, locked.brains, header.brains),
-                    state=_renumbered(old.state, locked.states, header.states),
-                )
+                old = locked.frames(first, end, header)
                 block = Frames(*(np.concatenate(pair, axis=1) for pair in zip(block, old, strict=True)))
             times = first_time + np.arange(first, end) / scene.fps
             writer.add_frames(block, prop_frames(stage, times, head_start, items))
             if progress:
                 progress(end, scene.frame_count)
+        for old in locked.trimmed_frames(header, block_length) if locked else ():
+            writer.add_trimmed(old)
         events = chronicle.events(run)
         every = Events(
             *map(np.concatenate, zip(events, *([locked.events(count)] if locked else []), strict=True))
         )
         writer.add_events(Events(*(column[np.argsort(every.time, kind="stable")] for column in every)))
     return events
-
-
-def _renumbered(numbers: NDArray, old_names: Iterable[str], new_names: Iterable[str]) -> NDArray:
-    return np.array([list(new_names).index(name) for name in old_names])[numbers]
 
 
 def _frames(run: Run, count: int) -> Iterator[tuple[NDArray, ...]]:

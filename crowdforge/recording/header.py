@@ -61,12 +61,13 @@ def header_of(model: Model, starts: Starts, brain_hashes: Mapping[str, str]) -> 
 
 def with_locked(header: Header, locked: LockedTake) -> Header:
     old = locked.agents(first_group=len(header.groups))
+    new = header.agents._replace(team=locked.teams(header.groups)[header.agents.group])
     return replace(
         header,
-        agents=Agents(*map(np.concatenate, zip(header.agents, old, strict=True))),
+        agents=Agents(*map(np.concatenate, zip(new, old, strict=True))),
         groups=(*header.groups, *locked.groups),
         bodies=(*header.bodies, *locked.bodies),
         states=tuple(dict.fromkeys((*header.states, *locked.states))),
-        brains=header.brains
-        | {name: sha for name, sha in locked.brains.items() if name not in header.brains},
+        brains=header.brains | locked.brains(header.brains),
+        trimmed=locked.trimmed,
     )

@@ -22,6 +22,7 @@ from crowdforge.trace.records import (
     PropFrames,
     Props,
     SetGeometry,
+    Trimmed,
 )
 
 # About 30 MB of frames.
@@ -36,14 +37,18 @@ class Trace:
         self._props = [file["props"][name] for name in PropFrames._fields]
         self._events = [file["events"][name] for name in Events._fields]
         soundness.check_header(self.header)
-        for group, names, count in (
-            ("frames", Frames._fields, len(self.header.agents.id)),
-            ("props", PropFrames._fields, len(self.header.props.name)),
+        before, after, locked = self.header.trimmed
+        trimmed = Frames._fields if locked else ()
+        self._trimmed = [file["trimmed"][name] for name in trimmed]
+        for group, names, size in (
+            ("frames", Frames._fields, (self.header.frame_count, len(self.header.agents.id))),
+            ("props", PropFrames._fields, (self.header.frame_count, len(self.header.props.name))),
+            ("trimmed", trimmed, (before + after, locked)),
         ):
             for name in names:
                 rest, kind = FRAME_LAYOUT[name]
                 kinds = {"f4": "f", "?": "b", "u1": "iu"}[kind]
-                shape = (self.header.frame_count, count, *rest)
+                shape = (*size, *rest)
                 soundness.check_layout(f"{group}/{name}", file[group][name], shape, kinds)
 
     @property
@@ -55,6 +60,13 @@ class Trace:
         """The frames with indices from `start` up to `stop`."""
         with _blaming(self.path):
             frames = Frames(*(dataset[start:stop] for dataset in self._frames.values()))
+            soundness.check_frames(frames, self.header)
+        return frames
+
+    def trimmed_frames(self, start: int, stop: int) -> Frames:
+        """Rows of the locked agents' frames outside this take: those before it, then those after it."""
+        with _blaming(self.path):
+            frames = Frames(*(dataset[start:stop] for dataset in self._trimmed))
             soundness.check_frames(frames, self.header)
         return frames
 
@@ -155,7 +167,7 @@ def _read_header(file: h5py.File) -> Header:
     return Header(
         fps=float(file.attrs["fps"]),
         frame_count=len(file["frames/position"]),
-        agents=Agents(*(file["agents"][name][:] for name in Agents._fields)),
+        agents=Agents(**{name: file["agents"][name][:] for name in Agents._fields if name in file["agents"]}),
         groups=texts("groups/name"),
         bodies=texts("groups/body") if "groups/body" in file else (),
         brains=dict(zip(texts("brains/name"), texts("brains/sha256"), strict=True)),
@@ -177,4 +189,5 @@ def _read_header(file: h5py.File) -> Header:
         handles=int(file.attrs["handles"]),
         seed=int(file.attrs["seed"]),
         scene=file["scene"].asstr()[()],
+        trimmed=Trimmed(*map(int, file["trimmed"].attrs["size"])) if "trimmed" in file else Trimmed(),
     )

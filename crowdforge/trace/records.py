@@ -28,6 +28,18 @@ class Agents(NamedTuple):
     radius: NDArray  # N
     height: NDArray  # N
     has_goal: NDArray  # N, false for those who hold their position
+    # A locked agent brings these from the take that made it. With none given, they are this take's.
+    seed: NDArray = np.zeros(0, int)  # N, of its look and its steps
+    team: NDArray = np.zeros(0, int)  # N, picks the colour of a model that shows its side
+    first_frame: NDArray = np.zeros(0, int)  # N, the number of the frame at which its clock reads 0
+
+
+class Trimmed(NamedTuple):
+    """How many frames the locked take had before and after this one. They are kept for the last `agents`."""
+
+    before: int = 0
+    after: int = 0
+    agents: int = 0
 
 
 class Frames(NamedTuple):
@@ -96,12 +108,24 @@ class Header:
     seed: int = 1
     scene: str = "{}"  # the resolved scene, as JSON
     bodies: tuple[str, ...] = ()  # each group's, by the engine's name; with none given, all are pedestrians
+    trimmed: Trimmed = field(default_factory=Trimmed)
 
     def __post_init__(self) -> None:
+        unset = {
+            name: usual for name, usual in self.agent_defaults.items() if not len(getattr(self.agents, name))
+        }
+        object.__setattr__(self, "agents", self.agents._replace(**unset))
         if not self.bodies:
             object.__setattr__(self, "bodies", (PEDESTRIAN,) * len(self.groups))
         if len(self.bodies) != len(self.groups):
             raise ValueError(f"there are {len(self.bodies)} bodies for {len(self.groups)} groups")
+
+    @property
+    def agent_defaults(self) -> dict[str, NDArray]:
+        """The optional fields of `Agents`, as they are when nobody is locked."""
+        each = np.ones(len(self.agents.id), int)
+        first_frame = self.start_frame + self.handles
+        return {"seed": each * self.seed, "team": self.agents.group, "first_frame": each * first_frame}
 
     @property
     def afloat(self) -> bool:

@@ -30,6 +30,13 @@ def check_header(header: Header) -> None:
     _numbers("agents/radius", agents.radius, each, low=1 / LARGEST)
     _numbers("agents/height", agents.height, each, low=1 / LARGEST)
     check_layout("agents/has_goal", agents.has_goal, each, "b")
+    _indices("agents/seed", agents.seed, each, 2**63)
+    _indices("agents/team", agents.team, each, 2**31)
+    before, after, locked = header.trimmed
+    _indices("trimmed", (before, after), (2,), MAX_FRAMES)
+    _indices("trimmed", locked, (), len(agents.id) + 1, low=int(before + after > 0))
+    first, end = header.start_frame - before, header.start_frame + header.frame_count + after
+    _indices("agents/first_frame", agents.first_frame, each, end, low=first)
     for name, (vertices, faces) in (("floor", ground.floor), ("scenery", ground.scenery)):
         _numbers(f"set/{name}/vertices", vertices, (len(vertices), 3))
         _indices(f"set/{name}/faces", faces, (len(faces), 3), len(vertices))

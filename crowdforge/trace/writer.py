@@ -34,6 +34,11 @@ class TraceWriter:
         _write_header(file, header)
         self._frames = _allocate(file, "frames", Frames._fields, header.frame_count, len(header.agents.id))
         self._props = _allocate(file, "props", PropFrames._fields, header.frame_count, len(header.props.name))
+        self._trimmed, self._trimmed_written = [], 0
+        if header.trimmed.agents:
+            before, after, locked = header.trimmed
+            self._trimmed = _allocate(file, "trimmed", Frames._fields, before + after, locked)
+            file["trimmed"].attrs["size"] = header.trimmed
         self._events = [
             file.create_dataset(f"events/{name}", (0,), kind, maxshape=(None,), chunks=(1024,))
             for name, kind in EVENT_TYPES.items()
@@ -55,6 +60,13 @@ class TraceWriter:
             dataset[span] = stored
         self.frames_written = span.stop
         self._disk.raise_failure()
+
+    def add_trimmed(self, frames: Frames) -> None:
+        """The locked agents' frames outside this take, in order."""
+        span = slice(self._trimmed_written, self._trimmed_written + len(frames.position))
+        for dataset, values in zip(self._trimmed, frames, strict=True):
+            dataset[span] = values
+        self._trimmed_written = span.stop
 
     def add_events(self, events: Events) -> None:
         for dataset, values in zip(self._events, events, strict=True):
@@ -135,10 +147,10 @@ def _write_header(file: h5py.File, header: Header) -> None:
         file[name] = np.array(list(values), TEXT)
     file["props/size"] = np.asarray(header.props.size, "f4")
     file["props/colour"] = np.asarray(header.props.colour, "f4").reshape(-1, 3)
-    for (name, values), kind in zip(
-        header.agents._asdict().items(), ("i4", "i4", "f4", "f4", "?"), strict=True
-    ):
-        file[f"agents/{name}"] = np.asarray(values, kind)
+    kinds, defaults = ("i4", "i4", "f4", "f4", "?", "i8", "i4", "i8"), header.agent_defaults
+    for (name, values), kind in zip(header.agents._asdict().items(), kinds, strict=True):
+        if name not in defaults or not np.array_equal(values, defaults[name]):
+            file[f"agents/{name}"] = np.asarray(values, kind)
     for name, mesh in (("floor", header.set.floor), ("scenery", header.set.scenery)):
         file[f"set/{name}/vertices"] = np.asarray(mesh.vertices, "f4").reshape(-1, 3)
         file[f"set/{name}/faces"] = np.asarray(mesh.faces, "i4").reshape(-1, 3)

@@ -1,8 +1,12 @@
+import h5py
 import numpy as np
 import pytest
-from shots import CROSSING, ROOM, shoot
+from scripted import skirmish
+from shots import CROSSING, ROOM, shoot, write_charger
 
 from crowdforge import CrowdforgeError
+from crowdforge.exporters.opening import open_shot
+from crowdforge.motion.cues import Cues
 
 REDO = "groups: {westbound: {count: 30, spawn: east, goal: west, speed: 1.1}}\nlocked: take1.h5"
 
@@ -38,3 +42,74 @@ def test_one_group_is_redone_and_the_other_is_untouched(tmp_path, approved):
 def test_a_take_that_does_not_fit_is_refused(tmp_path, approved, options, expected):
     with pytest.raises(CrowdforgeError, match=expected):
         shoot(tmp_path, ROOM, REDO, **options)
+
+
+def performance(path, groups, frames, clips):
+    """All that is seen of these groups in these frames."""
+    with open_shot(path, groups=groups, frames=frames, heroes=3, clips=clips) as shot:
+        cast, (block,) = shot.cast, shot.blocks()
+        names = [
+            [cast.role_of(agent).name, *(cast.props[p].name for p in held if p >= 0)]
+            for agent, held in enumerate(cast.held)
+        ]
+        numbers = {
+            **cast.colours,
+            **{name: getattr(block.cues, name) for name in Cues._fields if name != "weights"},
+            "position": block.frames.position + shot.header.origin,
+            "take": cast.take,
+            "poses": np.concatenate(
+                [np.concatenate(hero.pose, axis=2) for hero in shot.baked_heroes()], axis=1
+            ),
+        }
+        return names, numbers
+
+
+def assert_same_performance(old, new, groups, frames, clips=None):
+    (names, numbers), (new_names, new_numbers) = (
+        performance(path, groups, frames, clips) for path in (old, new)
+    )
+    assert new_names == names
+    for name, values in numbers.items():
+        np.testing.assert_allclose(new_numbers[name], values, atol=1e-5, err_msg=name)
+
+
+def later_take(folder, number, timing, **options):
+    """Adds the group `late<number>` to the take before it."""
+    scene = f"groups: {{late{number}: {{count: 3, spawn: middle, goal: west}}}}\nlocked: take{number - 1}.h5"
+    room = ROOM.replace("duration: 30", timing)
+    return shoot(folder, room, scene, output=f"take{number}.h5", seed=number, **options)
+
+
+def test_looks_and_steps_outlast_other_seeds_frames_and_handles(tmp_path, approved):
+    clips = tmp_path / "cast.yaml"
+    clips.write_text("groups: {westbound: {characters: [pedestrian, robot], right_hand: [sword, none]}}")
+    second = later_take(tmp_path, 2, "frames: [41, 120]\nhandles: 5")
+    third = later_take(tmp_path, 3, "frames: [70, 90]\nhandles: 2")
+    assert_same_performance(approved.path, second.path, ["eastbound", "westbound"], (36, 125), clips)
+    assert_same_performance(approved.path, third.path, ["eastbound", "westbound"], (68, 92), clips)
+    assert_same_performance(second.path, third.path, ["late2"], (68, 92))
+    with h5py.File(third.path) as file:
+        seeds = dict(zip(third.group, file["agents/seed"][:], strict=True))
+    assert seeds == {"eastbound": 1, "westbound": 1, "late2": 2, "late3": 3}
+
+
+def test_actions_under_way_go_on_in_a_take_that_starts_later(tmp_path):
+    first = skirmish(tmp_path / "take1.h5", fps=10)
+    second = later_take(tmp_path, 2, "frames: [5, 40]")
+    assert_same_performance(first, second.path, ["red", "blue"], (5, 40))
+
+
+def test_a_locked_brain_is_told_from_a_new_one_of_its_name(tmp_path, approved):
+    write_charger(tmp_path / "walker.json")
+    second = later_take(tmp_path, 2, "duration: 1", brains=tmp_path)
+    third = later_take(tmp_path, 3, "duration: 1")
+
+    def hashes(take):
+        with h5py.File(take.path) as file:
+            by_name = dict(zip(*(file["brains"][name].asstr() for name in ("name", "sha256")), strict=True))
+        return {group: by_name[brain] for group, brain in zip(take.group, take.brain[0], strict=True)}
+
+    walker, charger = hashes(approved)["eastbound"], hashes(second)["late2"]
+    assert walker != charger
+    assert set(second.brain.ravel()) == {"walker", "walker (locked)"}
+    assert hashes(third) == {"eastbound": walker, "westbound": walker, "late2": charger, "late3": walker}

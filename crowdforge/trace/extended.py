@@ -1,0 +1,49 @@
+"""A trace with the frames that its locked agents had before and after it. Their steps depend on those."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from crowdforge.trace.reader import Trace
+from crowdforge.trace.records import Events, Frames
+
+
+class ExtendedTrace(Trace):
+    """Times stay as they are. Indices grow by `Trimmed.before`, and others are absent in the added frames."""
+
+    def __init__(self, trace: Trace) -> None:
+        header, trimmed = trace.header, trace.header.trimmed
+        self.path, self._trace = trace.path, trace
+        self.header = replace(
+            header,
+            frame_count=trimmed.before + header.frame_count + trimmed.after,
+            start_frame=header.start_frame - trimmed.before,
+            handles=header.handles + trimmed.before,
+        )
+
+    def frames(self, start: int = 0, stop: int | None = None) -> Frames:
+        start, stop, _ = slice(start, stop).indices(self.header.frame_count)
+        before, count = self._trace.header.trimmed.before, self._trace.header.frame_count
+        runs = []
+        if start < before:
+            runs.append(self._added(start, min(stop, before), 0))
+        if start < before + count and stop > before:
+            runs.append(self._trace.frames(max(start - before, 0), stop - before))
+        if stop > before + count:
+            runs.append(self._added(max(start - count, before), stop - count, count - 1))
+        return runs[0] if len(runs) == 1 else Frames(*map(np.concatenate, zip(*runs, strict=True)))
+
+    def events(self) -> Events:
+        return self._trace.events()
+
+    def _added(self, start: int, stop: int, nearest: int) -> Frames:
+        """Rows of the trimmed frames. All others stay as they are in the trace's `nearest` frame."""
+        held, recorded = (trace.frames(nearest, nearest + 1) for trace in (self._trace, self._trace.unedited))
+        frames = Frames(*(np.repeat(part, stop - start, axis=0) for part in held))
+        frames.active[:] = False
+        # The path of one whom an edit has moved no longer meets these frames.
+        count = self._trace.header.trimmed.agents
+        meets = np.isclose(held.position, recorded.position, rtol=0, atol=1e-4).all(axis=2)[0, -count:]
+        for part, trimmed in zip(frames, self._trace.unedited.trimmed_frames(start, stop), strict=True):
+            part[:, -count:][:, meets] = trimmed[:, meets]
+        return frames
