@@ -6,10 +6,7 @@ import sys
 import pytest
 
 NAMED = os.environ.get("CROWDFORGE_BLENDER")
-# In CI these tests run whatever is set, and so fail without a Blender.
-needs_blender = pytest.mark.skipif(
-    not NAMED and os.environ.get("CI") != "true", reason="CROWDFORGE_BLENDER does not name a Blender"
-)
+needs_blender = pytest.mark.blender
 
 
 def stand_in(path, body, version="Blender 4.5.0"):

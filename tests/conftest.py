@@ -1,4 +1,13 @@
+import os
+
 import pytest
+from blenders import NAMED
+
+
+def pytest_runtest_setup(item):
+    # In CI these tests run whatever is set, and so fail without a Blender.
+    if item.get_closest_marker("blender") and not NAMED and os.environ.get("CI") != "true":
+        pytest.skip("CROWDFORGE_BLENDER does not name a Blender")
 
 
 @pytest.fixture(autouse=True)

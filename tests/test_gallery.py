@@ -15,13 +15,7 @@ def evaluate(name, episodes=60):
 
 
 @pytest.mark.parametrize(
-    "name",
-    [
-        "obstacles",
-        "road-crossing",
-        "school",
-        *(pytest.param(name, marks=pytest.mark.slow) for name in ("maze", "keep-side", "rotating-bar")),
-    ],
+    "name", ["obstacles", "road-crossing", "school", "maze", "keep-side", "rotating-bar"]
 )
 def test_the_evolved_brain_does_what_heading_for_the_goal_does_not(name):
     result = evaluate(name)
@@ -37,13 +31,12 @@ def test_seeing_the_clowns_spares_three_in_four_of_those_they_would_catch():
     assert result.measures["caught"] < result.controls["blind"].measures["caught"] / 4
 
 
-@pytest.mark.slow
 def test_the_searcher_finds_as_much_as_a_scripted_random_walk():
     result = evaluate("search", 400)
     assert result.measures["collect"] >= result.controls["random_walk"].measures["collect"] > 3
 
 
-@pytest.mark.parametrize("name", ["food", pytest.param("food-known", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("name", ["food", "food-known"])
 def test_foragers_need_their_calls_and_travel_together(name):
     result = evaluate(name)
     assert result.measures["collect"] > max(3, 2 * result.controls["muted"].measures["collect"])

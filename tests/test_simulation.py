@@ -195,7 +195,7 @@ FLOORS = "arrived>=0.98 off_floor<=0 through_wall<=0 sunk<=0.003"
     [
         ("square", f"{FLAT} touching<=0.02"),
         ("building", FLAT),
-        pytest.param("streets", FLAT, marks=pytest.mark.slow),
+        ("streets", FLAT),
         ("deck", FLOORS),
     ],
 )

@@ -107,9 +107,9 @@ def run_tool(name, *arguments):
 @pytest.mark.parametrize(
     ("run", "flow", "speed"),
     [
-        pytest.param("uo-100-180-180", 2.40, 1.19, marks=pytest.mark.slow),
-        pytest.param("uo-180-180-180", 2.87, 0.99, marks=pytest.mark.slow),
-        pytest.param("uo-180-180-120", 2.37, 0.65, marks=pytest.mark.slow),
+        ("uo-100-180-180", 2.40, 1.19),
+        ("uo-180-180-180", 2.87, 0.99),
+        ("uo-180-180-120", 2.37, 0.65),
         ("uo-180-180-070", 1.64, 0.34),
     ],
 )

@@ -206,6 +206,7 @@ class Paths:
         moved[:, -1] |= moved.sum(axis=1) == 1
         width = PATH_WIDTH_M * self._shot.space.units_per_metre
         prim = define(root, "Paths", "BasisCurves")
+        attribute(prim, "purpose", Types.Token, "guide", uniform=True)  # which renderers leave out
         attribute(prim, "type", Types.Token, "linear", uniform=True)
         attribute(prim, "curveVertexCounts", Types.IntArray, moved.sum(axis=1))
         points(prim, self._vertices[moved], width / 2)

@@ -76,7 +76,6 @@ def test_a_control_can_put_a_chaser_on_the_route_field(tmp_path):
     assert (result.success, result.controls["routed"].success) == (0, 1)
 
 
-@pytest.mark.slow
 def test_planning_beats_wandering_in_the_building():
     """On few starts and a short search. docs/pursuit.md has the full figures."""
     scene = crowdforge.new("mine", scene="pursuit")
@@ -93,7 +92,6 @@ def test_planning_beats_wandering_in_the_building():
     assert planning["through_walls"] == prey_wanders["through_walls"] == both_wander["through_walls"] == 0
 
 
-@pytest.mark.slow
 def test_the_bundled_chase_reaches_its_figures():
     result = crowdforge.evaluate("pursuit", episodes=100)
     prey_wanders, both_wander = (result.controls[name].measures for name in ("prey_wanders", "both_wander"))

@@ -57,6 +57,7 @@ def import_crowd(path: str, *, paths: bool = False) -> Crowd:
         set_frame_range=False,
         create_collection=True,
         import_curves=paths,
+        import_guide=paths,
         import_cameras=False,  # the shot's is keyed instead, so that it can be edited
         import_visible_only=False,
         merge_parent_xform=False,
@@ -156,7 +157,8 @@ def _dress_heroes(crowd: Crowd) -> None:
     """A hero's colours become properties of its body, where an artist can change them."""
     for hero in crowd.part("Heroes").children:
         name = _prim_name(hero)
-        parts = {_prim_name(child): child for child in hero.children}
+        # From Blender 5.2 the body is under its skeleton.
+        parts = {_prim_name(child): child for child in hero.children_recursive}
         body, skeleton = parts["Body"], parts["Skeleton"]
         body.name, skeleton.name = f"{name}_body", f"{name}_skeleton"
         skeleton.data.display_type = "STICK"

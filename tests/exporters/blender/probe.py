@@ -23,7 +23,7 @@ def main(scenes, addon, imports, refused, times):
         bpy.ops.wm.read_factory_settings(use_empty=True)
         bpy.ops.preferences.addon_enable(module="crowdforge_blender")
         for path in paths:
-            bpy.ops.import_scene.crowdforge(filepath=path)
+            bpy.ops.import_scene.crowdforge(filepath=path, paths="with paths" in path)
         yield observe(times)
 
     for path in refused:
@@ -45,6 +45,11 @@ def observe(times):
         "streams": sorted({cache.filepath for cache in bpy.data.cache_files}),
         "images": [[*image.size] for image in bpy.data.images if image.source == "FILE"],
         "origin": list(bpy.data.objects["Crowd"].get("origin", (0, 0, 0))),
+        "curves": [
+            [len(thing.data.curves), thing.visible_get(), not thing.hide_render]
+            for thing in bpy.data.objects
+            if thing.type == "CURVES"
+        ],
         "addon": sys.modules["crowdforge_blender"].__file__,
         "times": [moment(first + time) for time in times],
     }
@@ -65,7 +70,7 @@ def moment(time):
         elif instance.is_instance and instance.object.type == "MESH":
             seen["count"] += 1
             if instance.parent.name == "Agents":
-                index = instance.persistent_id[1]
+                index = len(seen["agents"])  # they come in the order of the points
                 seen["agents"][values["agent_id"].data[index].value] = figure(
                     instance.matrix_world, instance.object, values["colour_top"].data[index].color
                 )

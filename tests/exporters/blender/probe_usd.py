@@ -18,11 +18,10 @@ def main(files, frames):
             graph = bpy.context.evaluated_depsgraph_get()
             geometry = bpy.data.objects["Agents"].evaluated_get(graph).evaluated_geometry()
             values = geometry.instances_pointcloud().attributes
+            points = zip(values["agent_id"].data, values["colour_top"].data, strict=True)
             for each in graph.object_instances:
                 if each.is_instance and each.object.type == "MESH" and each.parent.name == "Agents":
-                    agent, top = (
-                        values[name].data[each.persistent_id[1]] for name in ("agent_id", "colour_top")
-                    )
+                    agent, top = next(points)
                     seen[agent.value].append(figure(each.matrix_world, each.object, top.color))
             for thing in graph.objects:
                 if thing.name.endswith("_body"):

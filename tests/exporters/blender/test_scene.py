@@ -101,6 +101,7 @@ def seen(folder):
         name: [exported(name, f"{name}.usd", up=name[0], units=name[2:])] for name in CASES if " " in name
     }
     imports["twice"] = imports["z m"] + imports["y cm"]
+    imports["with paths"] = [exported("with paths", "with paths.usd")]
     imports["only heroes"] = [exported("only heroes", "heroes.usd", heroes=8)]
     imports["one frame"] = [exported("one frame", "one.usda", frames=(21, 21))]
     imports["skirmish"] = [
@@ -233,6 +234,11 @@ def test_a_set_at_survey_coordinates_is_brought_near_and_records_its_place(seen)
 
 def test_imports_ran_the_installed_addon(seen, folder):
     assert Path(seen["z m"]["addon"]).is_relative_to(folder)
+
+
+def test_paths_come_only_when_asked_for_and_show_in_the_viewport_but_not_in_a_render(seen):
+    assert seen["blend"]["curves"] == seen["z m"]["curves"] == []
+    assert seen["with paths"]["curves"] == [[len(IDS), True, False]]
 
 
 def test_a_second_crowd_joins_the_first(seen):

@@ -194,6 +194,11 @@ def test_cues_and_paths_list_the_instancers_agents_and_then_the_heroes(busy_trac
     assert value(stage, "/Crowd/Paths.points")[-counts[-1] :] == pytest.approx(L_SHAPE[0], abs=1e-5)
 
 
+def test_paths_are_guides_which_renderers_leave_out(busy_trace, exported):
+    stage = exported(busy_trace, frames=(1, 2))
+    assert UsdGeom.Imageable(stage.GetPrimAtPath("/Crowd/Paths")).ComputePurpose() == "guide"
+
+
 def test_the_paths_of_a_huge_shot_are_thinned_but_keep_their_ends(tmp_path, exported, monkeypatch):
     monkeypatch.setattr(crowd, "PATH_VERTICES", 30)
     points = value(exported(trace_of(tmp_path / "t.h5", [L_SHAPE])), "/Crowd/Paths.points")
