@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from crowdforge.api.notes import shot_notes
 from crowdforge.casting import (
     brain_folder,
     brain_names,
     check_bodies,
     find_brain,
-    idle_parts,
     is_untrained,
     recipe_wiring,
     wirings_of,
@@ -28,11 +28,10 @@ from crowdforge.lineage import outdated
 from crowdforge.planners.locked import open_locked
 from crowdforge.planners.tally import check_outcomes
 from crowdforge.recording.header import area_outlines, set_geometry
+from crowdforge.recording.shot import shot_starts
 from crowdforge.scene.loading import Scene, load_scene
 from crowdforge.staging.site import Site, load_site
 from crowdforge.staging.stage import Stage, build_stage
-from crowdforge.staging.starts import place_agents
-from crowdforge.staging.warnings import warnings
 from crowdforge.trace import Mesh, check_length
 from crowdforge.training.controls import check_task
 from crowdforge.training.course import home_of
@@ -93,7 +92,7 @@ def check(
     try:
         stage = build_stage(loaded, site)
         with open_locked(stage) as locked:
-            starts = place_agents(stage)
+            starts = shot_starts(stage, locked)
     except CrowdforgeError:
         # The picture is most needed when an area is in the wrong place.
         if output is not None:
@@ -107,12 +106,7 @@ def check(
         plans = {name: (at.position, _paths(stage, name, at)) for name, at in members.items()}
         _draw(Path(output), stage, plans)
     groups = {name: CheckedGroup(len(at.patch), _walk(stage, name, at)) for name, at in members.items()}
-    notes = [
-        *warnings(stage, starts),
-        *idle_parts(loaded, in_use),
-        *(locked.notes() if locked else ()),
-        *outdated(loaded, found),
-    ]
+    notes = shot_notes(stage, starts, found, in_use, locked)
     return Checked(loaded.frame_count, stage.set.floor_m2, groups, paths, notes, stage.set.objects)
 
 

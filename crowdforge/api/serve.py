@@ -195,16 +195,21 @@ def serve(
     device: str = "auto",
     threads: int | None = None,
     ready: Callable[[int], None] | None = None,
+    note: Callable[[str], None] | None = None,
 ) -> None:
     """Serve a scene on 127.0.0.1 until its shot ends or Ctrl-C, and then write its trace to any `output`.
 
     `ready(port)` is called once clients can connect. Port 0 takes any that is free.
+    `note(text)` is called before that, with each of the notes that `check` gives.
     """
     if not 0 <= port <= 65_535:
         raise CrowdforgeError(f"--port should be from 0 to 65535, not {port}.")
     loaded = load_scene(scene, agents=agents, duration=duration, seed=seed, plugins=plugins)
     path = None if output is None else trace_path(output, loaded)
     shot = Stepper(loaded, brains, device, threads)
+    if note:
+        for text in shot.notes:
+            note(text)
     with suppress(KeyboardInterrupt):
         asyncio.run(Server(shot, realtime).run(port, ready))
     if path:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from crowdforge.api.notes import shot_notes
 from crowdforge.api.outputs import trace_path
 from crowdforge.casting import (
     cast_of,
@@ -25,7 +26,6 @@ from crowdforge.recording import Progress, record
 from crowdforge.recording.shot import shot_model, start_shot
 from crowdforge.scene.loading import Scene, load_scene
 from crowdforge.staging.stage import build_stage
-from crowdforge.staging.warnings import warnings
 from crowdforge.trace import check_length, check_room
 
 
@@ -87,7 +87,7 @@ def simulate(
         blocked=int((run.read("entered")[: len(due)][due] == NONE).sum()),
         outcomes=tally.reached(),
         brains=paths_of(found),
-        notes=[*warnings(stage, starts), *outdated(loaded, found)],
+        notes=shot_notes(stage, starts, found, wirings_of(found), locked),
     )
 
 

@@ -9,8 +9,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from crowdforge.api.notes import shot_notes
 from crowdforge.api.outputs import trace_path
-from crowdforge.casting import cast_of, find_brains, hashes_of
+from crowdforge.casting import cast_of, find_brains, hashes_of, wirings_of
 from crowdforge.engine.device import start as start_device
 from crowdforge.engine.tables import ABSENT
 from crowdforge.errors import CrowdforgeError
@@ -63,6 +64,11 @@ class Stepper:
         self._orders = Orders(self._script)
         self._numbers = {each: number for number, each in enumerate(self._starts.id.tolist())}
         self._last_tick = math.ceil((scene.spec.preroll + scene.duration) / scene.spec.step - ON_STEP)
+
+    @property
+    def notes(self) -> list[str]:
+        """What is allowed, but is probably not meant."""
+        return shot_notes(self._stage, self._starts, self._brains, wirings_of(self._brains))
 
     @property
     def points(self) -> NDArray:

@@ -33,6 +33,12 @@ from crowdforge.commands.options import (
 @threads_option
 def serve_command(scene: str, output: Path | None, **options: Any) -> None:
     """Let programs on this machine step a scene and give orders, in lines of JSON."""
-    crowdforge.serve(scene, output, ready=lambda port: click.echo(f"Serving on 127.0.0.1:{port}"), **options)
+    crowdforge.serve(
+        scene,
+        output,
+        ready=lambda port: click.echo(f"Serving on 127.0.0.1:{port}"),
+        note=lambda text: click.echo(f"Note: {text}", err=True),
+        **options,
+    )
     if output:
         click.echo(f"Wrote {output}.")

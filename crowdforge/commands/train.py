@@ -86,12 +86,10 @@ def evaluate_command(scene: str, as_json: bool, **options: Any) -> None:
     for name, path in result.brains.items():
         click.echo(f"Brain {name}: {path}")
     click.echo(f"Means over {counted(result.episodes, 'episode')}:")
-    columns: dict[str, Any] = {"trained": result, **result.controls}
-    rows = [["", *columns], ["success", *(f"{each.success:.1%}" for each in columns.values())]]
+    columns: list[Any] = [result, *result.controls.values()]
+    rows = [["", "trained", *result.controls], ["success", *(f"{each.success:.1%}" for each in columns)]]
     for name in result.measures:
-        rows.append(
-            [name, *(f"{e.measures[name]:.4g}" if name in e.measures else "-" for e in columns.values())]
-        )
+        rows.append([name, *(f"{e.measures[name]:.4g}" if name in e.measures else "-" for e in columns)])
     show_table(rows)
 
 

@@ -1,6 +1,7 @@
 """A scene's task and outcomes: what counts as doing them, and the brains to compare with."""
 
 import math
+from collections.abc import Collection
 from typing import Annotated, Any, Literal, Self
 
 from numpy.typing import NDArray
@@ -75,6 +76,17 @@ class Outcome(Settings):
             return round(bounds.min * scale), round(bounds.min * scale)
         least, most = math.ceil(bounds.min * scale - 1e-6), math.floor(bounds.max * scale + 1e-6)
         return max(least, 0), min(most, members)
+
+
+def names_apart(outcomes: Collection[str], built_in: Collection[str]) -> list[str]:
+    """What to call outcomes among built-in figures. One named `cost` becomes `outcome_cost`."""
+    names: list[str] = []
+    for own in outcomes:
+        name = own
+        while name in built_in or (name != own and name in (*outcomes, *names)):
+            name = f"outcome_{name}"
+        names.append(name)
+    return names
 
 
 class Redirection(Settings):

@@ -1,5 +1,6 @@
 """What a scene is allowed to say, but probably does not mean."""
 
+import math
 from collections.abc import Iterator
 
 from crowdforge.ground.areas import Area
@@ -9,11 +10,19 @@ from crowdforge.scene.source import dotted
 from crowdforge.staging.stage import Stage
 from crowdforge.staging.starts import FASTEST, Starts
 
+# A time this little outside the shot is a rounded length, such as 10 s for 240 frames.
+SLACK_S = 0.1
+# Of a mover's keys. Frame numbers typed as seconds leave about a 24th of them in the shot.
+LEAST_SEEN = 0.1
+NEAR_FLOOR_M = 10.0
+
 
 def warnings(stage: Stage, starts: Starts) -> Iterator[str]:
     yield from stage.set.notes
     yield from _about_places(stage)
     yield from _about_times(stage)
+    yield from _about_lengths(stage)
+    yield from _about_movers(stage)
     yield from _about_arrivals(stage, starts)
     yield from (
         f'--agents leaves nobody in "{name}".' for name, home in stage.homes.items() if not home.count
@@ -40,17 +49,65 @@ def _about_places(stage: Stage) -> Iterator[str]:
 
 
 def _about_times(stage: Stage) -> Iterator[str]:
-    spec = stage.scene.spec
+    spec, (first, last) = stage.scene.spec, _run_seconds(stage)
     for keys, order in spec.orders():
         window = order.emit if isinstance(order, Group) else order
-        times = {"start": spec.time(window.start)} if window and window.start else {}
-        if isinstance(order, Group):
-            times |= {"delay": order.delay[0]} if order.delay else {}
-            times |= {"arrive": spec.time(order.arrive)} if order.arrive else {}
+        times = {"start": window.start, "end": window.end} if window else {}
+        times |= {"arrive": order.arrive} if isinstance(order, Group) else {}
         for key, time in times.items():
-            if time > spec.seconds:
-                hint = "" if key == "delay" else f" For a frame, write {{frame: {time:g}}}."
-                yield f"{dotted(keys)}: {key} is at {time:,g} s, after the shot has ended.{hint}"
+            if time and not first - SLACK_S <= (seconds := spec.time(time)) <= last + SLACK_S:
+                when = "after the shot has ended" if seconds > last else "before the shot begins"
+                if time.frame is not None:
+                    yield f"{dotted(keys)}: {key} is at frame {time.frame:g}, {when}. {_frames(stage)}"
+                else:
+                    hint = f" For a frame, write {{frame: {seconds:g}}}." if seconds > last else ""
+                    yield f"{dotted(keys)}: {key} is at {seconds:,g} s, {when}.{hint}"
+                break
+
+
+def _about_lengths(stage: Stage) -> Iterator[str]:
+    first, last = _run_seconds(stage)
+    for name, group in stage.scene.spec.groups.items():
+        if group.delay and (late := [delay for delay in group.delay if delay > last]):
+            yield f"groups.{name}: delay is at {late[0]:,g} s, after the shot has ended."
+        waits = [stop.wait for stop in group.route] + ([group.wander.wait] if group.wander else [])
+        if (wait := max(waits, default=(0, 0))[0]) > last - first:
+            yield f"groups.{name}: a wait of {wait:,g} s is longer than the shot. Waits are in seconds."
+        home = stage.homes[name]
+        if group.emit and not group.emit.end and home.start <= last:
+            after = home.count - math.floor((last - home.start) * home.rate) - 1
+            if after > 0:
+                yield f'{after:,} of "{name}" are due after the shot has ended. Raise the emitter\'s rate.'
+
+
+def _about_movers(stage: Stage) -> Iterator[str]:
+    spec, (first, last) = stage.scene.spec, _run_seconds(stage)
+    low, high = stage.ground.vertices[:, :2].min(axis=0), stage.ground.vertices[:, :2].max(axis=0)
+    for name, track in zip(spec.movers, stage.movers, strict=False):
+        begins, ends = track.time[[0, -1]]
+        frames = " to ".join(f"{spec.first_frame + time * spec.fps:.0f}" for time in (begins, ends))
+        keyed = f"movers.{name}: its keys are at frames {frames}"
+        seen = min(ends, last) - max(begins, first)
+        if not track.repeats and last > first and seen <= 0:
+            yield f"{keyed}, so it stands still. {_frames(stage)}"
+        elif not track.repeats and 0 < seen < LEAST_SEEN * (ends - begins):
+            yield f"{keyed}, mostly outside the shot. {_frames(stage)} A bare time is in seconds."
+        plan, reach = track.pose[:, :2], max(track.size[:2]) + NEAR_FLOOR_M
+        if (plan.min(axis=0) > high + reach).any() or (plan.max(axis=0) < low - reach).any():
+            yield f"movers.{name}: never comes near the floor. Check the units of its keys."
+
+
+def _run_seconds(stage: Stage) -> tuple[float, float]:
+    """When the run begins and ends. A take that --duration cuts short is judged by the whole shot."""
+    spec = stage.scene.spec
+    handles = spec.handles / spec.fps
+    return -max(spec.preroll, handles), max(spec.seconds, stage.scene.duration) + handles
+
+
+def _frames(stage: Stage) -> str:
+    spec = stage.scene.spec
+    last = spec.first_frame + max(spec.seconds, stage.scene.duration) * spec.fps
+    return f"The shot is frames {spec.first_frame} to {last:.0f}."
 
 
 def _about_arrivals(stage: Stage, starts: Starts) -> Iterator[str]:

@@ -10,6 +10,7 @@ from crowdforge.engine.company import Cast
 from crowdforge.engine.facts import BASIC_FACTS, fact
 from crowdforge.engine.run import Run
 from crowdforge.engine.tables import NONE, WALKING
+from crowdforge.scene.task import names_apart
 from crowdforge.training.chases import ChaseWatch
 from crowdforge.training.controls import judged_brains, judged_groups
 from crowdforge.training.rollouts import Episode, start_rollouts, term_values, terms_of
@@ -79,7 +80,8 @@ def judge(episodes: Sequence[Episode], cast: Cast, seconds: float) -> Verdict:
         measures |= part.measures(facts)
     success = facts["success"].mean()
     if scene.spec.outcomes:
-        measures |= dict(zip(scene.spec.outcomes, np.concatenate(counts).mean(axis=0), strict=True))
+        names = names_apart(scene.spec.outcomes, {*measures, "miss", "success"})
+        measures |= dict(zip(names, np.concatenate(counts).mean(axis=0), strict=True))
         measures["miss"] = np.concatenate(misses).mean()
         success = success if task and task.success else (np.concatenate(misses) == 0).mean()
     return Verdict(float(success), {name: float(value) for name, value in measures.items()})

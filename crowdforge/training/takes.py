@@ -13,6 +13,7 @@ from crowdforge.evolve.layers import Layers
 from crowdforge.evolve.pareto import ParetoSearch
 from crowdforge.files import drafting
 from crowdforge.recording import Progress
+from crowdforge.scene.task import names_apart
 from crowdforge.training.checkpoint import Checkpoint
 from crowdforge.training.cluster import measuring_on
 from crowdforge.training.course import Course, setting_of
@@ -104,9 +105,7 @@ def _aims(trainer: Trainer, team: Sequence[str]) -> dict[str, NDArray]:
     terms, weights = terms_of(trainer.pupils[team[0]].arena), trainer.weights(team)
     if any(term.brain is None for term in terms):
         own = np.array([term.brain is not None for term in terms])
-        outcomes = {
-            term.name: row for term, row in zip(terms, np.eye(len(terms)), strict=True) if term.brain is None
-        }
-        return outcomes | {MANNER + " " * (MANNER in outcomes): weights * own}
+        outcomes = names_apart([term.name for term in terms if term.brain is None], {MANNER})
+        return dict(zip(outcomes, np.eye(len(terms))[~own], strict=True)) | {MANNER: weights * own}
     names = np.array([term.name for term in terms])
     return {str(name): np.sign(weights) * (names == name) for name in dict.fromkeys(names[weights != 0])}

@@ -6,6 +6,11 @@ import crowdforge
 WALKERS = "groups: {a: {count: 4, spawn: west, goal: east, MORE}}"
 
 
+def van(begins, ends, x=20, more=""):
+    keys = f"{{time: {begins}, at: [{x}, 0]}}, {{time: {ends}, at: [{x}, 12]}}"
+    return f"movers: {{van: {{keys: [{keys}], {more}}}}}"
+
+
 @pytest.mark.parametrize(
     ("more", "expected"),
     [
@@ -15,12 +20,55 @@ WALKERS = "groups: {a: {count: 4, spawn: west, goal: east, MORE}}"
         ),
         ("delay: 40", "groups.a: delay is at 40 s"),
         ("emit: {rate: 1, start: 31}", "groups.a: start is at 31 s"),
+        ("delay: [2, 240]", "groups.a: delay is at 240 s"),
+        ("emit: {rate: 1, end: 240}", "groups.a: end is at 240 s, after the shot has ended. For a frame"),
+        (
+            "emit: {rate: 1, start: {frame: -50}}",
+            "frame -50, before the shot begins. The shot is frames 1 to 301.",
+        ),
+        ("emit: 0.05", '2 of "a" are due after the shot has ended'),
+        ("route: [{area: middle, wait: 48}]", "a wait of 48 s is longer than the shot"),
         ("arrive: 3", 'Not all of "a" can arrive on time'),
     ],
 )
 def test_check_notes_a_time_that_cannot_be_meant(tmp_path, more, expected):
     (note,) = crowdforge.check(write_scene(tmp_path, ROOM, WALKERS.replace("MORE", more))).notes
     assert expected in note
+
+
+@pytest.mark.parametrize(
+    ("more", "expected"),
+    [
+        ("regions: [{speed: 2, end: {frame: 100}}]", "end is at frame 100, before the shot begins"),
+        ("regions: [{speed: 2, start: 1049, end: 1100}]", "start is at 1,049 s, after the shot has ended"),
+        (
+            van("{frame: 1}", "{frame: 240}"),
+            "frames 1 to 240, so it stands still. The shot is frames 1001 to",
+        ),
+        (van(1001, 1240), "so it stands still"),
+        (van(1, 300), "mostly outside the shot"),
+        (van(0, 20, x=2000), "never comes near the floor"),
+        (van(-5, 60), None),
+        (van(40, 60, more="loop: true"), None),
+        ("regions: [{speed: 2, start: {frame: 1001}, end: {frame: 1240}}]", None),
+    ],
+)
+def test_check_notes_a_region_or_a_mover_that_misses_the_shot(tmp_path, more, expected):
+    room = ROOM.replace("duration: 30", "frames: [1001, 1240]")
+    notes = crowdforge.check(write_scene(tmp_path, room, WALKERS.replace("MORE", ""), more)).notes
+    assert [expected in note for note in notes] == ([True] if expected else [])
+
+
+def test_running_a_shot_gives_every_note_that_checking_it_does(tmp_path):
+    room, walkers = ROOM.replace("duration: 30", "duration: 1"), WALKERS.replace("MORE", "delay: 40")
+    first = write_scene(tmp_path, room, walkers)
+    assert crowdforge.start(first).notes == crowdforge.check(first).notes != []
+    crowdforge.simulate(first, tmp_path / "take1.h5")
+    wider = room.replace("[30, 12]]}\nareas", "[31, 12]]}\nareas")
+    second = write_scene(tmp_path, wider, walkers.replace("{a:", "{b:"), "locked: take1.h5")
+    notes = crowdforge.simulate(second).notes
+    assert notes == crowdforge.check(second).notes
+    assert "another set" in notes[-1]
 
 
 def test_a_sound_scene_has_no_notes(tmp_path):

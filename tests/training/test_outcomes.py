@@ -66,6 +66,18 @@ def test_an_outcome_counts_those_in_an_area_at_a_time(tmp_path):
     )
 
 
+def test_an_outcomes_name_hides_no_built_in_measure(tmp_path):
+    def measures(*names):
+        outcomes = ", ".join(f"{name}: {{count: 12}}" for name in names)
+        scene = write_scene(tmp_path, RACE, WALKERS, f"outcomes: {{{outcomes}}}")
+        return crowdforge.evaluate(scene, episodes=1).measures
+
+    plain = measures("a", "b", "c", "outcome_cost")
+    own = ["outcome_outcome_cost", "outcome_arrived", "outcome_miss", "outcome_cost"]
+    built_in = {name: value for name, value in plain.items() if name not in ("a", "b", "c")}
+    assert measures("cost", "arrived", "miss", "outcome_cost") == built_in | dict.fromkeys(own, 12)
+
+
 def test_an_outcome_is_trained_with_the_shots_emitters_running(tmp_path):
     emitted = "groups: {people: {count: 8, spawn: west, goal: east, emit: {rate: 2}}}"
     scene = write_scene(tmp_path, RACE, emitted, "outcomes: {over: {area: middle, count: 3, weight: 1000}}")
