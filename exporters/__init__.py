@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from crowdforge.errors import CrowdforgeError, whole
+from crowdforge.files import check_output, tracking_inputs
 
 # Other programs hold a frame's number in 32 bits.
 FARTHEST_FRAME = 10**9
@@ -39,6 +40,7 @@ FORMATS = {
 }
 
 
+@tracking_inputs()
 def export(
     trace: str | PathLike[str],
     output: str | PathLike[str],
@@ -80,8 +82,7 @@ def export(
     for option, number in (("start-frame", start_frame), ("marker-step", format_options.get("marker_step"))):
         if number is not None:
             whole(option, number, -FARTHEST_FRAME, FARTHEST_FRAME)
-    if trace.is_file() and output.is_file() and output.samefile(trace):
-        raise CrowdforgeError(f"{output}: is the trace itself. Export to another file.")
+    check_output(output)
     with open_shot(
         trace,
         frames=frames,
@@ -98,8 +99,7 @@ def export(
         recentre=recentre,
         events=events,
     ) as shot:
-        if shot.camera and shot.camera.file and output.is_file() and output.samefile(shot.camera.file):
-            raise CrowdforgeError(f"{output}: is the camera's file. Export to another file.")
+        check_output(output)  # again, now that the inputs are known
         write = getattr(import_module(f"{__name__}.{form.module}"), form.function)
         write(shot, output, progress=progress, **format_options)
         return Exported(len(shot.agents), len(shot.heroes), shot.frames)

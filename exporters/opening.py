@@ -14,6 +14,7 @@ from crowdforge.errors import CrowdforgeError, suggest
 from crowdforge.exporters.camera import Camera
 from crowdforge.exporters.shot import Shot
 from crowdforge.exporters.space import Space
+from crowdforge.files import note_input
 from crowdforge.motion.cast import Look, Troupe, deal
 from crowdforge.motion.plays import Call
 from crowdforge.trace import Header, Trace, open_trace
@@ -68,7 +69,10 @@ def open_picture_shot(trace: str | PathLike[str], **options: Any) -> AbstractCon
 def _camera(camera: str | PathLike[str], header: Header) -> Camera:
     from crowdforge.exporters.camera_choice import load_camera
 
-    return load_camera(camera, header)
+    loaded = load_camera(camera, header)
+    if loaded.file:
+        note_input(loaded.file, "the camera's file")
+    return loaded
 
 
 def _directed(

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 
 from crowdforge.errors import CrowdforgeError
 from crowdforge.exporters.shot import Progress, Shot
-from crowdforge.files import drafting, replacing
+from crowdforge.files import SideFile, drafting, holds, replacing
 from crowdforge.trace import Frames
 
 CSV_HEADER = "frame,time,id,group,brain,state,x,y,z,vx,vy,vz,heading\n"
@@ -27,8 +28,14 @@ FORMULA_STARTS = ("=", "+", "-", "@")
 def write_csv(shot: Shot, output: Path, *, progress: Progress | None = None) -> None:
     header = shot.header
     groups, brains, states = map(_cells, (header.groups, header.brains, header.states))
-    events, props = (output.with_stem(f"{output.stem}_{name}") for name in ("events", "props"))
+    tables = [
+        (_table(output, "events", EVENTS_HEADER), _event_lines, shot.timeline.marked.any()),
+        (_table(output, "props", PROPS_HEADER), _prop_lines, header.props.name),
+    ]
     with drafting() as draft, draft(output).open("w", encoding="utf-8", newline="") as file:
+        for table, lines, is_wanted in tables:
+            if is_wanted or _is_stale(table):
+                _write_lines(draft(table), lines(shot))
         file.write(CSV_HEADER)
         for row, agents, frame in _present(shot, progress):
             columns = (
@@ -43,10 +50,6 @@ def write_csv(shot: Shot, output: Path, *, progress: Progress | None = None) -> 
                 np.degrees(frame.heading.astype(float)),
             )
             file.write(_rows(CSV_ROW, columns))
-        if shot.timeline.marked.any() or _is_table(events, EVENTS_HEADER):
-            _write_lines(draft(events), _event_lines(shot))
-        if header.props.name or _is_table(props, PROPS_HEADER):
-            _write_lines(draft(props), _prop_lines(shot))
 
 
 def write_trajectories(shot: Shot, output: Path, *, progress: Progress | None = None) -> None:
@@ -60,12 +63,14 @@ def write_trajectories(shot: Shot, output: Path, *, progress: Progress | None = 
             file.write(_rows(TRAJECTORY_ROW, (shot.ids[agents], shot.frames[row], *_places(shot, frame).T)))
 
 
-def _is_table(path: Path, header: str) -> bool:
+def _table(output: Path, name: str, header: str) -> SideFile:
+    return SideFile(output.with_stem(f"{output.stem}_{name}"), holds(header), output)
+
+
+def _is_stale(table: SideFile) -> bool:
     """One from an earlier export has to be replaced, or it would pass for this shot's."""
-    if not path.is_file():
-        return False
-    with path.open("rb") as file:
-        return file.read(len(header)) == header.encode()
+    # Unlike Path.is_file, this takes a name that is too long.
+    return os.path.isfile(table.path) and table.resembles(table.path)  # noqa: PTH113
 
 
 def _write_lines(path: Path, lines: Iterable[str]) -> None:

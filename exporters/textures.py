@@ -1,26 +1,60 @@
 """The images of materials, in a folder beside an export."""
 
+import glob
+import os
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 
-from crowdforge.exporters.names import identifiers
-from crowdforge.files import Draft
+from crowdforge.exporters.names import identifiers, unused
+from crowdforge.files import Draft, SideFile, referenced_by
 from crowdforge.motion.character import Material
 
 
 def texture_paths(materials: Sequence[Material], output: Path) -> dict[Material, str]:
     """Where each material's image goes, from the folder of `output`."""
-    names = identifiers(material.name for material in materials)
-    return {
-        material: f"./{output.stem}_textures/{name}{material.texture.suffix}"
-        for material, name in zip(materials, names, strict=True)
-        if material.texture
-    }
+    paths: dict[Material, str] = {}
+    taken: set[str] = set()
+    for material, name in zip(materials, identifiers(each.name for each in materials), strict=True):
+        if material.texture:
+            # Windows and macOS take Body.png and body.png for one file.
+            number = unused(name.lower(), taken)[len(name) :]
+            paths[material] = f"./{_folder(output).name}/{name}{number}{material.texture.suffix}"
+    return paths
 
 
 def write_textures(materials: Sequence[Material], output: Path, draft: Draft) -> dict[Material, str]:
-    paths = texture_paths(materials, output)
-    for material, path in paths.items():
-        assert material.texture
-        draft(output.parent / path).write_bytes(material.texture.data)
+    """An earlier export's other images are taken away, unless an export in another format uses them."""
+    paths, folder = texture_paths(materials, output), _folder(output)
+    images = {output.parent / path: each.texture.data for each, path in paths.items() if each.texture}
+    # Unlike Path.is_dir, this takes a name that is too long.
+    present = sorted(filter(Path.is_file, folder.iterdir())) if os.path.isdir(folder) else []  # noqa: PTH112
+    used_by = cache(lambda export: _used_by(export, present))
+    exports = list(output.parent.glob(f"{glob.escape(output.stem)}.*")) if present else []
+
+    def resembles(path: Path) -> bool:
+        return path.read_bytes() == images.get(path) or any(path in used_by(each) for each in exports)
+
+    for path, data in images.items():
+        draft(SideFile(path, resembles, output)).write_bytes(data)
+    for path in present:
+        image = SideFile(path, resembles, output)
+        if path in images or image.is_edited() or any(path in used_by(e) for e in exports if e != output):
+            continue
+        # In Maya an artist may have given a shader an image of their own.
+        if image.is_ours() or (output.suffix.lower() != ".ma" and path in used_by(output)):
+            draft.retire(image)
     return paths
+
+
+def _folder(output: Path) -> Path:
+    return output.with_name(f"{output.stem}_textures")
+
+
+def _used_by(export: Path, images: Sequence[Path]) -> set[Path]:
+    if export.suffix.lower() == ".ma" and export.is_file():
+        with export.open("rb") as file:
+            text = b"".join(line for line in file if b"_textures/" in line)
+        return {image for image in images if os.fsencode(f'/{image.name}"') in text}
+    used = {path.resolve() for path in referenced_by(export)}
+    return {image for image in images if image.resolve() in used}

@@ -2,7 +2,6 @@
 
 import logging
 import math
-import re
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
@@ -23,8 +22,9 @@ from crowdforge.exporters.blender.process import find_blender
 from crowdforge.exporters.camera import LENS_MM, LENSES_MM
 from crowdforge.exporters.opening import open_picture_shot
 from crowdforge.exporters.shot import Progress, Shot
-from crowdforge.files import replacing
+from crowdforge.files import check_output, replacing, tracking_inputs
 from crowdforge.render.busiest import InView, busiest_frame, seen_by
+from crowdforge.render.frame_files import NUMBER_MARK, FrameFiles
 from crowdforge.render.video import FINE, check_even, write_video
 
 SCRIPT = Path(__file__).with_name("blender_frames.py")
@@ -34,7 +34,6 @@ ENGINES = ("cycles", "eevee")
 SIDES = (16, 16_384)  # the least and the most pixels
 SIZE = (1280, 720)
 MOST_SAMPLES = 65_536
-NUMBER_MARK = re.compile(r"#+|%0?(\d?)d")
 
 log = logging.getLogger(__name__)
 
@@ -44,6 +43,7 @@ class Rendered(NamedTuple):
     files: list[Path]
 
 
+@tracking_inputs()
 def render(
     trace: str | PathLike[str],
     output: str | PathLike[str],
@@ -89,14 +89,17 @@ def render(
         is_still = not (frames or is_video or NUMBER_MARK.search(output.stem))
         indices = busiest if is_still else shot.trace.indices(frames)
         numbers = shot.frames[indices.start : indices.stop]
-        files = [output] if is_video else _file_names(output, numbers)
+        is_sequence = not is_video and bool(len(numbers) > 1 or NUMBER_MARK.search(output.stem))
+        sequence = FrameFiles(output, shot) if is_sequence else None
+        files = [sequence.path(number) for number in numbers] if sequence else [output]
         if in_view and not _shows_anyone(shot, indices, in_view):
             log.warning(
                 "The camera has nobody in frame. A position and a target are in world metres, with Z up. "
                 "`crowdforge preview --camera` tries one quickly."
             )
         program = find_blender(blender)
-        _check_writable(files[0])
+        for file in files:
+            check_output(sequence.side_file(file) if sequence else file)
         crowd = Path(scratch) / "crowd.usd"
         usd.write(replace(shot, indices=indices, frames=numbers), crowd)
         steps = program.steps(
@@ -113,9 +116,11 @@ def render(
             pictures = _consumed(steps, len(numbers), progress)
             if is_video:
                 _write_video(output, pictures, size, shot.fps)
+            elif sequence:
+                sequence.write(files, pictures)
             else:
-                for picture, file in zip(pictures, files, strict=True):
-                    with replacing(file) as partial:
+                for picture in pictures:
+                    with replacing(output) as partial:
                         shutil.copyfile(picture, partial)
     return Rendered(numbers, files)
 
@@ -149,29 +154,6 @@ def _shows_anyone(shot: Shot, indices: range, in_view: InView) -> bool:
     """One who is behind a wall counts."""
     frames = ((index, shot.trace.frames(index, index + 1)) for index in indices)
     return any(in_view(index, frame.position[frame.active]).any() for index, frame in frames)
-
-
-def _check_writable(file: Path) -> None:
-    """Find out now, and not after a render."""
-    if file.is_dir():
-        raise CrowdforgeError(f"{file}: is a folder. Give the name of a file.")
-    try:
-        file.parent.mkdir(parents=True, exist_ok=True)
-        TemporaryDirectory(prefix=".", dir=file.parent).cleanup()
-    except OSError as error:
-        raise CrowdforgeError(f"{file}: cannot be written: {error.strerror}.") from error
-
-
-def _file_names(output: Path, numbers: range) -> list[Path]:
-    """The last `####` or `%04d` in the name takes the frame's number."""
-    if not NUMBER_MARK.search(output.stem):
-        if len(numbers) == 1:
-            return [output]
-        output = output.with_stem(f"{output.stem}.####")
-    *_, mark = NUMBER_MARK.finditer(output.stem)
-    digits = len(mark[0]) if mark[1] is None else int(mark[1] or 1)
-    before, after = output.stem[: mark.start()], output.stem[mark.end() :]
-    return [output.with_stem(f"{before}{number:0{digits}d}{after}") for number in numbers]
 
 
 def _staging(shot: Shot, busiest: int, view: str, lens: float) -> dict[str, Any]:

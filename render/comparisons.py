@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from crowdforge.render import palette
-from crowdforge.render.figures import save_figure
+from crowdforge.render.figures import save_png
 
 MOST_CURVES, MOST_PANELS = 10, 6
 
@@ -40,7 +40,7 @@ def draw_study(path: Path, scenes: Mapping[str, Sequence[Mapping[str, Any]]]) ->
             row[2].set_yscale("asinh", linear_width=max(each["curve"][0] for each in standings) / 200 or 1)
         for axes in row:
             axes.spines[["top", "right"]].set_visible(False)
-    save_figure(figure, path)
+    save_png(figure, path)
 
 
 def draw_front(
@@ -61,4 +61,4 @@ def draw_front(
         axes.set_xlabel(across, parse_math=False)
         axes.set_ylabel(up, parse_math=False)
         axes.spines[["top", "right"]].set_visible(False)
-    save_figure(figure, path)
+    save_png(figure, path)

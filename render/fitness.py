@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from crowdforge.render import palette
-from crowdforge.render.figures import save_figure
+from crowdforge.render.figures import save_png
 
 
 def draw_fitness(path: Path, history: Mapping[str, Sequence[Sequence[float]]], fixed: bool) -> None:
@@ -28,4 +28,4 @@ def draw_fitness(path: Path, history: Mapping[str, Sequence[Sequence[float]]], f
     panels[-1].set_xlabel(
         "generation" if fixed else "generation (each has its own layouts, so the lines jump)"
     )
-    save_figure(figure, path)
+    save_png(figure, path)

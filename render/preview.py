@@ -17,7 +17,7 @@ from crowdforge.errors import CrowdforgeError, suggest
 from crowdforge.exporters.camera import Camera
 from crowdforge.exporters.opening import open_picture_shot
 from crowdforge.exporters.shot import Progress, Shot
-from crowdforge.files import replacing
+from crowdforge.files import replacing, tracking_inputs
 from crowdforge.render.backdrop import LARGEST_SIDE, SMALLEST_SIZE, View
 from crowdforge.render.busiest import busiest_frame, seen_by, within
 from crowdforge.render.set_drawing import plan_bounds
@@ -44,6 +44,7 @@ class Film(NamedTuple):
     pictures: Iterator[NDArray]  # height × width × RGBA, drawn as they are asked for
 
 
+@tracking_inputs()
 def preview(
     trace: str | PathLike[str],
     output: str | PathLike[str],

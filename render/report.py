@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 from crowdforge.errors import CrowdforgeError
-from crowdforge.files import replacing
+from crowdforge.files import SideFile, check_output, replacing, tracking_inputs
 from crowdforge.render import palette
 from crowdforge.render.set_drawing import draw_set
 from crowdforge.trace import Header, open_trace
@@ -37,19 +37,23 @@ LONGEST_LEGEND = 8
 PEOPLE_M_S = (1.39, 1.2, 1.07, 0.92, 0.77, 0.62, 0.5, 0.42, 0.36, 0.32, 0.3, 0.27)
 
 
+@tracking_inputs()
 def report(
     trace: str | PathLike[str],
     *,
-    output: str | PathLike[str] | None = None,
+    output: str | PathLike[str] | SideFile | None = None,
     progress: Callable[[int, int], None] | None = None,
 ) -> dict[str, Any]:
     """Measure a trace and return its figures as plain data. `output` names a `.png` of plots to write."""
-    if output is not None and Path(output).suffix.lower() != ".png":
-        raise CrowdforgeError(f"{output}: the plots are a .png. Change the suffix.")
+    plots = output if output is None or isinstance(output, SideFile) else Path(output)
+    if isinstance(plots, Path) and plots.suffix.lower() != ".png":
+        raise CrowdforgeError(f"{plots}: the plots are a .png. Change the suffix.")
     with open_trace(Path(trace)) as opened:
+        if plots:
+            check_output(plots)
         measures = measure(opened, progress=progress)
-    if output is not None:
-        with replacing(Path(output)) as scratch, rc_context(STYLE):
+    if plots:
+        with replacing(plots) as scratch, rc_context(STYLE):
             _page(measures).savefig(scratch, format="png")
     return measures.summary()
 

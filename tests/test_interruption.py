@@ -72,13 +72,13 @@ def test_a_disk_that_fills_under_a_trace_gives_one_error(tmp_path, room):
 @pytest.mark.parametrize("suffix", [".usd", ".usda", ".ma", ".csv", ".txt", ".mp4"])
 def test_a_disk_that_fills_under_an_export_leaves_all_its_earlier_files(tmp_path, suffix):
     trace = skirmish(tmp_path / "t.h5")
-    for name in (f"shot{suffix}", "shot_events.csv", "shot_props.csv"):
-        Path(name).write_text("approved")
+    crowdforge.export(trace, "shot.csv")
+    Path(f"shot{suffix}").write_text("approved")
     before, write = contents(), crowdforge.preview if suffix == ".mp4" else crowdforge.export
     # Room for the table of events, but not for the rest. Python would keep the cut-off caches of modules.
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(sys, "dont_write_bytecode", True)
-        with pytest.raises(CrowdforgeError, match="cannot be written"), disk_with(1000):
+        with pytest.raises(CrowdforgeError, match=r"cannot be written: (?!a file)"), disk_with(1000):
             write(trace, f"shot{suffix}", frames=(1, 20))
     assert contents() == before
 
@@ -104,7 +104,52 @@ crowdforge.export("t.h5", "shot.usd", progress=lambda *_: os.kill(os.getpid(), 9
     assert {Path(name).suffix for name in contents().keys() - before} == {".partial"}
 
 
-@pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
+@pytest.fixture
+def ctrl_c_works():
+    """A background job starts with SIGINT ignored."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+stop_signals = pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
+
+
+@stop_signals
+@pytest.mark.usefixtures("ctrl_c_works")
+def test_a_stop_between_two_renames_waits_for_the_rest(tmp_path, monkeypatch, number, status):
+    crowdforge.export(skirmish(tmp_path / "t.h5"), "shot.csv")
+    names, replace = contents().keys(), Path.replace
+    monkeypatch.setattr(Path, "replace", lambda *paths: (replace(*paths), signal.raise_signal(number)))
+    result = CliRunner().invoke(main, "export t.h5 -o shot.csv --start-frame 1001", catch_exceptions=False)
+    assert result.exit_code == status
+    assert contents().keys() == names
+    assert {contents()[name].splitlines()[1][:5] for name in names - {"t.h5"}} == {b"1001,"}
+
+
+def test_old_and_new_files_never_lie_together_and_a_refused_rename_brings_the_old_back(monkeypatch):
+    def write(text):
+        with drafting() as draft:
+            for name in "abc":
+                draft(Path(name)).write_text(text)
+
+    def watched(source, target):
+        if target.name == locked and source.read_text() == "newest":
+            raise PermissionError(13, "open in another program")
+        replace(source, target)
+        assert len({path.read_text() for path in Path().glob("[abc]")}) == 1
+
+    write("old")
+    replace, locked = Path.replace, "a"
+    monkeypatch.setattr(Path, "replace", watched)
+    write("new")
+    with pytest.raises(CrowdforgeError, match="a: cannot be written: open in"):
+        write("newest")
+    assert contents() == dict.fromkeys("abc", b"new")
+
+
+@stop_signals
+@pytest.mark.usefixtures("ctrl_c_works")
 def test_a_command_that_is_asked_to_stop_clears_up(tmp_path, monkeypatch, number, status):
     skirmish(tmp_path / "t.h5")
     before = contents()
@@ -120,8 +165,9 @@ def test_brains_are_replaced_together_and_a_forgotten_resume_keeps_the_checkpoin
     crowdforge.train(scene, generations=1)
     before, checkpoint = contents("brains"), f"{tmp_path.name}.checkpoint"
     Path("brains/runner.json").unlink()
-    Path("brains/runner.json").mkdir()
     with pytest.raises(CrowdforgeError, match=r"runner\.json: is a folder"):
-        crowdforge.train(scene, generations=1, seed=2)
+        crowdforge.train(
+            scene, generations=1, seed=2, watch=lambda *_: Path("brains/runner.json").mkdir(exist_ok=True)
+        )
     assert Path("brains/walker.json").read_bytes() == before["brains/walker.json"]
     assert Path("brains/previous", checkpoint).read_bytes() == before[f"brains/{checkpoint}"]

@@ -22,6 +22,7 @@ from crowdforge.duel.battles import SHOT
 from crowdforge.duel.board import fighters_of, starts_of
 from crowdforge.duel.parts import fighter_wiring, find_fighter
 from crowdforge.errors import CrowdforgeError
+from crowdforge.files import check_output, tracking_inputs
 from crowdforge.ground.routes import follow_route
 from crowdforge.ground.surface import Spots
 from crowdforge.lineage import outdated
@@ -59,6 +60,7 @@ class Checked:
     objects: tuple[str, ...]  # the names in the set file
 
 
+@tracking_inputs()
 def check(
     scene: str | Path,
     *,
@@ -68,6 +70,8 @@ def check(
 ) -> Checked:
     """Raise the error that training or simulating would. `output` is a plan to draw, such as a .png."""
     loaded = load_scene(scene, plugins=plugins)
+    if output is not None:
+        check_output(Path(output))
     folder = brain_folder(loaded, brains)
     if loaded.duel:
         return _check_duel(loaded, folder, output)

@@ -1,16 +1,23 @@
 """The whole pipeline, on the bundled plaza."""
 
+import shutil
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from crowdforge.api.simulate import simulate
 from crowdforge.api.train import train
+from crowdforge.files import SideFile, check_output, drafting
 from crowdforge.recording import Progress
 
 DEMO_SCENE = "plaza"
+TRAINED = ("walker.json", "runner.json", "plaza.checkpoint", "plaza-fitness.png")
+SHOWN = ("plaza.h5", "plaza.usdc", "plaza.mp4", "plaza.png")
+
+Announcer = Callable[[str], AbstractContextManager[Progress | None]]
 
 
 @dataclass(frozen=True)
@@ -29,18 +36,45 @@ def demo(
     agents: int | None = None,
     device: str = "auto",
     threads: int | None = None,
-    stage: Callable[[str], AbstractContextManager[Progress | None]] = lambda title: nullcontext(),
+    stage: Announcer = lambda title: nullcontext(),
 ) -> Demo:
     """Train the bundled plaza from nothing, simulate it, export it and preview it.
 
     Each part runs inside `stage(title)`, which may give a `progress(done, total)` to call.
     """
+    names = (*(f"brains/{name}" for name in TRAINED), *SHOWN)
+
+    def is_a_demo(_: Path) -> bool:
+        return all(Path(folder, name).is_file() for name in names)
+
+    outputs = {name: SideFile(Path(folder, name), is_a_demo) for name in names}
+    for output in outputs.values():
+        check_output(output)
+    # All is made apart, so that a demo that is stopped leaves an earlier one whole.
+    with drafting() as draft:
+        drafts = {name: draft(output) for name, output in outputs.items()}
+        with TemporaryDirectory(prefix=".", suffix=".partial", dir=folder) as scratch:
+            _make(_files_in(scratch), generations, agents, device, threads, stage)
+            for name, path in drafts.items():
+                shutil.move(Path(scratch, name), path)
+    return _files_in(folder)
+
+
+def _files_in(folder: str | Path) -> Demo:
+    return Demo(*(Path(folder, name) for name in ("brains", *SHOWN)))
+
+
+def _make(
+    made: Demo,
+    generations: int | None,
+    agents: int | None,
+    device: str,
+    threads: int | None,
+    stage: Announcer,
+) -> None:
     from crowdforge.exporters import export
     from crowdforge.render.preview import preview
 
-    made = Demo(
-        *(Path(folder, name) for name in ("brains", "plaza.h5", "plaza.usdc", "plaza.mp4", "plaza.png"))
-    )
     with stage("Evolving a walker and a runner") as progress:
         counts: dict[str, tuple[int, int]] = {}
 
@@ -59,4 +93,3 @@ def demo(
     with stage("Drawing previews") as progress:
         preview(made.trace, made.still)
         preview(made.trace, made.video, progress=progress)
-    return made

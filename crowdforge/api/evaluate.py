@@ -18,6 +18,7 @@ from crowdforge.duel.parts import find_fighters
 from crowdforge.duel.recording import record_battle
 from crowdforge.engine.device import Device, start
 from crowdforge.errors import whole
+from crowdforge.files import tracking_inputs
 from crowdforge.lineage import outdated
 from crowdforge.recording import Progress, record
 from crowdforge.scene.loading import Scene, load_scene
@@ -42,6 +43,7 @@ class Evaluation:
     notes: list[str]  # what is allowed, but is probably not meant
 
 
+@tracking_inputs()
 def evaluate(
     scene: str | Path,
     *,

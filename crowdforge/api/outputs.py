@@ -4,19 +4,21 @@ from pathlib import Path
 
 from crowdforge.duel.recording import TEXT_SUFFIX
 from crowdforge.errors import CrowdforgeError
+from crowdforge.files import check_output, note_input
 from crowdforge.scene.loading import Scene
 
 TRACE_SUFFIXES = (".h5", ".hdf5", ".hdf")
 
 
 def trace_path(output: str | Path, scene: Scene, flag: str = "-o") -> Path:
-    """Checked, so that a slip cannot overwrite a scene, an export or the locked take."""
+    """Checked, so that a slip neither replaces an export or an input, nor shows only after the work."""
     suffixes = (*TRACE_SUFFIXES, TEXT_SUFFIX) if scene.duel else TRACE_SUFFIXES
     if (path := Path(output)).suffix.lower() not in suffixes:
         text = ", or .txt for text" if scene.duel else ""
         raise CrowdforgeError(
             f"{path}: a trace's name should end in .h5{text}. `crowdforge export` makes other files."
         )
-    if scene.spec.locked and (scene.folder / scene.spec.locked.trace).resolve() == path.resolve():
-        raise CrowdforgeError(f"{path}: is the scene's locked take. Write this one elsewhere, with {flag}.")
+    if scene.spec.locked:
+        note_input(scene.folder / scene.spec.locked.trace, "the scene's locked take")
+    check_output(path, flag)
     return path

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from crowdforge.casting import brain_folder
+from crowdforge.files import check_output, replacing, tracking_inputs
 from crowdforge.recording import Progress
 from crowdforge.scene.loading import load_scene
 from crowdforge.training.checkpoint import Checkpoint
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from crowdforge.training.takes import Takes
 
 
+@tracking_inputs()
 def pareto(
     scene: str | Path,
     *,
@@ -35,10 +37,12 @@ def pareto(
     Each take is a folder of brains, inside `brains`. Ctrl-C and `resume` work as in `train`.
     """
     from crowdforge.render.comparisons import draw_front
-    from crowdforge.training.takes import search_takes
+    from crowdforge.render.figures import side_plot
+    from crowdforge.training.takes import PLOT_NAME, search_takes
 
     loaded = load_scene(scene, seed=seed, plugins=plugins)
     checkpoint = Checkpoint(brain_folder(loaded, brains) / f"{loaded.name}-takes" / "search.checkpoint")
+    check_output(plot := side_plot(checkpoint.path.with_name(PLOT_NAME)), "--brains")
     course = Course.of(
         replace(loaded, seed=checkpoint.seed()) if resume and seed is None else loaded,
         brains=brains,
@@ -48,5 +52,6 @@ def pareto(
         threads=threads,
     )
     made = search_takes(course, takes, checkpoint, resume, scheduler, progress)
-    draw_front(made.plot, made.front, [take.costs for take in made.takes])
+    with replacing(plot) as scratch:
+        draw_front(scratch, made.front, [take.costs for take in made.takes])
     return made

@@ -21,6 +21,7 @@ from crowdforge.scene.schema import SceneSpec
 from crowdforge.training.optimisers import ALGORITHMS
 
 SCHEMA_NAME = "scene.schema.json"
+TITLE = "crowdforge scene"
 # A scene's first line.
 POINTER = f"# yaml-language-server: $schema=./{SCHEMA_NAME}\n"
 
@@ -50,7 +51,7 @@ def scene_schema() -> str:
 
     schema = {
         "$schema": AsTyped.schema_dialect,
-        "title": "crowdforge scene",
+        "title": TITLE,
         "if": {"required": ["duel"]},
         "then": models.ref(DuelSpec),
         "else": models.ref(SceneSpec),

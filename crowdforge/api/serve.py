@@ -13,6 +13,7 @@ from pydantic import Field, StrictBool, StrictFloat, StrictInt, ValidationError,
 from crowdforge.api.outputs import trace_path
 from crowdforge.api.start import State, Stepper
 from crowdforge.errors import CrowdforgeError
+from crowdforge.files import tracking_inputs
 from crowdforge.scene.direction import exactly_one
 from crowdforge.scene.loading import load_scene
 from crowdforge.scene.source import Mistake, Settings, dotted, explain
@@ -181,6 +182,7 @@ def _line(**fields: Any) -> bytes:
     return json.dumps(fields).encode() + b"\n"
 
 
+@tracking_inputs()
 def serve(
     scene: str | Path,
     output: str | Path | None = None,

@@ -19,6 +19,7 @@ from crowdforge.duel.recording import TEXT_SUFFIX, record_battle
 from crowdforge.engine.device import Device, start
 from crowdforge.engine.tables import NONE
 from crowdforge.errors import CrowdforgeError
+from crowdforge.files import tracking_inputs
 from crowdforge.lineage import outdated
 from crowdforge.planners.locked import open_locked
 from crowdforge.planners.tally import Reached, Tally
@@ -42,6 +43,7 @@ class Simulated:
     ending: str | None = None  # of a duel, in words
 
 
+@tracking_inputs()
 def simulate(
     scene: str | Path,
     output: str | Path = "trace.h5",

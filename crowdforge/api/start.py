@@ -15,6 +15,7 @@ from crowdforge.casting import cast_of, find_brains, hashes_of, wirings_of
 from crowdforge.engine.device import start as start_device
 from crowdforge.engine.tables import ABSENT
 from crowdforge.errors import CrowdforgeError
+from crowdforge.files import current_inputs, tracking_inputs
 from crowdforge.ground.surface import Spots
 from crowdforge.planners.orders import Destination, Orders, Script
 from crowdforge.recording import ON_STEP, record, states_of
@@ -60,6 +61,7 @@ class Stepper:
         self._stage = build_stage(scene)
         self._model = shot_model(self._stage, self._brains, start_device(device, threads))
         self._script: Script = {}
+        self._inputs = current_inputs()
         self._run, self._starts = start_shot(self._model, self._cast)
         self._orders = Orders(self._script)
         self._numbers = {each: number for number, each in enumerate(self._starts.id.tolist())}
@@ -116,11 +118,12 @@ class Stepper:
 
     def save(self, output: str | Path) -> Path:
         """Write the whole shot as a trace, by running it again with the orders given so far."""
-        path = trace_path(output, self._stage.scene)
-        model = shot_model(self._stage, self._brains, self._model.device)
-        run, starts = start_shot(model, self._cast)
-        run.direct([Orders(self._script)])
-        record(run, starts, hashes_of(self._brains), path)
+        with tracking_inputs(self._inputs):
+            path = trace_path(output, self._stage.scene)
+            model = shot_model(self._stage, self._brains, self._model.device)
+            run, starts = start_shot(model, self._cast)
+            run.direct([Orders(self._script)])
+            record(run, starts, hashes_of(self._brains), path)
         return path
 
     def _order(self, number: int, destination: Destination | None) -> None:
@@ -155,6 +158,7 @@ def _shown(place: ArrayLike) -> str:
     return f"[{', '.join(f'{value:g}' for value in np.array(place, float))}]"
 
 
+@tracking_inputs()
 def start(
     scene: str | Path,
     *,

@@ -4,16 +4,12 @@ import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from crowdforge.files import write_text
+from crowdforge.files import SideFile, check_output, drafting, holds, tracking_inputs
 from crowdforge.recording import Progress
 from crowdforge.scene.study import load_study
 from crowdforge.training.comparison import Standing, compare
 from crowdforge.training.study import plan_study, run_study
-
-if TYPE_CHECKING:
-    pass
 
 
 @dataclass(frozen=True)
@@ -26,6 +22,7 @@ class Studied:
     plot: Path
 
 
+@tracking_inputs()
 def study(
     file: str | Path,
     output: str | Path | None = None,
@@ -41,25 +38,22 @@ def study(
     Runs that are already there are not repeated. Ctrl-C stops it, and sums up those that have finished.
     """
     from crowdforge.render.comparisons import draw_study
+    from crowdforge.render.figures import side_plot
 
     spec, source = load_study(file)
     folder = Path(output or f"{source.path.stem}-study")
     experiments = plan_study(spec, source, plugins, device, threads)
-    # Before any work, to find out now if the folder cannot be written.
-    write_text(folder / "study.json", spec.model_dump_json(indent=1))
+    summary = SideFile(folder / "summary.json", holds('\n "wanted": '))
+    settings = SideFile(folder / "study.json", holds('\n "probabilities": '), summary.path)
+    plot = side_plot(folder / "study.png", summary.path)
+    for each in (summary, settings, plot):
+        check_output(each)
     results, reused = run_study(experiments, folder, scheduler, progress)
-    made = Studied(
-        compare(results),
-        len(results),
-        reused,
-        len(experiments),
-        folder / "summary.json",
-        folder / "study.png",
-    )
+    made = Studied(compare(results), len(results), reused, len(experiments), summary.path, plot.path)
     if results:
-        scenes = asdict(made)["scenes"]
-        write_text(
-            made.summary, json.dumps({"runs": made.runs, "wanted": made.wanted, "scenes": scenes}, indent=1)
-        )
-        draw_study(made.plot, scenes)
+        figures = {"runs": made.runs, "wanted": made.wanted, "scenes": asdict(made)["scenes"]}
+        with drafting() as draft:
+            draft(summary).write_bytes(json.dumps(figures, indent=1).encode())
+            draft(settings).write_bytes(spec.model_dump_json(indent=1).encode())
+            draw_study(draft(plot), figures["scenes"])
     return made

@@ -3,18 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from crowdforge.casting import brain_folder
+from crowdforge.casting import brain_folder, brain_names, is_file_name
+from crowdforge.files import check_output, replacing, tracking_inputs
 from crowdforge.scene.loading import load_scene
 from crowdforge.training.checkpoint import Checkpoint
 from crowdforge.training.course import Course
-from crowdforge.training.train import Trained, Watcher, evolve_brains
-
-if TYPE_CHECKING:
-    pass
+from crowdforge.training.train import Trained, Watcher, evolve_brains, plot_path
 
 
+@tracking_inputs()
 def train(
     scene: str | Path,
     *,
@@ -35,10 +33,16 @@ def train(
     Ctrl-C stops it after the current generation and writes the best so far; `resume` goes on from there.
     `watch(brain, done, wanted, generation)` is called after each generation.
     """
+    from crowdforge.render.figures import side_plot
     from crowdforge.render.fitness import draw_fitness
 
     loaded = load_scene(scene, seed=seed, plugins=plugins)
-    checkpoint = Checkpoint(brain_folder(loaded, brains) / f"{loaded.name}.checkpoint")
+    folder = brain_folder(loaded, brains)
+    checkpoint = Checkpoint(folder / f"{loaded.name}.checkpoint")
+    check_output(plot := side_plot(plot_path(checkpoint)), "--brains")
+    for name in brain_names(loaded):
+        if not is_file_name(name) and loaded.recipe(name):
+            check_output(folder / f"{name}.json", "--brains")
     course = Course.of(
         replace(loaded, seed=checkpoint.seed()) if resume and seed is None else loaded,
         brains=brains,
@@ -49,5 +53,6 @@ def train(
     )
     trained = evolve_brains(course, checkpoint, resume, scheduler, watch)
     if trained.history:
-        draw_fitness(trained.plot, trained.history, trained.fixed_layout)
+        with replacing(plot) as scratch:
+            draw_fitness(scratch, trained.history, trained.fixed_layout)
     return trained

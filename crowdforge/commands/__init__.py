@@ -36,6 +36,11 @@ class Commands(click.Group):
         except CrowdforgeError as error:
             click.echo(error, err=True)
             ctx.exit(1)
+        except OSError as error:
+            if error.filename is None:
+                raise
+            click.echo(f"{error.filename}: {error.strerror}.", err=True)
+            ctx.exit(1)
         except MemoryError:
             click.echo("Out of memory. Use fewer agents or frames, or a smaller set.", err=True)
             ctx.exit(1)

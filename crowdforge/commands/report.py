@@ -39,11 +39,12 @@ SHOWN = 5
 @json_option
 def report_command(trace: Path, output: Path | None, as_json: bool) -> None:
     """Measure a trace: arrivals, events, contacts, stuck agents, speed and density."""
+    from crowdforge.render.figures import side_plot
     from crowdforge.render.report import report
 
     plots = output or trace.parent / f"{trace.stem}-report.png"
     with progress_bar("Measuring") as progress:
-        summary = report(trace, output=plots, progress=progress)
+        summary = report(trace, output=output or side_plot(plots), progress=progress)
     if as_json:
         click.echo(json.dumps({**summary, "plots": str(plots)}, indent=2))
     else:

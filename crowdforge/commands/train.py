@@ -54,8 +54,6 @@ def train_command(scene: str, **options: Any) -> None:
     for name, path in trained.brains.items():
         generations = counted(len(trained.history[name]), "generation")
         click.echo(f"Wrote {path}: cost {trained.costs[name]:.3f} on {where}, {generations}.")
-    for path in trained.backups:
-        click.echo(f"The brain that was there is kept as {path}.")
     if trained.brains:
         click.echo(f"Fitness plot: {trained.plot}")
     if not trained.finished:

@@ -13,11 +13,10 @@ from io import BytesIO
 from pathlib import Path
 
 import numpy as np
-import platformdirs
 from numpy.typing import ArrayLike, NDArray
 
 from crowdforge.errors import CrowdforgeError
-from crowdforge.files import replacing
+from crowdforge.files import cache_folder, replacing
 
 # In each folder, the entries that were used longest ago go when there is more than this.
 MAX_BYTES = 2 * 2**30
@@ -28,8 +27,7 @@ class Entry:
         digest = hashlib.sha256(_code())
         for source in map(np.asarray, sources):
             digest.update(f"{source.dtype}{source.shape}".encode() + source.tobytes())
-        root = os.environ.get("CROWDFORGE_CACHE") or platformdirs.user_cache_dir("crowdforge")
-        self._path = Path(root, kind, f"{digest.hexdigest()}.npz")
+        self._path = cache_folder() / kind / f"{digest.hexdigest()}.npz"
 
     def read(self) -> dict[str, NDArray] | None:
         try:
@@ -64,8 +62,9 @@ def _code() -> bytes:
 
 
 def _prune(folder: Path) -> None:
+    """Only files that are named by a hash, since the folder may be one of the user's."""
     total = 0
-    for entry in sorted(folder.glob("*.npz"), key=lambda entry: -entry.stat().st_mtime):
+    for entry in sorted(folder.glob("[0-9a-f]" * 64 + ".npz"), key=lambda entry: -entry.stat().st_mtime):
         if total > MAX_BYTES:
             entry.unlink()
         else:

@@ -7,6 +7,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TypeVar
 
+from crowdforge.files import note_input
 from crowdforge.motion.character import Character
 from crowdforge.motion.importing import rigid
 from crowdforge.motion.importing.source import Part, Source
@@ -50,6 +51,7 @@ class Files:
         try:
             if not path.is_file():
                 raise FileNotFoundError(errno.ENOENT, "there is no such file", str(path))
+            note_input(path)
             return read(path)
         except OSError as error:
             mend = "Paths start at this list's folder."

@@ -12,6 +12,7 @@ from typing import Any
 from numpy.random import Generator, default_rng
 
 from crowdforge.errors import CrowdforgeError, suggest
+from crowdforge.files import note_scene_files
 from crowdforge.scene.crowd import MAX_AGENTS
 from crowdforge.scene.duel import DuelSpec
 from crowdforge.scene.recipes import Recipe, bundled_recipes, resolve_recipe
@@ -124,6 +125,7 @@ def load_scene(
         plugins=(Path(plugins),) if isinstance(plugins, str | Path) else tuple(map(Path, plugins)),
         duel=duel,
     )
+    note_scene_files(source.data, loaded.folder)
     for name in spec.brains:
         loaded.recipe(name)
     return loaded

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from crowdforge.errors import CrowdforgeError
 from crowdforge.trace import soundness
+from crowdforge.trace.inputs import note_inputs
 from crowdforge.trace.records import (
     FORMAT,
     FRAME_LAYOUT,
@@ -130,6 +131,7 @@ def open_trace(path: Path) -> Iterator[Trace]:
                     "Upgrade crowdforge."
                 )
             trace = Trace(path, file)
+            note_inputs(file, path)
         yield trace
 
 

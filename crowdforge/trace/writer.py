@@ -12,6 +12,7 @@ import numpy as np
 
 from crowdforge.errors import CrowdforgeError
 from crowdforge.files import replacing
+from crowdforge.trace.inputs import write_inputs
 from crowdforge.trace.records import (
     FORMAT,
     FRAME_LAYOUT,
@@ -32,6 +33,7 @@ class TraceWriter:
     def __init__(self, path: Path, file: h5py.File, disk: ShieldedFile, header: Header) -> None:
         self.frames_written, self._path, self._disk = 0, path, disk
         _write_header(file, header)
+        write_inputs(file, path)
         self._frames = _allocate(file, "frames", Frames._fields, header.frame_count, len(header.agents.id))
         self._props = _allocate(file, "props", PropFrames._fields, header.frame_count, len(header.props.name))
         self._trimmed, self._trimmed_written = [], 0

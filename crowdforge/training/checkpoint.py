@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from crowdforge.errors import CrowdforgeError
-from crowdforge.files import finite, read_text, replacing, write_text
+from crowdforge.files import PREVIOUS, drafting, finite, holds, write_text
 
 FORMAT = "crowdforge-checkpoint"
 VERSION = 1
@@ -47,8 +47,7 @@ class Checkpoint:
 
         if not self._resumed and self.path.is_file():
             # After a crash it is all that is left of the work, and --resume is easily forgotten.
-            with replacing(self.path.parent / "previous" / self.path.name) as scratch:
-                shutil.copyfile(self.path, scratch)
+            _copy(self.path, self.path.parent / PREVIOUS / self.path.name)
         # Before any work, to find out now if the folder cannot be written.
         self.save(seed, setting, pupils)
         with _deferred_interrupt() as interrupted:
@@ -81,17 +80,26 @@ class Checkpoint:
         if not self.path.is_file():
             raise self._refusal("there is no such checkpoint")
         try:
-            data = json.loads(read_text(self.path), parse_float=finite, parse_constant=finite)
+            data = json.loads(self.path.read_bytes(), parse_float=finite, parse_constant=finite)
             if (data["format"], data["version"]) != (FORMAT, VERSION):
                 raise self._refusal(
                     f"it has format version {data['version']}, and this crowdforge reads {VERSION}"
                 )
             return data | {"seed": int(data["seed"]), "setting": str(data["setting"])}
+        except OSError as error:
+            raise self._refusal(f"it cannot be read ({error.strerror})") from None
         except (KeyError, TypeError, ValueError):
             raise self._refusal("it is damaged") from None
 
     def _refusal(self, reason: str) -> CrowdforgeError:
         return CrowdforgeError(f"{self.path}: cannot resume: {reason}. Leave out --resume to start afresh.")
+
+
+def _copy(path: Path, copy: Path) -> None:
+    """Checkpoints are large, so only the last is kept. Any other file of that name is kept for good."""
+    foreign = copy.is_file() and not holds(FORMAT)(copy)
+    with drafting() as draft:
+        shutil.copyfile(path, draft(copy, keep_in=copy.parent if foreign else None))
 
 
 @contextmanager

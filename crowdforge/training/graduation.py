@@ -1,6 +1,5 @@
 """From a pupil's best networks to a brain's file."""
 
-import zlib
 from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
@@ -8,14 +7,11 @@ from pathlib import Path
 from crowdforge.brain.file import Brain
 from crowdforge.brain.network import Network
 from crowdforge.engine.wiring import spelled_out
-from crowdforge.files import Draft, replacing
 from crowdforge.training.pupil import Pupil
 
 
-def graduate(
-    pupil: Pupil, networks: Sequence[Network], path: Path, draft: Draft, **how: object
-) -> list[Path]:
-    """Write the brain, with `how` among its training notes. Gives where any that was there is now kept."""
+def graduate(pupil: Pupil, networks: Sequence[Network], scratch: Path, **how: object) -> None:
+    """Write the brain, with `how` among its training notes."""
     spec, wiring, scene = pupil.recipe.spec, pupil.wiring, pupil.arena.scene
     brain = Brain(
         body=spelled_out((wiring.body,), spec.body),
@@ -34,15 +30,4 @@ def graduate(
             "crowdforge": version("crowdforge"),
         },
     )
-    draft(path).write_bytes(text := brain.to_json().encode())
-    return _keep_previous(path, text)
-
-
-def _keep_previous(path: Path, new: bytes) -> list[Path]:
-    """An approved take may depend on the brain that is about to be replaced."""
-    if not path.is_file() or (old := path.read_bytes()) == new:
-        return []
-    kept = path.parent / "previous" / f"{path.stem}-{zlib.crc32(old):08x}.json"
-    with replacing(kept) as scratch:
-        scratch.write_bytes(old)
-    return [kept]
+    scratch.write_bytes(brain.to_json().encode())

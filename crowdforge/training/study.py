@@ -13,7 +13,7 @@ from pydantic import BaseModel
 
 from crowdforge.errors import CrowdforgeError
 from crowdforge.evolve.crossover import CROSSOVERS, crossover_name
-from crowdforge.files import read_text, write_text
+from crowdforge.files import check_output, read_text, write_text
 from crowdforge.recording import Progress
 from crowdforge.scene.loading import load_scene
 from crowdforge.scene.source import Source
@@ -128,6 +128,8 @@ def run_study(
     """Gives the results in order, and how many were there already. After Ctrl-C, only the finished ones."""
     results = {each: result for each in experiments if (result := _stored(each.path(folder)))}
     reused, waiting = len(results), [each for each in experiments if each not in results]
+    for each in waiting[:1]:
+        check_output(each.path(folder))
     with suppress(KeyboardInterrupt):
         for experiment, result in _here(waiting) if scheduler is None else _on_cluster(waiting, scheduler):
             write_text(experiment.path(folder), result.model_dump_json())

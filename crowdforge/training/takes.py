@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 from crowdforge.errors import CrowdforgeError, whole
 from crowdforge.evolve.layers import Layers
 from crowdforge.evolve.pareto import ParetoSearch
-from crowdforge.files import drafting
+from crowdforge.files import SideFile, check_output, drafting, holds
 from crowdforge.recording import Progress
 from crowdforge.scene.task import names_apart
 from crowdforge.training.checkpoint import Checkpoint
@@ -24,6 +25,8 @@ from crowdforge.training.rollouts import terms_of
 from crowdforge.training.trainer import Candidate, Trainer
 
 MAX_TAKES = 20
+ALGORITHM = "nsga-ii"
+PLOT_NAME = "takes.png"
 # Beside outcomes, all the recipes' own objectives are one aim, by their weights.
 MANNER = "manner"
 
@@ -74,6 +77,11 @@ def search_takes(
             pupil.as_played(network) for pupil, network in zip(pupils.values(), candidate, strict=True)
         )
 
+    listing = SideFile(checkpoint.path.with_name("takes.json"), holds('"takes": ['))
+    check_output(listing, "--brains")
+    for number, name in product(range(1, count + 1), team):
+        check_output(_brain_file(listing, f"take-{number}/{name}.json"), "--brains")
+
     saved, wanted = (course.seed, setting_of(trainer), {"takes": search}), trainer.generations(team)
     if resume:
         checkpoint.restore(*saved)
@@ -84,20 +92,32 @@ def search_takes(
             if progress:
                 progress(search.generation, wanted)
         with drafting() as draft:
-            takes = []
+            takes, scratch = [], draft(listing)
             for number, chosen in enumerate(search.choose(count), 1):
                 costs = dict(zip(aims, search.costs[chosen].tolist(), strict=True))
                 takes.append(Take(checkpoint.path.parent / f"take-{number}", costs))
                 for name, network in zip(
                     team, as_played(search.networks(search.weights[chosen])), strict=True
                 ):
-                    how = {"algorithm": "nsga-ii", "generations": search.generation, "costs": costs}
-                    graduate(pupils[name], [network], takes[-1].brains / f"{name}.json", draft, **how)
+                    how = {"algorithm": ALGORITHM, "generations": search.generation, "costs": costs}
+                    brain = _brain_file(listing, f"take-{number}/{name}.json")
+                    # An approved take may depend on the brain that is about to be replaced.
+                    graduate(pupils[name], [network], draft(brain, keep_in=brain.previous), **how)
+            for path in listing.path.parent.glob("take-[0-9]*/*.json"):
+                if path.parent.name[5:].isdecimal() and path.is_file() and _is_searched(path):
+                    draft.retire(_brain_file(listing, f"{path.parent.name}/{path.name}"))
             front = [dict(zip(aims, row, strict=True)) for row in search.costs[search.front].tolist()]
-            made = Takes(takes, front, checkpoint.path.with_name("takes.png"), search.generation >= wanted)
-            listed = json.dumps(asdict(made), indent=1, default=Path.__str__)
-            draft(made.plot.with_suffix(".json")).write_bytes(listed.encode())
+            made = Takes(takes, front, checkpoint.path.with_name(PLOT_NAME), search.generation >= wanted)
+            scratch.write_bytes(json.dumps(asdict(made), indent=1, default=Path.__str__).encode())
     return made
+
+
+def _brain_file(listing: SideFile, name: str) -> SideFile:
+    return SideFile(listing.path.parent / name, _is_searched, listing.path)
+
+
+def _is_searched(brain: Path) -> bool:
+    return f'"algorithm": "{ALGORITHM}"'.encode() in brain.read_bytes()
 
 
 def _aims(trainer: Trainer, team: Sequence[str]) -> dict[str, NDArray]:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from crowdforge.files import drafting
+from crowdforge.files import PREVIOUS, drafting
 from crowdforge.training.checkpoint import Checkpoint
 from crowdforge.training.cluster import measuring_on
 from crowdforge.training.course import Course, setting_of
@@ -29,6 +29,10 @@ class Trained:
     finished: bool  # false if stopped by Ctrl-C
 
 
+def plot_path(checkpoint: Checkpoint) -> Path:
+    return checkpoint.path.with_name(f"{checkpoint.path.stem}-fitness.png")
+
+
 def evolve_brains(
     course: Course, checkpoint: Checkpoint, resume: bool, scheduler: str | None, watch: Watcher | None
 ) -> Trained:
@@ -40,7 +44,7 @@ def evolve_brains(
     for name, pupil in pupils.items():
         if pupil.parent and not resume:
             log.warning("Brain %s starts from %s", name, pupil.parent.path)
-    paths, costs, backups = {}, {}, []
+    paths, costs = {}, {}
     with measuring_on(scheduler, course, trainer), checkpoint.kept(course.seed, setting, pupils) as go_on:
         while (team := trainer.next_team) and go_on():
             trainer.breed(team)
@@ -54,13 +58,15 @@ def evolve_brains(
                 for name, networks in winners.networks.items():
                     paths[name], costs[name] = course.folder / f"{name}.json", winners.cost
                     how = {"generations": len(pupils[name].history), "cost": round(winners.cost, 5)}
-                    backups += graduate(pupils[name], networks, paths[name], draft, **how)
+                    # An approved take may depend on the brain that is about to be replaced.
+                    scratch = draft(paths[name], keep_in=course.folder / PREVIOUS)
+                    graduate(pupils[name], networks, scratch, **how)
     return Trained(
         brains=paths,
         costs=costs,
         fixed_layout=all(map(trainer.is_fixed, trainer.teams)),
         history={name: pupils[name].history for name in paths},
-        plot=checkpoint.path.with_name(f"{checkpoint.path.stem}-fitness.png"),
-        backups=backups,
+        plot=plot_path(checkpoint),
+        backups=draft.kept,
         finished=trainer.next_team is None,
     )

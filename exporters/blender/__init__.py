@@ -1,6 +1,7 @@
 """A shot as a Blender scene, which streams the crowd from a USD beside it. See docs/blender.md."""
 
 import logging
+import shutil
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -13,7 +14,7 @@ from crowdforge.errors import CrowdforgeError
 from crowdforge.exporters.blender.process import find_blender
 from crowdforge.exporters.shot import Progress, Shot
 from crowdforge.exporters.textures import write_textures
-from crowdforge.files import drafting, replacing
+from crowdforge.files import SideFile, drafting, note_input, replacing, tracking_inputs
 
 ADDON = Path(__file__).with_name("crowdforge_blender")
 # A camera is framed on at most this many frames, and this many places in all.
@@ -34,7 +35,10 @@ def write(
     origin = np.array(shot.header.origin) * (shot.space.offset + shot.space.shift).any()
     # Both files are made apart, under their final names, so that a failure leaves an earlier pair whole.
     with drafting() as draft:
-        new_scene, new_crowd = draft(output), draft(crowd)
+        # Artists light the scene. Beside the new one, the old one's relative paths still hold.
+        new_scene = draft(output, keep_in=output.parent)
+        new_crowd = draft(SideFile(crowd, lambda _: output.is_file(), output))
+        write_textures(shot.cast.materials, crowd, draft)
         with TemporaryDirectory(prefix=".", suffix=".partial", dir=output.parent) as scratch:
             layer = Path(scratch).absolute() / crowd.name
             blend = layer.with_name("scene.blend")
@@ -43,9 +47,8 @@ def write(
             moves = program.run(
                 ADDON.with_name("save_scene.py"), usd=str(layer), blend=str(blend), places=places.tolist()
             )
-            layer.replace(new_crowd)
-            blend.replace(new_scene)
-        write_textures(shot.cast.materials, crowd, draft)
+            shutil.move(layer, new_crowd)
+            shutil.move(blend, new_scene)
     for moved in moves:
         log.warning(
             "The set lies too far out for Blender, so the scene's origin is the world's %.3f, %.3f, %.3f.",
@@ -63,6 +66,7 @@ def survey(shot: Shot) -> NDArray:
     return places[:: -(-len(places) // SURVEY_PLACES)]
 
 
+@tracking_inputs()
 def convert(fbx: Path, output: Path, *, blender: str | PathLike[str] | None = None) -> list[str]:
     """Write an FBX file as glTF, which a clip list can name. Return the names of its takes."""
     if fbx.suffix.lower() != ".fbx" or not fbx.is_file():
@@ -72,6 +76,7 @@ def convert(fbx: Path, output: Path, *, blender: str | PathLike[str] | None = No
     if output.suffix.lower() != ".glb":
         raise CrowdforgeError(f"{output}: the result is a .glb. Change the suffix.")
     program = find_blender(blender)
+    note_input(fbx)
     with (
         replacing(output) as scratch,
         TemporaryDirectory(prefix=".", suffix=".partial", dir=scratch.parent) as folder,

@@ -43,13 +43,14 @@ def write(shot: Shot, output: Path, *, progress: Progress | None = None, marker_
             f"{output}: a .ma is in centimetres, as Maya is inside. Leave out --units, and pick the unit "
             "to show in Maya's preferences."
         )
-    with drafting() as draft, maya_file(draft(output), _time_unit(shot)) as file:
+    # Artists light the scene, so one that is replaced is kept.
+    with drafting() as draft, maya_file(draft(output, keep_in=output.parent), _time_unit(shot)) as file:
+        shaders = Shaders(file, shot, output, draft)
         root = _write_root(file, shot)
         _write_set(file, shot, root)
         _write_props(file, shot, root)
         write_camera(file, shot, root)
         paths, agents = PathWriter(file, shot, root, marker_step), []
-        shaders = Shaders(file, shot, output, draft)
         models = ModelWriter(file, shot, root, shaders)
         total = len(shot.agents) + len(shot.heroes)
         for track in tracks(shot):

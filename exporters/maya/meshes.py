@@ -1,6 +1,5 @@
 """Triangle meshes and their shaders."""
 
-from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -89,8 +88,14 @@ class Shaders:
     """The cast's. An agent has its own for each zone, and shares the rest."""
 
     def __init__(self, file: MayaFile, shot: Shot, output: Path, draft: Draft) -> None:
-        self._file, self._shot, self._output, self._draft = file, shot, output, draft
+        self._file, self._shot = file, shot
         self._shared: dict[Material, str] = {}
+        # Only heroes and models have meshes.
+        characters = map(shot.cast.character_of, range(len(shot.agents)))
+        meshes = len(shot.heroes) or not all(each.skeleton.legs for each in characters)
+        paths = write_textures(shot.cast.materials if meshes else (), output, draft)
+        # Maya reads a relative path from the project's folder, which we cannot know.
+        self._images = {each: (output.parent / path).resolve().as_posix() for each, path in paths.items()}
 
     def of(self, material: Material, agent: int, name: str) -> str:
         if material.zone is not None:
@@ -102,14 +107,6 @@ class Shaders:
             image = self._images.get(material)
             self._shared[material] = write_shader(self._file, f"look_{material.name}", material.colour, image)
         return self._shared[material]
-
-    @cached_property
-    def _images(self) -> dict[Material, str]:
-        # Maya reads a relative path from the project's folder, which we cannot know.
-        paths = write_textures(self._shot.cast.materials, self._output, self._draft)
-        return {
-            material: (self._output.parent / path).resolve().as_posix() for material, path in paths.items()
-        }
 
 
 def shade(file: MayaFile, shape: str, shading_group: str) -> None:

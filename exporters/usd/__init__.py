@@ -7,7 +7,7 @@ from pxr import Gf, Sdf, Tf
 
 from crowdforge.errors import CrowdforgeError
 from crowdforge.exporters.shot import Progress, Shot
-from crowdforge.exporters.textures import texture_paths, write_textures
+from crowdforge.exporters.textures import write_textures
 from crowdforge.exporters.usd.camera import write_camera
 from crowdforge.exporters.usd.crowd import write_crowd
 from crowdforge.exporters.usd.events import write_events
@@ -20,9 +20,9 @@ from crowdforge.motion.character import Material
 
 
 def write(shot: Shot, output: Path, *, progress: Progress | None = None) -> None:
-    textures = texture_paths(shot.cast.materials, output)
     with drafting() as draft:
         scratch = draft(output)
+        textures = write_textures(shot.cast.materials, output, draft)
         with TemporaryDirectory(prefix=".", suffix=".partial", dir=scratch.parent) as folder:
             # Only a binary layer can be saved as it grows, so text is made from one at the end.
             binary = Path(folder, "crowd.partial")
@@ -32,7 +32,6 @@ def write(shot: Shot, output: Path, *, progress: Progress | None = None) -> None
             except Tf.ErrorException as error:
                 raise CrowdforgeError(f"{output}: cannot be written: {error.args[0].commentary}.") from error
             (text or binary).replace(scratch)
-        write_textures(shot.cast.materials, output, draft)
 
 
 def _write_layer(
