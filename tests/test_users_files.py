@@ -231,6 +231,14 @@ def test_a_trace_names_its_inputs_from_its_own_folder(project):
     assert names == {"../keys_props.csv", "../scene.yaml", "../sets/station.usda", "../staff.csv"}
 
 
+def test_two_takes_can_be_locked_in_turn(project):
+    for old, new, group in (("t", "u", "extras"), ("u", "t", "more")):
+        groups = f"groups: {{{group}: {{count: 1, spawn: west, goal: east}}}}"
+        scene = write_scene(project, SCENE.partition("groups:")[0], groups, f"locked: {{trace: {old}.h5}}")
+        crowdforge.simulate(scene, f"{new}.h5")
+    assert crowdforge.export("t.h5", "a.csv").agents == 8
+
+
 def test_a_brain_that_the_scene_gives_as_a_file_is_not_trained_over(tmp_path):
     scene = copy_project(tmp_path)
     scene.write_text(

@@ -25,10 +25,14 @@ def write_inputs(file: h5py.File, path: Path) -> None:
 
 def note_inputs(file: h5py.File, path: Path) -> None:
     folder = path.resolve().parent
+    settings = json.loads(file["scene"][()])
+    # A take holds all of the one that it locked, so a later take may have that one's name.
+    locked = Path(settings.pop("locked", {}).get("trace", "")).name
     sources = [folder / os.fsdecode(name) for name in file.get("inputs", ())]
     # The first is the scene. If that is not there, the trace has been moved, and the paths lead astray.
     if sources and sources[0].is_file():
         for source in sources:
-            note_input(source, OF_THE_TAKE)
-    note_take(json.loads(file["scene"][()]), path)
+            if source.name != locked:
+                note_input(source, OF_THE_TAKE)
+    note_take(settings, path)
     note_input(path, "the trace itself")
