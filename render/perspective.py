@@ -18,7 +18,7 @@ from crowdforge.render.burn_in import burn_caption, burn_ids, burn_key
 from crowdforge.render.canvas import packed
 from crowdforge.render.colouring import Colouring
 from crowdforge.render.crowd_drawing import CrowdDrawing
-from crowdforge.render.raster import Copies, Model, Raster, turns
+from crowdforge.render.raster import Copies, PaintedMesh, Raster, turns
 from crowdforge.trace import Frames, Header, Mesh
 
 LEVEL_NORMAL = 0.8  # the least upward part of the normal of ground
@@ -58,9 +58,9 @@ class Perspective:
         self._raster = Raster(camera, (size[0] * self._zoom, size[1] * self._zoom))
         self._kept: NDArray | None = None
         colours = props.colour if len(props.colour) else [to_rgb(palette.PROP)] * len(props.name)
-        self._props = list(map(Model.rigid, prop_meshes(props), colours))
-        self._markers = {kind: Model.rigid(marker_mesh(shot, kind)) for kind in shot.timeline.colours}
-        self._streak = Model.rigid(streak_mesh(shot))
+        self._props = list(map(PaintedMesh.rigid, prop_meshes(props), colours))
+        self._markers = {kind: PaintedMesh.rigid(marker_mesh(shot, kind)) for kind in shot.timeline.colours}
+        self._streak = PaintedMesh.rigid(streak_mesh(shot))
 
     def pictures(self, indices: range) -> Iterator[NDArray]:
         """Height × width × RGBA, for each of these frames."""
@@ -143,7 +143,7 @@ class Perspective:
         burn_ids(picture, np.column_stack([column, row]), self._shot.ids[agents[order]], is_hero[order])
 
 
-def _set_models(header: Header) -> Iterator[tuple[Model, int]]:
+def _set_models(header: Header) -> Iterator[tuple[PaintedMesh, int]]:
     """The scenery and the floor, each with the label of its pixels."""
     scenery, floor = header.set.scenery, header.set.floor
     if len(scenery.faces):
@@ -151,8 +151,8 @@ def _set_models(header: Header) -> Iterator[tuple[Model, int]]:
         normal = np.cross(b - a, c - a)
         level = np.abs(normal[:, 2]) > LEVEL_NORMAL * np.linalg.norm(normal, axis=1)
         for faces, label in ((scenery.faces[~level], kernels.THING), (scenery.faces[level], kernels.LEVEL)):
-            yield Model.rigid(Mesh(scenery.vertices, faces), to_rgb(palette.STONE)), label
-    yield Model.rigid(floor, to_rgb(palette.SEA if header.afloat else palette.PAVING)), kernels.LEVEL
+            yield PaintedMesh.rigid(Mesh(scenery.vertices, faces), to_rgb(palette.STONE)), label
+    yield PaintedMesh.rigid(floor, to_rgb(palette.SEA if header.afloat else palette.PAVING)), kernels.LEVEL
 
 
 def _background(ground: str) -> NDArray:

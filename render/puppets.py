@@ -13,7 +13,7 @@ from scipy.sparse.csgraph import connected_components
 from crowdforge.motion.character import ZONES, Character, SkinnedMesh
 from crowdforge.motion.clip import Clip
 from crowdforge.motion.skeleton import Skeleton
-from crowdforge.render.raster import Blobs, Model, single
+from crowdforge.render.raster import Blobs, PaintedMesh, single
 
 GAMMA = 2.2
 WELD = 1e-4  # of the mesh's size
@@ -28,7 +28,7 @@ FULLNESS = 1.12  # the most by which it is wider
 class Puppet(NamedTuple):
     """Zone 0 is for faces that keep their material's colour, and the rest follow `ZONES`."""
 
-    model: Model
+    model: PaintedMesh
     blobs: Blobs
     few_blobs: Blobs
 
@@ -51,7 +51,7 @@ class Puppet(NamedTuple):
         blobs = Blobs(*single(shapes, joints, zone[[faces[0] for faces in parts]], means))
         few = 1 + np.searchsorted(surface[largest].cumsum(), FAR_SURFACE * area.sum())
         faces = np.column_stack([mesh.faces, zone]).astype(int)
-        model = Model(*single(mesh.vertices, mesh.joints, mesh.weights.astype(float), faces, colours))
+        model = PaintedMesh(*single(mesh.vertices, mesh.joints, mesh.weights.astype(float), faces, colours))
         return cls(model, blobs, Blobs(*(values[:few] for values in blobs)))
 
 

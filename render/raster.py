@@ -19,7 +19,7 @@ SLIT = 0xECE6DF  # blue, green and red of background that shows through too narr
 AT_REST = np.eye(3, 4, dtype="f4")[None, None]
 
 
-class Model(NamedTuple):
+class PaintedMesh(NamedTuple):
     """A skinned mesh, in single precision."""
 
     vertices: NDArray  # V × 3
@@ -29,7 +29,7 @@ class Model(NamedTuple):
     colours: NDArray  # T × 3
 
     @classmethod
-    def rigid(cls, mesh: Mesh, colour: ArrayLike = 1.0) -> "Model":
+    def rigid(cls, mesh: Mesh, colour: ArrayLike = 1.0) -> "PaintedMesh":
         bound = np.ones((len(mesh.vertices), 1), int)
         faces, colours = np.pad(mesh.faces, [(0, 0), (0, 1)]), np.broadcast_to(colour, mesh.faces.shape)
         return cls(*single(mesh.vertices.astype(float), 0 * bound, 1.0 * bound, faces, colours))
@@ -123,7 +123,7 @@ class Raster:
         return np.maximum(points @ self.projection[2, :3] + self.projection[2, 3], self._near)
 
     def draw(
-        self, model: Model, copies: Copies, poses: NDArray = AT_REST, mode: int = kernels.BOTH_SIDES
+        self, model: PaintedMesh, copies: Copies, poses: NDArray = AT_REST, mode: int = kernels.BOTH_SIDES
     ) -> None:
         if len(copies.position) and len(model.faces):
             pose, colours, label, lights = single(

@@ -10,7 +10,7 @@ from typing import TypeVar
 from crowdforge.files import note_input
 from crowdforge.motion.character import Character
 from crowdforge.motion.importing import rigid
-from crowdforge.motion.importing.source import Part, Source
+from crowdforge.motion.importing.source import ShadedMesh, Source
 from crowdforge.scene import source as yaml_source
 from crowdforge.scene.source import Keys
 
@@ -31,7 +31,7 @@ class Files:
     def source(self, keys: Keys, file: str) -> Source:
         return self._opened(keys, file, self._read, list(READERS), "BVH, glTF or USD")
 
-    def model(self, keys: Keys, file: str) -> list[Part]:
+    def model(self, keys: Keys, file: str) -> list[ShadedMesh]:
         from crowdforge.motion.importing.gltf import read_model
 
         return self._opened(keys, file, read_model, [".glb", ".gltf"], "glTF")

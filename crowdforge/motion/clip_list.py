@@ -20,7 +20,7 @@ from crowdforge.motion.importing.borrowing import borrow_walk
 from crowdforge.motion.importing.clothing import clothe
 from crowdforge.motion.importing.repertoire import completed_actions, gait_choices, make_clip
 from crowdforge.motion.importing.retargeting import retarget
-from crowdforge.motion.importing.source import Part, Source, Take
+from crowdforge.motion.importing.source import ShadedMesh, Source, Take
 from crowdforge.motion.skeleton import Skeleton
 from crowdforge.scene.source import Keys, Mistake, Settings
 from crowdforge.scene.values import AnyCase, FileName, Name, Names, OneOrMore, OrNoKeys, Positive, as_known
@@ -173,7 +173,7 @@ class _Loader:
             )
         return _Listed(keys, name, entry, source, replace(take, world=take.world[first - 1 : last]))
 
-    def _figure(self, takes: list[_Listed]) -> tuple[Keys, Source, list[Part]]:
+    def _figure(self, takes: list[_Listed]) -> tuple[Keys, Source, list[ShadedMesh]]:
         """The character's file and meshes: as named, or else the first clip's that has any."""
         keys, entry = (*self.keys, "character"), self.listed.character
         if entry is None:
@@ -182,7 +182,7 @@ class _Loader:
         source = self.files.source(keys, entry.file)
         return keys, source, self._dressed(keys, entry, source.parts())
 
-    def _dressed(self, keys: Keys, entry: _CharacterEntry, parts: list[Part]) -> list[Part]:
+    def _dressed(self, keys: Keys, entry: _CharacterEntry, parts: list[ShadedMesh]) -> list[ShadedMesh]:
         hidden = self._matching((*keys, "hide"), "mesh", entry.hide, {part.mesh.name for part in parts})
         materials = {each.name for part in parts for each in part.materials}
         zones: dict[str, str] = {}
@@ -195,7 +195,7 @@ class _Loader:
                 self._matching((*keys, "zones", zone), "material", patterns, materials), known
             )
         return [
-            Part(
+            ShadedMesh(
                 mesh,
                 tuple(replace(m, zone=zones[m.name], texture=None) if m.name in zones else m for m in own),
             )

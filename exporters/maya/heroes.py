@@ -19,7 +19,7 @@ ROTATE_ORDERS = ("xyz", "yzx", "zxy", "xzy", "yxz", "zyx")  # as Maya numbers th
 ANGLE_PLACES, WEIGHT_PLACES = 3, 6
 
 
-class Part(NamedTuple):
+class Submesh(NamedTuple):
     """The faces of one material. A mesh for each spares Maya's per-face shading nodes."""
 
     material: int
@@ -32,7 +32,7 @@ class Part(NamedTuple):
 class HeroWriter:
     def __init__(self, file: MayaFile, shot: Shot, root: str, shaders: Shaders) -> None:
         self._file, self._shot, self._shaders = file, shot, shaders
-        self._parts = cache(lambda character: list(parts_of(character)))
+        self._submeshes = cache(lambda character: list(submeshes(character)))
         # Joints already carry a skin to its place. Binding at the set's offset keeps its points small.
         self._skins = file.node("transform", "Skins", root)
         file.set("it", False)
@@ -46,10 +46,10 @@ class HeroWriter:
         joints = self._write_joints(hero, agent, character.skeleton, binds)
         skins = self._file.node("transform", f"{agent}_skins", self._skins)
         self._file.connect(f"{agent}.v", f"{skins}.v")
-        for part in self._parts(character):
-            material = character.materials[part.material]
+        for submesh in self._submeshes(character):
+            material = character.materials[submesh.material]
             holder = self._file.node("transform", f"{agent}_{material.name}_skin", skins)
-            shape = self._write_skin(part, holder, joints, binds)
+            shape = self._write_skin(submesh, holder, joints, binds)
             shade(self._file, shape, self._shaders.of(material, hero.agent, agent))
 
     def _write_joints(self, hero: Hero, agent: str, skeleton: Skeleton, binds: NDArray) -> list[str]:
@@ -71,17 +71,23 @@ class HeroWriter:
                     file.animate(kind, plug, self._shot.frames, values[:, axis], places=ANGLE_PLACES)
         return joints
 
-    def _write_skin(self, part: Part, holder: str, joints: list[str], binds: NDArray) -> str:
+    def _write_skin(self, submesh: Submesh, holder: str, joints: list[str], binds: NDArray) -> str:
         file = self._file
         shape = file.node("mesh", f"{holder}Shape", holder)
         original = write_mesh(
-            file, f"{shape}Orig", holder, part.vertices, part.faces, corner_uvs=part.corner_uvs, smooth=True
+            file,
+            f"{shape}Orig",
+            holder,
+            submesh.vertices,
+            submesh.faces,
+            corner_uvs=submesh.corner_uvs,
+            smooth=True,
         )
         file.set("io", True)
         cluster = file.node("skinCluster", f"{holder}Cluster")
-        used = np.flatnonzero(part.weights.any(0))
-        file.reserve("wl", len(part.weights))
-        for vertex, weights in enumerate(part.weights[:, used]):
+        used = np.flatnonzero(submesh.weights.any(0))
+        file.reserve("wl", len(submesh.weights))
+        for vertex, weights in enumerate(submesh.weights[:, used]):
             for influence in np.flatnonzero(weights).tolist():
                 file.set(f"wl[{vertex}].w[{influence}]", weights[influence])
         for influence, joint in enumerate(used):
@@ -94,7 +100,7 @@ class HeroWriter:
         return shape
 
 
-def parts_of(character: Character) -> Iterator[Part]:
+def submeshes(character: Character) -> Iterator[Submesh]:
     mesh = character.merged()
     weights = np.zeros((len(mesh.vertices), len(character.skeleton.names)))
     np.add.at(weights, (np.arange(len(weights))[:, None], mesh.joints), mesh.weights)
@@ -106,7 +112,7 @@ def parts_of(character: Character) -> Iterator[Part]:
         faces = mesh.faces[mesh.face_material == material]
         kept, corners = np.unique(firsts[welded.ravel()][faces.ravel()], return_inverse=True)
         uvs = None if mesh.uvs is None else mesh.uvs[faces]
-        yield Part(int(material), mesh.vertices[kept], corners.reshape(-1, 3), uvs, weights[kept])
+        yield Submesh(int(material), mesh.vertices[kept], corners.reshape(-1, 3), uvs, weights[kept])
 
 
 def euler_angles(rotations: Rotation) -> tuple[int, NDArray]:

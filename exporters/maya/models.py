@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 from scipy.spatial.transform import Rotation
 
 from crowdforge.exporters.maya.ascii import MayaFile
-from crowdforge.exporters.maya.heroes import euler_angles, parts_of
+from crowdforge.exporters.maya.heroes import euler_angles, submeshes
 from crowdforge.exporters.maya.meshes import Shaders, shade, write_mesh
 from crowdforge.exporters.maya.paths import ANGLE_PLACES, LENGTH_PLACES, Track
 from crowdforge.exporters.shot import Shot
@@ -35,10 +35,16 @@ class ModelWriter:
     def _write_sources(self, role: int) -> dict[int, str]:
         file, character = self._file, self._shot.characters[role]
         holder, sources = file.node("transform", f"model_{self._shot.cast.roles[role].name}", self._root), {}
-        for part in parts_of(character):
-            name = f"{holder}_{character.materials[part.material].name}Shape"
-            sources[part.material] = write_mesh(
-                file, name, holder, part.vertices, part.faces, corner_uvs=part.corner_uvs, smooth=True
+        for submesh in submeshes(character):
+            name = f"{holder}_{character.materials[submesh.material].name}Shape"
+            sources[submesh.material] = write_mesh(
+                file,
+                name,
+                holder,
+                submesh.vertices,
+                submesh.faces,
+                corner_uvs=submesh.corner_uvs,
+                smooth=True,
             )
             file.set("io", True)
         return sources

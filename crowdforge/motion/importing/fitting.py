@@ -11,7 +11,7 @@ from crowdforge.errors import CrowdforgeError
 from crowdforge.motion import quaternions
 from crowdforge.motion.character import Character, Material
 from crowdforge.motion.importing import anatomy
-from crowdforge.motion.importing.source import Part, Rig, Take
+from crowdforge.motion.importing.source import Rig, ShadedMesh, Take
 from crowdforge.motion.skeleton import Pose, Skeleton
 from crowdforge.scene.values import METRES
 
@@ -31,7 +31,7 @@ class Fit:
 
 def fit_skeleton(
     rig: Rig,
-    parts: list[Part],
+    parts: list[ShadedMesh],
     take: Take | None,
     *,
     units: float | None,
@@ -65,7 +65,7 @@ def fit_skeleton(
     return Fit(Skeleton(names, parents, local, legs), joints, placing)
 
 
-def fit_character(fit: Fit, parts: list[Part]) -> Character:
+def fit_character(fit: Fit, parts: list[ShadedMesh]) -> Character:
     linear = fit.placing[:3, :3]
     materials: dict[Material, int] = {}
     meshes = []
@@ -97,7 +97,7 @@ def to_local(parents: Sequence[int] | NDArray, world: Pose) -> Pose:
     return Pose(quaternions.rotate(undo, offset), quaternions.multiply(undo, world.rotation))
 
 
-def _body_joints(rig: Rig, parts: list[Part]) -> list[int]:
+def _body_joints(rig: Rig, parts: list[ShadedMesh]) -> list[int]:
     """The rig without its IK controls, nor the placing nodes above its hips."""
     parents = list(rig.parents)
     weighted = {int(joint) for mesh, _ in parts for joint in np.unique(mesh.joints[mesh.weights > 0])}

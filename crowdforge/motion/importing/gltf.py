@@ -15,8 +15,8 @@ from crowdforge.motion import quaternions
 from crowdforge.motion.character import Material, SkinnedMesh, Texture
 from crowdforge.motion.importing.gltf_container import Container
 from crowdforge.motion.importing.source import (
-    Part,
     Rig,
+    ShadedMesh,
     Source,
     Take,
     accumulate,
@@ -42,7 +42,7 @@ def read_gltf(path: Path) -> Source:
         return Source(path, file.rig, takes, reported()(file.parts), metres=1.0)
 
 
-def read_model(path: Path) -> list[Part]:
+def read_model(path: Path) -> list[ShadedMesh]:
     """Every mesh in the file, as it is shown."""
     with damage_reported(path, "glTF", struct.error):
         if parts := _Model(path).parts():
@@ -125,7 +125,7 @@ class _File(Container):
             local[:, node] = self._local(self.nodes[node], moves)
         return Take(accumulate(local, self.parents)[:, self.joints], fps)
 
-    def parts(self) -> list[Part]:
+    def parts(self) -> list[ShadedMesh]:
         materials = [self._material(index) for index in range(len(self.document.materials))]
         parts = []
         for place, node in enumerate(self.nodes):
@@ -139,7 +139,7 @@ class _File(Container):
                 if primitive.mode in (None, TRIANGLES):
                     plain = primitive.material is None
                     material = Material("plain", (0.8, 0.8, 0.8)) if plain else materials[primitive.material]
-                    parts.append(Part(self._mesh(place, holder, primitive), (material,)))
+                    parts.append(ShadedMesh(self._mesh(place, holder, primitive), (material,)))
         return parts
 
     def _is_bone(self, node: int) -> bool:

@@ -9,7 +9,7 @@ from crowdforge.errors import CrowdforgeError
 from crowdforge.motion.character import Actor, Character
 from crowdforge.motion.clip import Clip
 from crowdforge.motion.importing.fitting import Fit, fit_character
-from crowdforge.motion.importing.source import Part
+from crowdforge.motion.importing.source import ShadedMesh
 from crowdforge.motion.keying import keyed, lying, posed, resting
 from crowdforge.motion.models.kit import rig
 
@@ -19,11 +19,11 @@ AS_AGENT = np.array([[0, 0, 1], [1, 0, 0], [0, 1, 0]])
 AS_HAND_PROP = np.array([[0, 1, 0], [1, 0, 0], [0, 0, -1]])
 
 
-def rigid_prop(parts: list[Part], scale: float) -> Character:
+def rigid_prop(parts: list[ShadedMesh], scale: float) -> Character:
     return _character(parts, AS_HAND_PROP * scale, np.zeros(3))
 
 
-def rigid_actor(parts: list[Part]) -> Actor:
+def rigid_actor(parts: list[ShadedMesh]) -> Actor:
     """Centred in plan. Heights are kept, so that a hull stays in the water."""
     points = np.vstack([part.mesh.vertices for part in parts]) @ AS_AGENT.T
     figure = _character(parts, AS_AGENT, -(points.min(axis=0) + points.max(axis=0)) / 2 * [1, 1, 0])
@@ -40,11 +40,11 @@ def rigid_actor(parts: list[Part]) -> Actor:
     return Actor(figure, (still, replace(still, name="slow", speed=1.0)), actions)
 
 
-def _character(parts: list[Part], turn: NDArray, shift: NDArray) -> Character:
+def _character(parts: list[ShadedMesh], turn: NDArray, shift: NDArray) -> Character:
     placing = np.eye(4)
     placing[:3] = np.column_stack([turn, shift])
     bound = [
-        Part(
+        ShadedMesh(
             replace(mesh, joints=0 * mesh.joints[:, :1], weights=np.ones((len(mesh.vertices), 1))), materials
         )
         for mesh, materials in parts

@@ -41,7 +41,7 @@ class Take:
         _check_finite(self.world)
 
 
-class Part(NamedTuple):
+class ShadedMesh(NamedTuple):
     mesh: SkinnedMesh  # in the rig's rest pose
     materials: tuple[Material, ...]  # what the mesh's `face_material` counts
 
@@ -53,7 +53,7 @@ class Source:
     path: Path
     rig: Rig
     takes: Mapping[str, Callable[[], Take]]
-    parts: Callable[[], list[Part]] = list
+    parts: Callable[[], list[ShadedMesh]] = list
     metres: float | None = None  # in a unit, where the format says
 
 

@@ -11,8 +11,8 @@ from pxr import Ar, Tf, Usd, UsdGeom, UsdShade, UsdSkel
 from crowdforge.errors import CrowdforgeError
 from crowdforge.motion.character import Material, SkinnedMesh, Texture
 from crowdforge.motion.importing.source import (
-    Part,
     Rig,
+    ShadedMesh,
     Source,
     Take,
     accumulate,
@@ -86,7 +86,7 @@ class _File:
         placements = np.array([self._placement(code) for code in codes])
         return Take(placements[:, None] @ accumulate(local, self.parents), fps)
 
-    def parts(self) -> list[Part]:
+    def parts(self) -> list[ShadedMesh]:
         root = UsdSkel.Root.Find(self.skeleton)
         if not root or not self.skeleton.IsA(UsdSkel.Skeleton):
             return []
@@ -98,7 +98,7 @@ class _File:
     def _placement(self, time: Any) -> NDArray:
         return _matrices(UsdGeom.XformCache(time).GetLocalToWorldTransform(self.skeleton))
 
-    def _part(self, query: Any) -> Part:
+    def _part(self, query: Any) -> ShadedMesh:
         prim = query.GetPrim()
         mesh = UsdGeom.Mesh(prim)
         points = np.array(mesh.GetPointsAttr().Get(FIRST), float)
@@ -147,7 +147,7 @@ class _File:
             normals=None if normals is None else normals[kept],
         )
         moves = self.rig.rest @ np.linalg.inv(self.bound) @ _matrices(query.GetGeomBindTransform(FIRST))
-        return Part(at_rest(skinned, moves), tuple(materials))
+        return ShadedMesh(at_rest(skinned, moves), tuple(materials))
 
     def _material(self, prim: Any, mesh: Any) -> Material:
         bound = UsdShade.MaterialBindingAPI(prim).ComputeBoundMaterial()[0]
