@@ -39,11 +39,12 @@ class Repertoire:
 
 class CrowdDrawing:
     def __init__(self, shot: Shot, *, tinted: bool, hurried: bool) -> None:
-        """In a hurry, fewer figures get meshes, and only the fronts of their faces are drawn."""
+        """In a hurry, fewer figures get meshes, and only the fronts of faces that have one side."""
         self._cast = cast = shot.cast
         self._hurried = hurried
         self._triangles = HURRIED_TRIANGLES if hurried else TRIANGLES
-        self._sides = kernels.FRONTS if hurried else kernels.BOTH_SIDES
+        one_sided = not any(material.double_sided for material in cast.materials)
+        self._sides = kernels.FRONTS if hurried and one_sided else kernels.BOTH_SIDES
         looks = np.column_stack([cast.role, cast.held])
         _, firsts, puppet = np.unique(looks, axis=0, return_index=True, return_inverse=True)
         self._puppets = [

@@ -67,10 +67,17 @@ def _face_colours(character: Character, mesh: SkinnedMesh) -> NDArray:
             and mesh.uvs is not None
             and (texels := _texels(material.texture.data)) is not None
         ):
-            u, v = (mesh.uvs[mesh.faces[faces]].mean(axis=1) % 1).T
+            u, v = map(_wrapped, mesh.uvs[mesh.faces[faces]].mean(axis=1).T, material.wrap)
             rows, columns = np.array(texels.shape[:2]) - 1e-6
             colours[faces] *= texels[((1 - v) * rows).astype(int), (u * columns).astype(int)] / 255
     return colours
+
+
+def _wrapped(coordinate: NDArray, wrap: str) -> NDArray:
+    """From 0 to 1."""
+    if wrap == "clamp":
+        return coordinate.clip(0, 1)
+    return 1 - abs(coordinate % 2 - 1) if wrap == "mirror" else coordinate % 1
 
 
 def _texels(data: bytes) -> NDArray | None:

@@ -31,6 +31,8 @@ class Material:
     metallic: float = 0.0
     zone: str | None = None  # one of ZONES: each agent's own colour then replaces `colour`
     glows: bool = False
+    wrap: tuple[str, str] = ("repeat", "repeat")  # the texture beyond u and v: or "clamp" or "mirror"
+    double_sided: bool = False  # seen from behind too, as a cloak or a card of hair is
 
 
 @dataclass(frozen=True, eq=False)

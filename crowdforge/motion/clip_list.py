@@ -20,7 +20,7 @@ from crowdforge.motion.importing.borrowing import borrow_walk
 from crowdforge.motion.importing.clothing import clothe
 from crowdforge.motion.importing.repertoire import completed_actions, gait_choices, make_clip
 from crowdforge.motion.importing.retargeting import retarget
-from crowdforge.motion.importing.source import ShadedMesh, Source, Take
+from crowdforge.motion.importing.source import ShadedMesh, Source, Take, described, note_left_out
 from crowdforge.motion.skeleton import Skeleton
 from crowdforge.scene.source import Keys, Mistake, Settings
 from crowdforge.scene.values import AnyCase, FileName, Name, Names, OneOrMore, OrNoKeys, Positive, as_known
@@ -99,7 +99,9 @@ class _Loader:
             raise self.yaml.error(
                 keys, f"moves as one piece, and takes no `{others[0]}`. Keep one of the two."
             )
-        if not (parts := self._dressed(keys, entry, self.files.model(keys, entry.file))):
+        own = self.files.model(keys, entry.file)
+        hidden = self._hidden(keys, entry, {part.mesh.name for part in own})
+        if not (parts := self._dressed(keys, entry, own, hidden)):
             raise self.yaml.error((*keys, "hide"), "leaves no mesh. Hide fewer.")
         with self._blaming(keys, Path(entry.file)):
             return rigid.rigid_actor(parts)
@@ -177,13 +179,37 @@ class _Loader:
         """The character's file and meshes: as named, or else the first clip's that has any."""
         keys, entry = (*self.keys, "character"), self.listed.character
         if entry is None:
-            dressed = ((each.keys, each.source, parts) for each in takes if (parts := each.source.parts()))
-            return next(dressed, (takes[0].keys, takes[0].source, []))
-        source = self.files.source(keys, entry.file)
-        return keys, source, self._dressed(keys, entry, source.parts())
+            worn = ((each, parts) for each in takes if (parts := each.source.parts()))
+            bare = (each for each in takes if each.source.left_out())
+            chosen, parts = next(worn, None) or (next(bare, takes[0]), [])
+            keys, source, left_out = chosen.keys, chosen.source, chosen.source.left_out()
+        else:
+            source = self.files.source(keys, entry.file)
+            own, left_out = source.parts(), source.left_out()
+            hidden = self._hidden(keys, entry, {part.mesh.name for part in own} | set(left_out))
+            parts = self._dressed(keys, entry, own, hidden)
+            left_out = {name: why for name, why in left_out.items() if name not in hidden}
+            if hidden and not (parts or left_out) and "*" not in entry.hide:
+                raise self.yaml.error(
+                    (*keys, "hide"), 'leaves no mesh. Hide fewer, or "*" for the built-in body.'
+                )
+            if not (parts or left_out or hidden):
+                log.warning("%s has no mesh, so its skeleton wears the built-in body.", source.path)
+        if left_out and not parts:
+            raise self.yaml.error(
+                keys,
+                f"{source.path.name}: no mesh can be worn: {described(left_out)}. Export it with a skinned "
+                'mesh, or ask for the built-in body with `character: {file: FILE, hide: "*"}`.',
+            )
+        note_left_out(source.path, left_out)
+        return keys, source, parts
 
-    def _dressed(self, keys: Keys, entry: _CharacterEntry, parts: list[ShadedMesh]) -> list[ShadedMesh]:
-        hidden = self._matching((*keys, "hide"), "mesh", entry.hide, {part.mesh.name for part in parts})
+    def _hidden(self, keys: Keys, entry: _CharacterEntry, names: set[str]) -> set[str]:
+        return self._matching((*keys, "hide"), "mesh", entry.hide, names)
+
+    def _dressed(
+        self, keys: Keys, entry: _CharacterEntry, parts: list[ShadedMesh], hidden: set[str]
+    ) -> list[ShadedMesh]:
         materials = {each.name for part in parts for each in part.materials}
         zones: dict[str, str] = {}
         for zone, patterns in entry.zones.items():

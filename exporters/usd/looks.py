@@ -45,6 +45,9 @@ class Looks:
             primvar(prim, "st", Types.TexCoord2fArray, "vertex", mesh.uvs)
         names = identifiers(material.name for material in character.materials)
         used = np.unique(mesh.face_material)
+        # In USD a whole mesh has two sides or one.
+        if any(character.materials[index].double_sided for index in used):
+            attribute(prim, "doubleSided", Types.Bool, True, uniform=True)
         if len(used) > 1:
             attribute(prim, "subsetFamily:materialBind:familyType", Types.Token, "partition", uniform=True)
         for index in used:
@@ -84,7 +87,11 @@ def _write_material(looks: Sdf.PrimSpec, name: str, look: Material, texture: str
         image = _shader(material, "Texture", "UsdUVTexture")
         attribute(image, "inputs:file", Types.Asset, Sdf.AssetPath(texture))
         attribute(image, "inputs:scale", Types.Float4, Gf.Vec4f(*colour, 1))
-        for setting, value in {"sourceColorSpace": "sRGB", "wrapS": "repeat", "wrapT": "repeat"}.items():
+        for setting, value in {
+            "sourceColorSpace": "sRGB",
+            "wrapS": look.wrap[0],
+            "wrapT": look.wrap[1],
+        }.items():
             attribute(image, f"inputs:{setting}", Types.Token, value)
         _connect(attribute(image, "inputs:st", Types.Float2), attribute(uv, "outputs:result", Types.Float2))
         _connect(diffuse, attribute(image, "outputs:rgb", Types.Float3))

@@ -213,3 +213,15 @@ def test_a_textured_face_takes_the_colour_under_it():
     figure = replace(actor.character, meshes=(replace(mesh, uvs=uvs),), materials=(cloth,))
     colours = Puppet.of(figure, actor.clips, blank=False).model.colours
     np.testing.assert_array_equal(colours[:, 1] > 0.5, mesh.vertices[mesh.faces, 2].mean(axis=1) > 1.234)
+
+
+@pytest.mark.parametrize(
+    ("wrap", "v", "yellow"),
+    [("repeat", 1.25, False), ("clamp", 2.25, True), ("mirror", 1.25, True), ("mirror", 1.75, False)],
+)
+def test_a_texture_wraps_as_its_material_says(wrap, v, yellow):
+    actor, mesh = mannequin(), mannequin().character.merged()
+    mesh = replace(mesh, face_material=0 * mesh.face_material, uvs=0 * mesh.vertices[:, :2] + [0.25, v])
+    cloth = Material("cloth", texture=Texture(rigs.PNG, ".png"), wrap=("repeat", wrap))
+    figure = replace(actor.character, meshes=(mesh,), materials=(cloth,))
+    assert set(Puppet.of(figure, actor.clips, blank=False).model.colours[:, 1] > 0.5) == {yellow}

@@ -1,5 +1,6 @@
 """Reading Biovision Hierarchy files."""
 
+import logging
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -18,6 +19,10 @@ STATEMENT = re.compile(
     r"[{}]|(?:ROOT|JOINT)\s[^{]*|(?:OFFSET|CHANNELS|End\s+Site).*?(?=[{}]|\b(?:CHANNELS|JOINT|End)\s|$)|\S+",
     re.IGNORECASE,
 )
+# Writers miscount by a frame or two. A file that lacks more than both of these was cut short.
+MISCOUNT_FRAMES, MISCOUNT_SHARE = 2, 0.1
+
+log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -99,12 +104,13 @@ def _read_motion(lines: list[tuple[str, str]], width: int) -> tuple[float, NDArr
             f"{lines[2][0]}: Frame Time is {interval:g}. Give the seconds between frames, such as 0.033333."
         )
     rows = [_numbers(where, text.split(), width, "a frame") for where, text in lines[3:]]
-    if len(rows) != count or not rows:
-        cause = "frames are missing" if len(rows) <= count else "there are frames to spare"
+    tally = f"the file promises {count:g} and holds {len(rows)}"
+    if not rows or count - len(rows) > max(MISCOUNT_FRAMES, MISCOUNT_SHARE * count):
         raise CrowdforgeError(
-            f"{lines[1][0]}: {cause}: the file promises {count:g} and holds {len(rows)}. "
-            "Export it again, or correct this line."
+            f"{lines[1][0]}: frames are missing: {tally}. Export it again, or correct this line."
         )
+    if len(rows) != count:
+        log.warning("%s: the frames are miscounted: %s. All %d are used.", lines[1][0], tally, len(rows))
     return 1 / interval, np.array(rows)
 
 

@@ -1,7 +1,9 @@
 """Reading skinned glTF: its joints, takes, meshes and materials."""
 
+import logging
 import struct
-from functools import cached_property, partial
+from collections.abc import Iterator
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +14,9 @@ from scipy.interpolate import CubicHermiteSpline, make_interp_spline
 
 from crowdforge.errors import CrowdforgeError
 from crowdforge.motion import quaternions
-from crowdforge.motion.character import Material, SkinnedMesh, Texture
+from crowdforge.motion.character import SkinnedMesh
 from crowdforge.motion.importing.gltf_container import Container
+from crowdforge.motion.importing.gltf_materials import Materials
 from crowdforge.motion.importing.source import (
     Rig,
     ShadedMesh,
@@ -24,11 +27,15 @@ from crowdforge.motion.importing.source import (
     check_size,
     compose,
     damage_reported,
+    described,
+    note_left_out,
     resized_like,
 )
 
 UNMOVED = {"translation": [0, 0, 0], "rotation": [0, 0, 0, 1], "scale": [1, 1, 1]}
-TRIANGLES = 4
+TRIANGLES, STRIP, FAN = 4, 5, 6  # a primitive's modes; the lower ones are points and lines
+
+log = logging.getLogger(__name__)
 
 
 def read_gltf(path: Path) -> Source:
@@ -36,18 +43,22 @@ def read_gltf(path: Path) -> Source:
     with reported():
         file = _File(path)
         takes = {}
-        for index, animation in enumerate(file.document.tables["animations"]):
+        for index, animation in file.animations.items():
             name = str(animation.get("name") or index)
             takes[f"{name}.{index}" if name in takes else name] = reported()(partial(file.take, animation))
-        return Source(path, file.rig, takes, reported()(file.parts), metres=1.0)
+        return Source(path, file.rig, takes, reported()(file.parts), 1.0, reported()(file.left_out))
 
 
 def read_model(path: Path) -> list[ShadedMesh]:
-    """Every mesh in the file, as it is shown."""
+    """Every mesh in the file's default scene, as it is shown."""
     with damage_reported(path, "glTF", struct.error):
-        if parts := _Model(path).parts():
-            return parts
-    raise CrowdforgeError(f"{path}: has no mesh. Export it with one.")
+        file = _RigidFile(path)
+        parts, left_out = file.parts(), file.left_out()
+    if not parts:
+        but = f" but {described(left_out)}" if left_out else ""
+        raise CrowdforgeError(f"{path}: has no mesh{but}. Export it with one.")
+    note_left_out(path, left_out)
+    return parts
 
 
 class _File(Container):
@@ -66,16 +77,52 @@ class _File(Container):
         self.parents = np.array([self.place.get(parent_of.get(index, -1), -1) for index in order])
         self.local = np.array([self._local(node, {}) for node in self.nodes])
         self.shown = accumulate(self.local, self.parents)
+        self.materials = Materials(self)
+
+    @cached_property
+    def in_scene(self) -> NDArray:
+        """For each node, whether the default scene has it. A file with no scenes shows everything."""
+        scenes, inside = self.document.scenes, np.zeros(len(self.nodes), bool)
+        if not any(scene.nodes for scene in scenes):
+            return ~inside
+        inside[[self.place[node] for node in scenes[self.document.scene or 0].nodes or ()]] = True
+        for node, parent in enumerate(self.parents):
+            inside[node] |= parent >= 0 and inside[parent]
+        return inside
+
+    @cached_property
+    def skins(self) -> list[Any]:
+        """Those of the default scene."""
+        worn = {node.skin for node, inside in zip(self.nodes, self.in_scene, strict=True) if inside}
+        return [
+            skin
+            for index, skin in enumerate(self.document.skins)
+            if index in worn or any(self.in_scene[self.place[joint]] for joint in skin.joints)
+        ]
+
+    @cached_property
+    def animations(self) -> dict[int, dict]:
+        """By their indices in the file, without those that move only another scene."""
+        ours = self.in_scene.copy()
+        ours[[self.place[joint] for skin in self.skins for joint in skin.joints]] = True
+        return {
+            index: animation
+            for index, animation in enumerate(self.document.tables["animations"])
+            if not (moved := self._moved(animation)) or ours[moved].any()
+        }
 
     @cached_property
     def joints(self) -> list[int]:
         """The skins' joints, or else the animated nodes, with all that lies above them."""
-        skinned = [joint for skin in self.document.skins for joint in skin.joints]
-        animations = self.document.tables["animations"]
-        moved = [channel["target"].get("node") for each in animations for channel in each["channels"]]
-        joints = {self.place[index] for index in skinned or moved if index is not None}
-        if not joints:
-            raise CrowdforgeError(f"{self.path}: has no skin and no animation. Export it with its armature.")
+        skinned = {self.place[joint] for skin in self.skins for joint in skin.joints}
+        moved = {
+            node for each in self.animations.values() for node in self._moved(each) if self.in_scene[node]
+        }
+        if not (joints := skinned or moved):
+            where = "" if self.in_scene.all() else " in its default scene"
+            raise CrowdforgeError(
+                f"{self.path}: has no skin and no animation{where}. Export it with its armature."
+            )
         for node in reversed(range(len(self.nodes))):
             if node in joints and self.parents[node] >= 0:
                 joints.add(int(self.parents[node]))
@@ -85,7 +132,7 @@ class _File(Container):
     def rest(self) -> NDArray:
         """Every node's place in the bind pose, which need not be the pose that the file was saved in."""
         bound: dict[int, NDArray] = {}
-        for skin in sorted(self.document.skins, key=lambda skin: -len(skin.joints))[:1]:
+        for skin in sorted(self.skins, key=lambda skin: -len(skin.joints))[:1]:
             joints = [self.place[joint] for joint in skin.joints]
             binds = resized_like(self.shown[joints], np.linalg.inv(self._inverse_binds(skin)))
             bound = dict(zip(joints, binds, strict=True))
@@ -126,33 +173,74 @@ class _File(Container):
         return Take(accumulate(local, self.parents)[:, self.joints], fps)
 
     def parts(self) -> list[ShadedMesh]:
-        materials = [self._material(index) for index in range(len(self.document.materials))]
-        parts = []
-        for place, node in enumerate(self.nodes):
-            holder = place
-            while holder >= 0 and holder not in self.joints:
-                holder = self.parents[holder]
-            # A mesh that neither a skin nor a joint carries is scenery.
-            if node.mesh is None or (node.skin is None and not self._is_bone(holder)):
-                continue
-            for primitive in self.document.meshes[node.mesh].primitives:
-                if primitive.mode in (None, TRIANGLES):
-                    plain = primitive.material is None
-                    material = Material("plain", (0.8, 0.8, 0.8)) if plain else materials[primitive.material]
-                    parts.append(ShadedMesh(self._mesh(place, holder, primitive), (material,)))
+        parts, not_kept, material = [], set(), cache(self.materials.material)
+        for place, primitive, why_not in self._primitives():
+            if not why_not:
+                if "EXT_mesh_gpu_instancing" in (self.nodes[place].extensions or {}):
+                    raise CrowdforgeError(f"{self.path}: has GPU instances. Export it with real copies.")
+                parts.append(ShadedMesh(self._mesh(place, primitive), (material(primitive.material),)))
+                extras = {
+                    "blend shapes": bool(primitive.targets),
+                    "vertex colours": primitive.attributes.COLOR_0 is not None,
+                }
+                not_kept |= self.materials.not_kept(primitive.material) | set(filter(extras.get, extras))
+        if not_kept:
+            log.warning("%s: is used without its %s.", self.path, ", ".join(sorted(not_kept)))
         return parts
 
+    def left_out(self) -> dict[str, str]:
+        return {self._name(place): why_not for place, _, why_not in self._primitives() if why_not}
+
+    def _primitives(self) -> Iterator[tuple[int, Any, str]]:
+        """Each with its node, and why it is no part of the character, if it is not."""
+        for place, node in enumerate(self.nodes):
+            for primitive in () if node.mesh is None else self.document.meshes[node.mesh].primitives:
+                if not self.in_scene[place]:
+                    yield place, primitive, "not in the default scene"
+                elif node.skin is None and not self._is_bone(self._holder(place)):
+                    yield place, primitive, "neither skinned nor parented to a joint"
+                else:
+                    yield place, primitive, "" if len(self._faces(primitive)) else "points or lines"
+
+    def _moved(self, animation: dict) -> list[int]:
+        nodes = (channel["target"].get("node") for channel in animation["channels"])
+        return [self.place[node] for node in nodes if node is not None]
+
+    def _name(self, place: int) -> str:
+        return str(self.nodes[place].name or self.document.meshes[self.nodes[place].mesh].name or "mesh")
+
+    def _holder(self, place: int) -> int:
+        """The nearest joint at or above a node, or -1."""
+        while place >= 0 and place not in self.joints:
+            place = self.parents[place]
+        return place
+
+    def _faces(self, primitive: Any) -> NDArray:
+        if primitive.mode not in (None, TRIANGLES, STRIP, FAN):
+            return np.zeros((0, 3), int)
+        if primitive.indices is None:
+            corners = np.arange(len(self.array(primitive.attributes.POSITION)))
+        else:
+            corners = self.array(primitive.indices).astype(int).ravel()
+        if primitive.mode not in (STRIP, FAN):
+            return corners.reshape(-1, 3)
+        n = np.arange(len(corners) - 2)
+        # Every other triangle of a strip is turned over, and strips are joined by ones with no area.
+        rows = (n, n + 1 + n % 2, n + 2 - n % 2) if primitive.mode == STRIP else (0 * n, n + 1, n + 2)
+        faces = corners[np.column_stack(rows)]
+        return faces[(faces != np.roll(faces, 1, axis=1)).all(axis=1)]
+
     def _is_bone(self, node: int) -> bool:
-        skins = self.document.skins
+        skins = self.skins
         return any(self.place[j] == node for skin in skins for j in skin.joints) if skins else node >= 0
 
-    def _mesh(self, place: int, holder: int, primitive: Any) -> SkinnedMesh:
+    def _mesh(self, place: int, primitive: Any) -> SkinnedMesh:
         node = self.nodes[place]
         columns = {name: index for name, index in vars(primitive.attributes).items() if index is not None}
         vertices = self.array(columns["POSITION"]).astype(float)
         moves = np.tile(self.rest[place], (len(self.joints), 1, 1))
         if node.skin is None:
-            joints = np.full((len(vertices), 1), self.joints.index(holder))
+            joints = np.full((len(vertices), 1), self.joints.index(self._holder(place)))
             weights = np.ones(joints.shape)
         else:
             skin = self.document.skins[node.skin]
@@ -161,49 +249,11 @@ class _File(Container):
             sets = range(sum(name.startswith("JOINTS_") for name in columns))
             joints = members[np.hstack([self.array(columns[f"JOINTS_{n}"]) for n in sets])]
             weights = np.hstack([self.array(columns[f"WEIGHTS_{n}"]) for n in sets]).astype(float)
-        corners = np.arange(len(vertices)) if primitive.indices is None else self.array(primitive.indices)
-        faces = corners.astype(int).reshape(-1, 3)
-        name = str(node.name or self.document.meshes[node.mesh].name or "mesh")
+        name, faces = self._name(place), self._faces(primitive)
         normals = self.array(columns["NORMAL"]).astype(float) if "NORMAL" in columns else None
-        uvs = self._uvs(columns, primitive.material)
+        uvs = self.materials.uvs(primitive.material, columns)
         mesh = SkinnedMesh(name, vertices, faces, joints, weights, np.zeros(len(faces), int), uvs, normals)
         return at_rest(mesh, moves)
-
-    def _uvs(self, columns: dict[str, int], material: int | None) -> NDArray | None:
-        shading = None if material is None else self.document.materials[material].pbrMetallicRoughness
-        texture = shading and shading.baseColorTexture
-        column = columns.get(f"TEXCOORD_{(texture and texture.texCoord) or 0}")
-        if column is None:
-            return None
-        placing = ((texture and texture.extensions) or {}).get("KHR_texture_transform", {})
-        cos, sin = np.cos(placing.get("rotation", 0)), np.sin(placing.get("rotation", 0))
-        uvs = (self.array(column) * placing.get("scale", 1)) @ np.array([[cos, -sin], [sin, cos]])
-        return (uvs + placing.get("offset", 0)) * [1, -1] + [0, 1]
-
-    def _material(self, index: int) -> Material:
-        material = self.document.materials[index]
-        name, shading = str(material.name or f"material{index}"), material.pbrMetallicRoughness
-        if shading is None:
-            return Material(name)
-        red, green, blue = map(float, (shading.baseColorFactor or (1, 1, 1))[:3])
-        roughness, metallic = (
-            1.0 if factor is None else float(factor)
-            for factor in (shading.roughnessFactor, shading.metallicFactor)
-        )
-        if shading.metallicRoughnessTexture:
-            # The factors only scale that map. Without it they would turn cloth into chrome.
-            roughness, metallic = Material.roughness, Material.metallic
-        texture = self._texture(shading.baseColorTexture.index) if shading.baseColorTexture else None
-        return Material(name, (red, green, blue), texture, roughness, metallic)
-
-    def _texture(self, index: int) -> Texture:
-        source = self.document.textures[index].source
-        if source is None:
-            raise CrowdforgeError(f"{self.path}: has a compressed texture. Export images as PNG or JPEG.")
-        image = self.document.images[source]
-        data = self.fetch(image.uri) if image.bufferView is None else bytes(self.view(image.bufferView))
-        # Core glTF allows only these two kinds of image.
-        return Texture(data, ".png" if data.startswith(b"\x89PNG") else ".jpg")
 
     def _local(self, node: Any, moves: dict[str, NDArray]) -> NDArray:
         if node.matrix and not moves:
@@ -218,7 +268,7 @@ class _File(Container):
         return self.array(skin.inverseBindMatrices)[: len(skin.joints)].reshape(-1, 4, 4).mT.astype(float)
 
 
-class _Model(_File):
+class _RigidFile(_File):
     """Any node may carry a mesh."""
 
     @cached_property

@@ -17,6 +17,15 @@ COMPONENTS = {5120: "<i1", 5121: "<u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5
 
 WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
 MAX_ELEMENTS = 20_000_000
+# A file may require these. Lights are no part of a character, and an unlit material keeps its colour.
+EXTENSIONS = (
+    "KHR_texture_transform",
+    "KHR_mesh_quantization",
+    "KHR_materials_pbrSpecularGlossiness",
+    "KHR_materials_unlit",
+    "KHR_lights_punctual",
+)
+TABLES = ("accessors", "animations", "bufferViews", "materials", "samplers")
 
 
 class _Document(GLTF2):
@@ -25,7 +34,7 @@ class _Document(GLTF2):
     @classmethod
     def from_json(cls, text: str, **options: Any) -> Any:
         tree = json.loads(text)
-        tables = {name: tree.pop(name, []) for name in ("accessors", "animations", "bufferViews")}
+        tables = {name: tree.pop(name, []) for name in TABLES}
         document = GLTF2.from_json(json.dumps(tree), **options)
         document.tables = tables
         return document
@@ -39,8 +48,13 @@ class Container:
             self.document = _Document.load_binary(path)
         else:
             self.document = _Document.gltf_from_json(read_text(path))
-        if packed := [name for name in self.document.extensionsRequired if "compression" in name]:
-            raise CrowdforgeError(f"{path}: is packed with {packed[0]}. Export it without compression.")
+        if lacking := [name for name in self.document.extensionsRequired if name not in EXTENSIONS]:
+            if "compression" in lacking[0]:
+                raise CrowdforgeError(f"{path}: is packed with {lacking[0]}. Export it without compression.")
+            raise CrowdforgeError(
+                f"{path}: requires {', '.join(lacking)}, which cannot be read. "
+                "Export it as plain glTF, with PNG or JPEG images."
+            )
 
     def array(self, index: int) -> NDArray:
         accessor = Accessor.from_dict(self.document.tables["accessors"][index])

@@ -3,6 +3,7 @@
 Transforms are 4 × 4, act on column vectors, and run from a joint to the file's world.
 """
 
+import logging
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -20,6 +21,8 @@ from crowdforge.motion.skeleton import Pose
 
 # Ten minutes of a 60-joint capture at 120 frames a second; about 0.6 GB as matrices.
 MAX_JOINT_SAMPLES = 4_500_000
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,20 @@ class Source:
     takes: Mapping[str, Callable[[], Take]]
     parts: Callable[[], list[ShadedMesh]] = list
     metres: float | None = None  # in a unit, where the format says
+    left_out: Callable[[], dict[str, str]] = dict  # meshes that are not among `parts`: name → why
+
+
+def described(left_out: Mapping[str, str]) -> str:
+    """Such as `"Floor", "Wall" (not skinned)`."""
+    names: dict[str, list[str]] = {}
+    for name, why in left_out.items():
+        names.setdefault(why, []).append(f'"{name}"')
+    return "; ".join(f"{', '.join(each)} ({why})" for why, each in names.items())
+
+
+def note_left_out(path: Path, left_out: Mapping[str, str]) -> None:
+    if left_out:
+        log.warning("%s: these meshes are left out: %s.", path, described(left_out))
 
 
 def accumulate(local: NDArray, parents: NDArray) -> NDArray:

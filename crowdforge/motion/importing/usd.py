@@ -1,5 +1,6 @@
 """Reading UsdSkel characters and animations."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -34,7 +35,7 @@ def read_usd(path: Path) -> Source:
             name = str(prim.GetPath()) if prim.GetName() in takes else prim.GetName()
             takes[name] = reported()(partial(file.take, prim))
         metres = UsdGeom.GetStageMetersPerUnit(file.stage)
-        return Source(path, file.rig, takes, reported()(file.parts), metres)
+        return Source(path, file.rig, takes, reported()(file.parts), metres, reported()(file.left_out))
 
 
 class _File:
@@ -87,13 +88,25 @@ class _File:
         return Take(placements[:, None] @ accumulate(local, self.parents), fps)
 
     def parts(self) -> list[ShadedMesh]:
+        return [self._part(query) for query in self._skinned() if _is_shown(query.GetPrim())]
+
+    def left_out(self) -> dict[str, str]:
+        """A hidden mesh or a proxy counts only when no other is there to be worn."""
+        worn = [query.GetPrim() for query in self._skinned() if _is_shown(query.GetPrim())]
+        return {
+            prim.GetName(): "not skinned to the skeleton" if _is_shown(prim) else "hidden, empty or a proxy"
+            for prim in self.prims
+            if prim.IsA(UsdGeom.Mesh) and prim not in worn and (_is_shown(prim) or not worn)
+        }
+
+    def _skinned(self) -> list[Any]:
         root = UsdSkel.Root.Find(self.skeleton)
         if not root or not self.skeleton.IsA(UsdSkel.Skeleton):
             return []
         everything = Usd.TraverseInstanceProxies()
         self.cache.Populate(root, everything)
         binding = self.cache.ComputeSkelBinding(root, UsdSkel.Skeleton(self.skeleton), everything)
-        return [self._part(query) for query in binding.GetSkinningTargets() if _is_shown(query.GetPrim())]
+        return list(binding.GetSkinningTargets())
 
     def _placement(self, time: Any) -> NDArray:
         return _matrices(UsdGeom.XformCache(time).GetLocalToWorldTransform(self.skeleton))
@@ -147,7 +160,10 @@ class _File:
             normals=None if normals is None else normals[kept],
         )
         moves = self.rig.rest @ np.linalg.inv(self.bound) @ _matrices(query.GetGeomBindTransform(FIRST))
-        return ShadedMesh(at_rest(skinned, moves), tuple(materials))
+        double_sided = bool(mesh.GetDoubleSidedAttr().Get())
+        return ShadedMesh(
+            at_rest(skinned, moves), tuple(replace(each, double_sided=double_sided) for each in materials)
+        )
 
     def _material(self, prim: Any, mesh: Any) -> Material:
         bound = UsdShade.MaterialBindingAPI(prim).ComputeBoundMaterial()[0]
@@ -156,16 +172,20 @@ class _File:
             red, green, blue = (mesh.GetDisplayColorAttr().Get(FIRST) or [(0.8, 0.8, 0.8)])[0]
             return Material((bound or mesh).GetPrim().GetName(), (red, green, blue))
         colour, texture = _value(surface, "diffuseColor", (0.8, 0.8, 0.8)), None
+        across, up = Material.wrap
         if (feed := _feed(surface, "diffuseColor")) and UsdShade.Output.IsOutput(feed):
             node = UsdShade.Shader(feed.GetPrim())
             if asset := _value(node, "file", None):
                 colour, texture = _value(node, "scale", (1.0, 1.0, 1.0)), self._texture(asset)
+                wraps = (_value(node, name, None) for name in ("wrapS", "wrapT"))
+                across, up = (wrap if wrap in ("clamp", "mirror") else "repeat" for wrap in wraps)
         return Material(
             bound.GetPrim().GetName(),
             (colour[0], colour[1], colour[2]),
             texture,
             float(_value(surface, "roughness", 0.5)),
             float(_value(surface, "metallic", 0.0)),
+            wrap=(across, up),
         )
 
     def _texture(self, asset: Any) -> Texture:

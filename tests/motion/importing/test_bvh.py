@@ -47,6 +47,14 @@ def test_the_ways_that_writers_lay_a_file_out_change_nothing(tmp_path, change):
     )
 
 
+@pytest.mark.parametrize("miscount", [-20, -1, 1, 2])
+def test_every_row_is_used_when_the_count_is_off_and_a_note_says_so(tmp_path, caplog, miscount):
+    count = len(TAKE.rotation)
+    path = rewritten(tmp_path, lambda text: text.replace(f"Frames: {count}", f"Frames: {count + miscount}"))
+    np.testing.assert_allclose(joint_places(path), SKELETON.world(TAKE).translation, atol=2e-4)
+    assert f"promises {count + miscount} and holds {count}" in caplog.text
+
+
 def test_a_joint_name_may_have_spaces(tmp_path):
     path = rewritten(tmp_path, lambda text: text.replace("left_foot", "Bip01 L Foot"))
     assert "Bip01 L Foot" in read_bvh(path).rig.names
@@ -56,7 +64,6 @@ def test_a_joint_name_may_have_spaces(tmp_path):
     ("change", "message", "line_begins"),
     [
         (lambda text: text.rsplit("\n", 4)[0], "frames are missing: the file promises", "Frames"),
-        (lambda text: text + text.splitlines()[-1], "frames to spare", "Frames"),
         (lambda text: text.rsplit(" ", 5)[0], r"a frame needs \d+ numbers", ""),
         (lambda text: text.replace(".", ","), "with a point, not a comma", "OFFSET"),
         (lambda text: text.rsplit(" ", 1)[0] + " nan", "NaN", ""),

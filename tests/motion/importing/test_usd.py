@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
-from pxr import Usd, UsdGeom, UsdShade, UsdUtils
-from rigs import MESH, PNG, performed, write_usd
+from pxr import Sdf, Usd, UsdGeom, UsdShade, UsdUtils
+from rigs import MESH, PNG, load, performed, write_usd
 
 from crowdforge.errors import CrowdforgeError
 from crowdforge.motion.importing.usd import read_usd
@@ -41,3 +41,22 @@ def test_a_stage_with_no_skeleton_is_refused(tmp_path):
     (tmp_path / "set.usda").write_text('#usda 1.0\ndef Cube "box" {}\n')
     with pytest.raises(CrowdforgeError, match="has no Skeleton"):
         read_usd(tmp_path / "set.usda")
+
+
+def test_sides_and_wrapping_are_read(figure):
+    stage = Usd.Stage.Open(str(figure))
+    UsdGeom.Mesh.Get(stage, "/Figure/Body").CreateDoubleSidedAttr(True)
+    UsdShade.Shader.Get(stage, "/Figure/cloth/image").CreateInput("wrapT", Sdf.ValueTypeNames.Token).Set(
+        "clamp"
+    )
+    stage.Save()
+    (cloth,) = read_usd(figure).parts()[0].materials
+    assert (cloth.double_sided, cloth.wrap) == (True, ("repeat", "clamp"))
+
+
+def test_a_mesh_that_is_not_bound_is_not_swapped_for_the_built_in_body(tmp_path, figure):
+    stage = Usd.Stage.Open(str(figure))
+    stage.GetPrimAtPath("/Figure").SetTypeName("Xform")
+    stage.Save()
+    with pytest.raises(CrowdforgeError, match=r'no mesh can be worn: "Body" \(not skinned'):
+        load(tmp_path, {"walk": figure})
