@@ -9,24 +9,27 @@ from collections import deque
 from dataclasses import dataclass, field
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 TOKEN = re.compile(r'\s+|//[^\n]*|("(?:[^"\\\n]|\\["\\nrt])*"|;|[\w.+-]+)|(.)')
 ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 RATES = {"game": 15, "film": 24, "pal": 25, "ntsc": 30, "show": 48, "palf": 50, "ntscf": 60}
 RATES |= {"5fps": 5, "10fps": 10, "12fps": 12, "23.976fps": 24000 / 1001, "29.97fps": 30000 / 1001}
+RATES |= {"90fps": 90, "119.88fps": 120000 / 1001, "250fps": 250}
 
 
 def attributes(text):
     return dict(pair.split(":") for pair in text.split())
 
 
-DAG = attributes("v:number it:bool io:bool wm:matrix iog:member")
+DAG = attributes("v:number it:bool io:bool wm:matrix iog:member msg:message")
 TRANSFORM = DAG | attributes(
     "t:double3 r:double3 s:double3 ro:number tx:length ty:length tz:length rx:angle ry:angle rz:angle "
-    "sx:number"
+    "sx:number sml:message"
 )
 LOCATOR = DAG | attributes("lp:double3 los:double3 uwo:bool")
 CURVE = attributes("tan:number wgt:bool ktv:array ktv[]:pair kot:array kot[]:number")
+PLACEMENT = attributes("wu:bool wv:bool mu:bool mv:bool")
 SHAPES = {
     "locator": LOCATOR,
     "camera": DAG
@@ -37,23 +40,29 @@ SHAPES = {
     "mesh": DAG
     | attributes(
         "vt:array vt[]:triple ed:array ed[]:triple fc:array fc[]:polyFaces cuvs:string uvst[].uvsn:string "
-        "uvst[].uvsp:array uvst[].uvsp[]:float2 i:mesh o:mesh w:mesh"
+        "uvst[].uvsp:array uvst[].uvsp[]:float2 i:mesh o:mesh w:mesh ds:bool"
     ),
 }
 NODES = SHAPES | {
     "transform": TRANSFORM,
     "joint": TRANSFORM | attributes("jo:double3 bps:matrix"),
     "motionPath": attributes(
-        "u:length fm:bool gp:nurbsCurve ac:double3 ft:angle st:angle ut:angle pmt[]:time omt[]:time"
+        "u:length fm:bool gp:nurbsCurve ac:double3 ft:angle st:angle ut:angle pmt[]:time omt[]:time "
+        "msg:message"
     ),
     "animCurveTL": CURVE | {"o": "length"},
     "animCurveTA": CURVE | {"o": "angle"},
     "animCurveTU": CURVE | {"o": "number"},
     "skinCluster": attributes(
-        "wl:array wl[].w[]:number pm[]:matrix ma[]:matrix gm:matrix ip[].ig:mesh orggeom[]:mesh og[]:mesh"
+        "wl:array wl[].w[]:number pm[]:matrix ma[]:matrix gm:matrix ip[].ig:mesh orggeom[]:mesh og[]:mesh "
+        "lw[]:bool bp:message"
     ),
+    "dagPose": attributes(
+        "wm[]:matrix xm[]:xform m[]:message p[]:message g[]:bool w:message bp:bool msg:message"
+    ),
+    "place2dTexture": PLACEMENT | attributes("o:float2 ofs:float2 msg:message"),
     "lambert": attributes("c:float3 oc:float3 msg:message"),
-    "file": attributes("ftn:string cg:float3 oc:float3 msg:message"),
+    "file": PLACEMENT | attributes("uv:float2 fs:float2 ftn:string cg:float3 oc:float3 msg:message"),
     "shadingEngine": attributes("ihi:number ro:bool ss:float3 dsm:member pa:partition msg:message"),
     "materialInfo": attributes("sg:message m:message"),
     "script": attributes("b:string st:number"),
@@ -61,9 +70,10 @@ NODES = SHAPES | {
 BUILT_IN = {
     ":defaultShaderList1.s": "message",
     ":defaultTextureList1.tx": "message",
+    ":defaultRenderUtilityList1.u": "message",
     ":renderPartition.st": "partition",
 }
-WIDTHS = {"pair": 2, "float2": 2, "triple": 3, "float3": 3, "double3": 3, "matrix": 16}
+WIDTHS = {"pair": 2, "float2": 2, "triple": 3, "float3": 3, "double3": 3, "matrix": 16, "xform": 36}
 NEEDS_TYPE_FLAG = {"float2", "float3", "double3", "matrix", "string", "nurbsCurve", "polyFaces"}
 
 
@@ -169,11 +179,15 @@ class MayaScene:
 
     def _add(self, *words):
         flags = dict(zip(words[::2], words[1::2], strict=True))
-        need(flags.keys() <= {"-ci", "-sn", "-ln", "-k", "-at", "-dt"}, "unknown flags")
-        name, node = unquote(flags["-ln"]), self._last
+        need(flags.keys() <= {"-ci", "-sn", "-ln", "-k", "-at", "-dt", "-min", "-max"}, "unknown flags")
+        name, node = unquote(flags["-sn"]), self._last
         need(re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII), f"illegal name {name}")
         need(name not in NODES[node.kind] | node.added, f"two attributes are named {name}")
-        types = {'"long"': "number", '"double"': "number"} if "-at" in flags else {'"string"': "string"}
+        types = (
+            {'"long"': "number", '"double"': "number", '"bool"': "bool"}
+            if "-at" in flags
+            else {'"string"': "string"}
+        )
         node.added[name] = types[flags.get("-at") or flags["-dt"]]
 
     def _set(self, plug, *words):
@@ -188,6 +202,9 @@ class MayaScene:
         if kind in NEEDS_TYPE_FLAG:
             need(words[:2] == ("-type", f'"{kind}"'), f"{attribute} needs the type {kind}")
             words = words[2:]
+        elif kind == "xform":
+            need(words[:3] == ("-type", '"matrix"', '"xform"') and words[-1] == "yes", "not an xform")
+            words = words[3:-1]
         keys = [attribute]
         if span := re.fullmatch(r"(.+)\[(\d+):(\d+)\]", attribute):
             keys = [f"{span[1]}[{index}]" for index in range(int(span[2]), int(span[3]) + 1)]
@@ -227,11 +244,33 @@ class MayaScene:
                 self.faces(node)
         elif node.kind == "skinCluster":
             need(np.allclose(self._weights(node).sum(1), 1, atol=1e-4), "weights do not sum to 1")
+            members = [member for member, plug in node.source("bp").inputs.values() if plug == "msg"]
+            for attribute, (joint, _) in node.inputs.items():
+                if attribute.startswith("ma["):
+                    need(node.inputs.get("lw" + attribute[2:]) == (joint, "liw"), "a joint has no lock")
+                    need(any(joint is member for member in members), "a joint is not in the bind pose")
+        elif node.kind == "dagPose":
+            self._validate_pose(node)
+
+    def _validate_pose(self, pose):
+        """Each member's local transform, under its parent's world matrix, must give its own."""
+        need(pose.values.get("bp"), "not a bind pose")
+        worlds = {"w": np.eye(4)}
+        for index in range(sum(attribute.startswith("m[") for attribute in pose.inputs)):
+            member, (_, above) = pose.source(f"m[{index}]"), pose.inputs[f"p[{index}]"]
+            need(member.parent is (None if above == "w" else pose.source(above)), "wrong parent in a pose")
+            world = worlds[f"m[{index}]"] = self.value(pose, f"wm[{index}]", 0).reshape(4, 4)
+            xform, local = pose.values[f"xm[{index}]"], np.eye(4)
+            local[:3, :3], local[3, :3] = Rotation.from_quat(xform[29:33]).as_matrix().T, xform[7:10]
+            need(xform[6] == member.values.get("ro", 0), "wrong rotate order in a pose")
+            need(np.allclose(local @ worlds[above], world, rtol=0, atol=0.01), "a pose does not add up")
 
     def _validate_path(self, path):
         need(not path.values.get("fm"), "fraction mode is on")
         points, along = path.source("gp").values["cc"], path.source("u").array("ktv")[:, 1]
         need(along.min() >= 0 and along.max() <= len(points) - 1, "u runs off its curve")
+        markers = sum(attribute.startswith("pmt") for attribute in path.inputs)
+        need(markers in (0, len(along)), "a key has no marker")
         for attribute, (marker, _) in path.inputs.items():
             if attribute[:3] in ("pmt", "omt"):
                 time, is_position = marker.values["t"], attribute.startswith("pmt")

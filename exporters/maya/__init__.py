@@ -23,13 +23,11 @@ FLOOR_COLOUR, SCENERY_COLOUR, PROP_COLOUR = (0.5, 0.49, 0.46), (0.32, 0.34, 0.37
 WATER_COLOUR = (0.03, 0.16, 0.3)
 SCENE_SETTINGS = 6  # the script type that Maya runs on opening a scene, and not on importing it
 
-# Maya plays only these rates.
+# Maya plays only these rates (`MTime::Unit`), up to the highest that a scene may have.
 TIME_UNITS: dict[float, str] = {
-    **{
-        rate: f"{rate}fps"
-        for rate in (2, 3, 4, 5, 6, 8, 10, 12, 16, 20, 40, 75, 80, 100, 120, 125, 150, 200, 240)
-    },
-    **{rate: f"{rate}fps" for rate in (23.976, 29.97, 47.952, 59.94)},
+    **{rate: f"{rate}fps" for rate in (2, 3, 4, 5, 6, 8, 10, 12, 16, 20, 40, 75, 80, 90, 100, 120)},
+    **{rate: f"{rate}fps" for rate in (125, 150, 200, 240, 250, 300, 375, 400, 500, 600, 750)},
+    **{rate: f"{rate}fps" for rate in (23.976, 29.97, 47.952, 59.94, 119.88)},
     **{15: "game", 24: "film", 25: "pal", 30: "ntsc", 48: "show", 50: "palf", 60: "ntscf"},
 }
 

@@ -27,12 +27,19 @@ class MayaFile:
     def __init__(self, nodes: TextIO, connections: TextIO) -> None:
         self._nodes, self._connections = nodes, connections
         self._names: set[str] = set()
+        self._parents: dict[str, str] = {}  # of transforms
 
     def node(self, kind: str, name: str, parent: str | None = None) -> str:
         """Make a node, and return the name it got: a legal one that no other node has."""
         name = unused(legal(name), self._names)
         self._nodes.write(f'createNode {kind} -n "{name}"' + (f' -p "{parent}";\n' if parent else ";\n"))
+        if parent and kind == "transform":
+            self._parents[name] = parent
         return name
+
+    def lineage(self, transform: str) -> list[str]:
+        """From the top of the scene down to this one."""
+        return [*(self.lineage(self._parents[transform]) if transform in self._parents else ()), transform]
 
     def set(self, attribute: str, value: str | ArrayLike, kind: str | None = None) -> None:
         """`kind` is the data type of several numbers, such as "double3"."""
@@ -63,6 +70,12 @@ class MayaFile:
         self._nodes.write(f'\taddAttr -ci true -sn "{attribute}" -ln "{attribute}" {flags};\n')
         self.set(attribute, value)
 
+    def add_weight_lock(self) -> None:
+        """What Maya gives a joint as it binds a skin, and its weight tools look for."""
+        self._nodes.write(
+            '\taddAttr -ci true -sn "liw" -ln "lockInfluenceWeights" -min 0 -max 1 -at "bool";\n'
+        )
+
     def connect(self, source: str, target: str, *, append: bool = False) -> None:
         self._connections.write(f'connectAttr "{source}" "{target}"' + (" -na;\n" if append else ";\n"))
 
@@ -87,11 +100,11 @@ class MayaFile:
         to `places`, and keys on the line between their neighbours are left out, but for the rows in `keep`.
         """
         steps = np.rint(np.asarray(values, float) * 10**places)
-        needed = np.ones(len(steps), bool)
         times = np.arange(frames.start, frames.stop) if isinstance(frames, range) else frames
+        needed = np.ones(len(steps), bool)
         needed[1:-1] = np.diff(np.diff(steps) / np.diff(times)) != 0
         needed[np.asarray(keep, int)] = True
-        return self._curve(kind, plug, times[needed], steps[needed] / 10**places)
+        return self.key(kind, plug, times[needed], steps[needed] / 10**places)
 
     def show(self, node: str, frames: range, visible: NDArray, *, lead: float = 0) -> None:
         """Key a node's visibility, `lead` frames ahead of each change, unless it is always seen."""
@@ -101,10 +114,11 @@ class MayaFile:
 
     def step(self, kind: str, plug: str, times: NDArray, values: NDArray) -> None:
         """Drive `plug` with keys that each hold until the next."""
-        self._curve(kind, plug, times, values)
+        self.key(kind, plug, times, values)
         self.set_array("kot", np.full(len(times), STEP))
 
-    def _curve(self, kind: str, plug: str, times: NDArray, values: NDArray) -> str:
+    def key(self, kind: str, plug: str, times: NDArray, values: NDArray) -> str:
+        """Drive `plug` with just these linear keys, and return the curve's name."""
         curve = self.node(f"animCurveT{kind}", plug)
         self.set("tan", LINEAR)
         self.set("wgt", False)

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from scipy.spatial.transform import Rotation
 
 from crowdforge.exporters.maya.ascii import MayaFile
-from crowdforge.exporters.maya.meshes import PLACES, Shaders, shade, write_mesh
+from crowdforge.exporters.maya.bind_pose import write_bind_pose
+from crowdforge.exporters.maya.meshes import PLACES, Shaders, set_sides, shade, write_mesh
 from crowdforge.exporters.shot import Hero, Shot
 from crowdforge.motion.character import Character, rest_normals
 from crowdforge.motion.skeleton import Skeleton
@@ -23,6 +24,7 @@ class Submesh(NamedTuple):
     """The faces of one material. A mesh for each spares Maya's per-face shading nodes."""
 
     material: int
+    double_sided: bool
     vertices: NDArray  # V × 3
     faces: NDArray  # T × 3
     corner_uvs: NDArray | None  # T × 3 × 2
@@ -43,23 +45,32 @@ class HeroWriter:
     def write(self, hero: Hero, agent: str) -> None:
         character = self._shot.character_of(hero.agent)
         binds = self._bind @ character.skeleton.world(character.skeleton.rest).matrices()
-        joints = self._write_joints(hero, agent, character.skeleton, binds)
+        turns = [
+            euler_angles(Rotation.from_quat(rest).inv() * Rotation.from_quat(hero.pose.rotation[:, index]))
+            for index, rest in enumerate(character.skeleton.rest.rotation)
+        ]
+        joints = self._write_joints(hero, agent, character.skeleton, binds, turns)
+        orders = [order for order, _ in turns]
+        pose = write_bind_pose(self._file, agent, self._shot.space.offset, character.skeleton, joints, orders)
         skins = self._file.node("transform", f"{agent}_skins", self._skins)
         self._file.connect(f"{agent}.v", f"{skins}.v")
         for submesh in self._submeshes(character):
             material = character.materials[submesh.material]
             holder = self._file.node("transform", f"{agent}_{material.name}_skin", skins)
-            shape = self._write_skin(submesh, holder, joints, binds)
+            shape = self._write_skin(submesh, holder, joints, binds, pose)
             shade(self._file, shape, self._shaders.of(material, hero.agent, agent))
 
-    def _write_joints(self, hero: Hero, agent: str, skeleton: Skeleton, binds: NDArray) -> list[str]:
+    def _write_joints(
+        self, hero: Hero, agent: str, skeleton: Skeleton, binds: NDArray, turns: list[tuple[int, NDArray]]
+    ) -> list[str]:
         file = self._file
         joints: list[str] = []
         for index, (name, parent) in enumerate(zip(skeleton.names, skeleton.parents, strict=True)):
             rest = Rotation.from_quat(skeleton.rest.rotation[index])
-            order, angles = euler_angles(rest.inv() * Rotation.from_quat(hero.pose.rotation[:, index]))
+            order, angles = turns[index]
             translation = hero.pose.translation[:, index].round(PLACES)
             joints.append(file.node("joint", f"{agent}_{name}", joints[parent] if parent >= 0 else agent))
+            file.add_weight_lock()
             file.set("t", translation[0], "double3")
             file.set("r", angles[0], "double3")
             file.set("ro", order)
@@ -71,9 +82,10 @@ class HeroWriter:
                     file.animate(kind, plug, self._shot.frames, values[:, axis], places=ANGLE_PLACES)
         return joints
 
-    def _write_skin(self, submesh: Submesh, holder: str, joints: list[str], binds: NDArray) -> str:
+    def _write_skin(self, submesh: Submesh, holder: str, joints: list[str], binds: NDArray, pose: str) -> str:
         file = self._file
         shape = file.node("mesh", f"{holder}Shape", holder)
+        set_sides(file, submesh.double_sided)
         original = write_mesh(
             file,
             f"{shape}Orig",
@@ -93,6 +105,8 @@ class HeroWriter:
         for influence, joint in enumerate(used):
             file.set(f"pm[{influence}]", np.linalg.inv(binds[joint]).T.round(12), "matrix")
             file.connect(f"{joints[joint]}.wm", f"{cluster}.ma[{influence}]")
+            file.connect(f"{joints[joint]}.liw", f"{cluster}.lw[{influence}]")
+        file.connect(f"{pose}.msg", f"{cluster}.bp")
         file.set("gm", self._bind.T, "matrix")
         file.connect(f"{original}.w", f"{cluster}.ip[0].ig")
         file.connect(f"{original}.o", f"{cluster}.orggeom[0]")
@@ -112,7 +126,14 @@ def submeshes(character: Character) -> Iterator[Submesh]:
         faces = mesh.faces[mesh.face_material == material]
         kept, corners = np.unique(firsts[welded.ravel()][faces.ravel()], return_inverse=True)
         uvs = None if mesh.uvs is None else mesh.uvs[faces]
-        yield Submesh(int(material), mesh.vertices[kept], corners.reshape(-1, 3), uvs, weights[kept])
+        yield Submesh(
+            int(material),
+            character.materials[material].double_sided,
+            mesh.vertices[kept],
+            corners.reshape(-1, 3),
+            uvs,
+            weights[kept],
+        )
 
 
 def euler_angles(rotations: Rotation) -> tuple[int, NDArray]:

@@ -60,7 +60,13 @@ def write_polyline(file: MayaFile, name: str, parent: str, points: NDArray) -> s
     return shape
 
 
-def write_shader(file: MayaFile, name: str, colour: ArrayLike, image: str | None = None) -> str:
+def write_shader(
+    file: MayaFile,
+    name: str,
+    colour: ArrayLike,
+    image: str | None = None,
+    wrap: tuple[str, str] = Material.wrap,
+) -> str:
     """A Lambert shader, of a colour or an image tinted by it. Return its shading group."""
     colour = np.asarray(colour, float).round(4)
     shader = file.node("lambert", name)
@@ -72,6 +78,7 @@ def write_shader(file: MayaFile, name: str, colour: ArrayLike, image: str | None
         file.set("cg", colour, "float3")
         file.connect(f"{texture}.oc", f"{shader}.c")
         file.connect(f"{texture}.msg", ":defaultTextureList1.tx", append=True)
+        _write_placement(file, texture, wrap)
     group = file.node("shadingEngine", f"{shader}SG")
     file.set("ihi", 0)
     file.set("ro", True)
@@ -82,6 +89,17 @@ def write_shader(file: MayaFile, name: str, colour: ArrayLike, image: str | None
     file.connect(f"{group}.msg", f"{info}.sg")
     file.connect(f"{shader}.msg", f"{info}.m")
     return group
+
+
+def _write_placement(file: MayaFile, texture: str, wrap: tuple[str, str]) -> None:
+    """Maya has no clamp. The nearest is not to wrap, as maya-usd reads one."""
+    placement = file.node("place2dTexture", f"{texture}_placement")
+    for axis, mode in zip("uv", wrap, strict=True):
+        file.set(f"w{axis}", mode != "clamp")
+        file.set(f"m{axis}", mode == "mirror")
+    for source, target in {"o": "uv", "ofs": "fs", "wu": "wu", "wv": "wv", "mu": "mu", "mv": "mv"}.items():
+        file.connect(f"{placement}.{source}", f"{texture}.{target}")
+    file.connect(f"{placement}.msg", ":defaultRenderUtilityList1.u", append=True)
 
 
 class Shaders:
@@ -101,12 +119,20 @@ class Shaders:
         if material.zone is not None:
             colour = self._shot.colours[material.zone][agent]
             return write_shader(
-                self._file, f"{name}_{material.name}_look", colour, self._images.get(material)
+                self._file, f"{name}_{material.name}_look", colour, self._images.get(material), material.wrap
             )
         if material not in self._shared:
             image = self._images.get(material)
-            self._shared[material] = write_shader(self._file, f"look_{material.name}", material.colour, image)
+            self._shared[material] = write_shader(
+                self._file, f"look_{material.name}", material.colour, image, material.wrap
+            )
         return self._shared[material]
+
+
+def set_sides(file: MayaFile, double_sided: bool) -> None:
+    """Of the last mesh. One with a single side is left to Maya's default, which hides no face."""
+    if double_sided:
+        file.set("ds", True)
 
 
 def shade(file: MayaFile, shape: str, shading_group: str) -> None:

@@ -6,7 +6,7 @@ from scipy.spatial.transform import Rotation
 
 from crowdforge.exporters.maya.ascii import MayaFile
 from crowdforge.exporters.maya.heroes import euler_angles, submeshes
-from crowdforge.exporters.maya.meshes import Shaders, shade, write_mesh
+from crowdforge.exporters.maya.meshes import Shaders, set_sides, shade, write_mesh
 from crowdforge.exporters.maya.paths import ANGLE_PLACES, LENGTH_PLACES, Track
 from crowdforge.exporters.shot import Shot
 from crowdforge.motion.action import perform
@@ -29,6 +29,7 @@ class ModelWriter:
         for index, source in sources.items():
             material = self._shot.characters[role].materials[index]
             shape = file.node("mesh", f"{agent}_{material.name}Shape", node)
+            set_sides(file, material.double_sided)
             file.connect(f"{source}.o", f"{shape}.i")
             shade(file, shape, self._shaders.of(material, track.agent, agent))
 

@@ -100,10 +100,14 @@ class PathWriter:
         file.set("fm", False)
         file.connect(f"{curve}.ws", f"{path}.gp")
         file.connect(f"{path}.ac", f"{node}.t")
+        file.connect(f"{path}.msg", f"{node}.sml")
 
         marked = self._marked_rows(track.active)
         yaw = np.degrees(track.heading.astype(float)).round(ANGLE_PLACES)
-        file.animate("L", f"{path}.u", shot.frames, along, places=0, keep=marked)
+        # The pace along the points changes only at stops and starts. Beyond its keys a curve is level.
+        timed = np.union1d(np.flatnonzero(np.diff(np.pad(along, 1, "edge"), 2)), marked)
+        timed = timed if len(timed) else np.array([0])
+        file.key("L", f"{path}.u", shot.frames.start + timed, along[timed])
         # People do not always face along their path, so `follow` stays off and the heading is keyed.
         # Orientation markers stand for keys on the three twists, so the heading is the up twist too.
         turn = file.animate(
@@ -112,12 +116,15 @@ class PathWriter:
         if len(marked):
             file.connect(f"{turn}.o", f"{path}.ut")
             for twist in ("ft", "st"):
-                file.animate("A", f"{path}.{twist}", shot.frames, 0 * yaw, places=0, keep=marked)
+                file.key("A", f"{path}.{twist}", shot.frames.start + marked, np.zeros(len(marked)))
+        # Maya pairs every key of `uValue` with a position marker.
+        for number, row in enumerate(timed if self._marker_step else ()):
+            marker = self._write_marker("positionMarker", node, number, curve, along[row], row)
+            file.connect(f"{marker}.t", f"{path}.pmt[{number}]")
         for number, row in enumerate(marked):
-            for kind, times in (("positionMarker", "pmt"), ("orientationMarker", "omt")):
-                marker = self._write_marker(kind, f"{node}_{kind}{number + 1}", curve, along[row], row)
-                file.connect(f"{marker}.t", f"{path}.{times}[{number}]")
+            marker = self._write_marker("orientationMarker", node, number, curve, along[row], row)
             file.set("ut", yaw[row])
+            file.connect(f"{marker}.t", f"{path}.omt[{number}]")
         return node
 
     def _write_transform(self, track: Track) -> str:
@@ -157,8 +164,8 @@ class PathWriter:
         for name in ("action_progress", "action_weight"):
             file.animate("U", f"{node}.{name}", shot.frames, getattr(track, name), places=CUE_PLACES)
 
-    def _write_marker(self, kind: str, name: str, curve: str, along: int, row: int) -> str:
-        file = self._file
+    def _write_marker(self, kind: str, agent: str, number: int, curve: str, along: int, row: int) -> str:
+        file, name = self._file, f"{agent}_{kind}{number + 1}"
         marker = file.node(kind, f"{name}Shape", file.node("transform", name, curve))
         file.set("uwo", True)
         file.set("lp", (along, 0, 0), "double3")

@@ -88,13 +88,24 @@ def test_markers_stand_at_the_chosen_frames_while_an_agent_is_present(
     result = CliRunner().invoke(main, ["export", str(trace), "-o", str(tmp_path / "shot.ma"), *options])
     assert result.exit_code == 0, result.output
     markers = read(tmp_path / "shot.ma").of_kind(kind)
-    for agent, frames in (("agent_7000", whole), ("agent_7003", brief)):
+    stop_and_start = [49, 61] if whole and kind == "positionMarker" else []
+    for agent, frames in (("agent_7000", sorted({*whole, *stop_and_start})), ("agent_7003", brief)):
         assert [marker.values["t"] for marker in markers if marker.name.startswith(agent)] == frames
 
 
 def test_timing_has_keys_only_at_markers_stops_and_starts(scene):
     keys = scene["agent_7000_motionPath"].source("u").array("ktv")
     assert list(keys[:, 0]) == [1, 31, 49, 61, 91, 97]
+
+
+def test_each_agent_knows_its_motion_path(scene):
+    for agent in range(7000, 7004):
+        assert scene[f"agent_{agent}"].inputs["sml"] == (scene[f"agent_{agent}_motionPath"], "msg")
+
+
+@pytest.mark.parametrize("fps", [90, 120000 / 1001, 250])
+def test_the_high_rates_that_maya_plays_are_written(tmp_path, fps):
+    assert exported(scripted_trace(tmp_path / "t.h5", np.ones((2, 1, 2)), fps=fps), tmp_path).fps == fps
 
 
 def test_clip_weights_and_phase_are_keyed(trace, scene):
@@ -146,7 +157,9 @@ def test_a_characters_uvs_and_texture_survive(trace, tmp_path):
     with open_shot(trace, heroes=1, up="y", units="cm") as shot:
         mesh = mannequin().character.merged()
         mesh = replace(mesh, uvs=mesh.vertices[:, [0, 2]] / 2, face_material=0 * mesh.face_material)
-        cloth = Material('mon "étoffe"', texture=Texture(b"image", ".png"))
+        cloth = Material(
+            'mon "étoffe"', texture=Texture(b"image", ".png"), wrap=("clamp", "mirror"), double_sided=True
+        )
         character = replace(mannequin().character, meshes=(mesh,), materials=(cloth,))
         maya.write(played_by(shot, replace(mannequin(), character=character)), tmp_path / "a b.ma")
     scene = read(tmp_path / "a b.ma")
@@ -154,8 +167,11 @@ def test_a_characters_uvs_and_texture_survive(trace, tmp_path):
     original = cluster.source("ip[0].ig")
     uvs = original.array("uvst[0].uvsp")[original.array("fc")[:, 3:]]
     assert uvs == pytest.approx(original.array("vt")[scene.faces(original)][..., :2] / 200, abs=1e-4)
-    image = scene.members[original.name.removesuffix("Orig")].source("ss").source("c").values["ftn"]
-    assert (tmp_path / image).read_bytes() == b"image"
+    shape = scene[original.name.removesuffix("Orig")]
+    image = scene.members[shape.name].source("ss").source("c")
+    assert (tmp_path / image.values["ftn"]).read_bytes() == b"image"
+    assert [scene.value(image, name, 1) for name in ("wu", "wv", "mu", "mv")] == [False, True, False, True]
+    assert shape.values["ds"]
 
 
 def test_the_set_lies_in_place_facing_up_and_props_are_keyed(scene):
@@ -248,6 +264,10 @@ def test_the_script_is_put_beside_the_scene_but_an_edited_one_is_kept(trace, tmp
         (r'"\.fm" no', '".fm" yes', "fraction mode"),
         (r"f 3 (\S+) (\S+) ", r"f 3 \2 \1 ", "no loop"),
         (r'(wl\[0\]\.w\[\d+\]") \S+;', r"\1 7;", "sum to 1"),
+        (r'connectAttr \S+\.liw" .*\n', "", "no lock"),
+        (r'connectAttr \S+bindPose\.msg" .*\n', "", "nothing drives"),
+        (r'("xform" 1 1 1 0 0 0 0) 0', r"\1 9", "does not add up"),
+        (r'connectAttr .*\.pmt\[1\]";\n', "", "a key has no marker"),
         ('-n "Props"', '-n "Set"', "two nodes"),
         ('-n "Props"', '-n "my props"', "illegal name"),
         ('"walkers"', '"walk"ers"', "stray"),
