@@ -14,6 +14,7 @@ from matplotlib.typing import FillStyleType
 from numpy.typing import NDArray
 
 from crowdforge.render import palette
+from crowdforge.render.fonts import using_installed_fonts
 from crowdforge.render.set_drawing import draw_areas, draw_set
 from crowdforge.trace import Header
 
@@ -93,7 +94,8 @@ def draw_backdrop(
             figure, legend, (2, max(2, int(room // LEGEND_ENTRY_PX))), "center left", (LEFT - 16, 20)
         )
     canvas = FigureCanvasAgg(figure)
-    canvas.draw()
+    with using_installed_fonts(figure):
+        canvas.draw()
     ground, older = np.array(canvas.buffer_rgba()), set(axes.get_children())
 
     draw_areas(axes, header.areas, header.origin)
@@ -101,8 +103,9 @@ def draw_backdrop(
     if marks:
         labels.append(_draw_event_key(figure, view, marks))
     canvas.get_renderer().clear()
-    for artist in labels:
-        figure.draw_artist(artist)
+    with using_installed_fonts(figure):
+        for artist in labels:
+            figure.draw_artist(artist)
     return ground, np.array(canvas.buffer_rgba())
 
 

@@ -4,12 +4,15 @@ from collections.abc import Iterable
 from functools import cache, lru_cache
 
 import numpy as np
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import to_rgba_array
+from matplotlib.figure import Figure
 from matplotlib.font_manager import findfont
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
 from crowdforge.render import palette
+from crowdforge.render.fonts import USUAL, using_installed_fonts
 
 ID_PX, CAPTION_PX = 11, 16  # heights of type
 MARGIN_PX, STEM_PX = 10, 6
@@ -26,7 +29,7 @@ def burn_caption(picture: NDArray, text: str) -> None:
 
 def burn_key(picture: NDArray, entries: list[tuple[str, str]]) -> None:
     for row, (name, colour) in enumerate(entries[:MOST_KEY_ENTRIES]):
-        tag = _tag(" ".join(name.split())[:40], ID_PX + 2, palette.PAPER, colour)
+        tag = _name_tag(" ".join(name.split())[:40], ID_PX + 2, colour)
         _paste(picture, tag, MARGIN_PX, MARGIN_PX + row * (len(tag) + 2))
 
 
@@ -57,9 +60,22 @@ def _tag(text: str, size: int, ink: str, paper: str) -> NDArray:
     return np.asarray(image)
 
 
+@lru_cache(maxsize=4 * MOST_KEY_ENTRIES)
+def _name_tag(name: str, size: int, paper: str) -> NDArray:
+    """Slower than `_tag`, but Pillow has only one font at a time."""
+    # At 72 to the inch, a point is a pixel.
+    figure = Figure((2 * size * (len(name) + 1) / 72, (size + size // 3 + 0.01) / 72), 72, facecolor=paper)
+    left = size / 4 / figure.bbox.width
+    text = figure.text(left, 0.25, name, color=palette.PAPER, size=size, parse_math=False)
+    canvas = FigureCanvasAgg(figure)
+    with using_installed_fonts(figure):
+        canvas.draw()
+        return np.array(canvas.buffer_rgba())[:, : int(text.get_window_extent().x1) + size // 4]
+
+
 @cache
 def font(size: int) -> ImageFont.FreeTypeFont:
-    return ImageFont.truetype(findfont("DejaVu Sans"), size)
+    return ImageFont.truetype(findfont(USUAL), size)
 
 
 def _paste(picture: NDArray, tag: NDArray, left: int, top: int) -> None:

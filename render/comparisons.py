@@ -32,7 +32,7 @@ def draw_study(path: Path, scenes: Mapping[str, Sequence[Mapping[str, Any]]]) ->
             if number < MOST_CURVES:
                 row[2].plot(np.arange(len(each["curve"])) + 1, each["curve"], color=colour, linewidth=1.2)
         for axes, labels, title in zip(row, (names, []), ("cost", "cost on fresh layouts"), strict=False):
-            axes.set_yticks(range(len(labels)), labels)
+            axes.set_yticks(range(len(labels)), labels, parse_math=False)
             axes.set(ylim=(len(names) - 0.5, -0.5), xlabel=f"{title}: each run, and the mean")
         row[0].set_title(scene, loc="left", parse_math=False)
         row[2].set(xlabel="generation", ylabel="mean best cost")

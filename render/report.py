@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from crowdforge.errors import CrowdforgeError
 from crowdforge.files import SideFile, check_output, replacing, tracking_inputs
 from crowdforge.render import palette
+from crowdforge.render.fonts import using_installed_fonts
 from crowdforge.render.set_drawing import draw_set
 from crowdforge.trace import Header, open_trace
 from crowdforge.trace.gauges import EVERYONE, Histogram
@@ -54,7 +55,9 @@ def report(
         measures = measure(opened, progress=progress)
     if plots:
         with replacing(plots) as scratch, rc_context(STYLE):
-            _page(measures).savefig(scratch, format="png")
+            page = _page(measures)
+            with using_installed_fonts(page):
+                page.savefig(scratch, format="png")
     return measures.summary()
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from fractions import Fraction
 from pathlib import Path
+from typing import Any
 
 from numpy.typing import NDArray
 
@@ -12,6 +13,9 @@ from crowdforge.errors import CrowdforgeError
 QUICK = {"preset": "ultrafast", "crf": "25"}
 # A rendered frame takes seconds, so encoding it well costs nothing.
 FINE = {"preset": "slow", "crf": "18"}
+# FFmpeg's numbers for BT.709 and for video's range of 16 to 235. Players take untagged HD to be so, but
+# FFmpeg converts by BT.601 unless told, which turns greens dark.
+BT_709 = LIMITED_RANGE = 1
 
 
 def check_even(width: int, height: int) -> None:
@@ -24,13 +28,24 @@ def write_video(
 ) -> None:
     """`pictures` are height × width × RGBA, with even sides."""
     import av  # slow to import, and a still needs none
+    from av.video.reformatter import VideoReformatter
 
     # Without the prefix, FFmpeg takes a name with a colon for an address.
     with av.open(f"file:{path}", "w", format="mp4") as container:
         stream = container.add_stream("libx264", Fraction(fps).limit_denominator(1001), dict(quality))
         stream.width, stream.height = size
         stream.pix_fmt = "yuv420p"
+        codec = stream.codec_context
+        codec.colorspace = codec.color_primaries = codec.color_trc = BT_709
+        codec.color_range = LIMITED_RANGE
         stream.thread_type = "FRAME"  # encodes while the next picture is drawn
+        converter = VideoReformatter()
+        colours: dict[str, Any] = {
+            "format": stream.pix_fmt,
+            "dst_colorspace": BT_709,
+            "dst_color_range": LIMITED_RANGE,
+        }
         for picture in pictures:
-            container.mux(stream.encode(av.VideoFrame.from_numpy_buffer(picture, format="rgba")))
+            frame = av.VideoFrame.from_numpy_buffer(picture, format="rgba")
+            container.mux(stream.encode(converter.reformat(frame, **colours)))
         container.mux(stream.encode())
