@@ -7,7 +7,7 @@ is airy, and each later one fills the gaps. Every slot belongs to one of the gro
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -63,14 +63,15 @@ def find_slots(ground: Ground, area: Area, seed: int, rounds: range = range(len(
 
 def scatter(ground: Ground, requests: Sequence[Request], seed: int) -> list[Spots]:
     """Spots for each request, in the order of the agents' numbers; too few where the area is full."""
-    shares = [_own_slots(ground, request, requests, seed) for request in requests]
+    shares, slots_in = _own_slots(ground, requests, seed), cache(lambda area: find_slots(ground, area, seed))
     taken = np.concatenate([np.zeros(0, np.int64), *(keys for _, keys in shares)])
     placed = []
     for request, (spots, keys) in zip(requests, shares, strict=True):
         if missing := request.count - len(keys):
             # Borrow what others left, starting with the slots that they would want last.
-            slots = find_slots(ground, request.area, seed)
-            free = np.flatnonzero(request.allowed(slots.spots) & ~np.isin(slots.key, taken))
+            slots = slots_in(request.area)
+            free = np.flatnonzero(~np.isin(slots.key, taken))
+            free = free[request.allowed(slots.spots.take(free))]
             free = free[_in_order(slots, seed, free)[::-1][:missing]]
             taken = np.concatenate([taken, slots.key[free]])
             spots = Spots.join([spots, slots.spots.take(free)])
@@ -104,27 +105,53 @@ def _squeeze_in(ground: Ground, request: Request, count: int, others: NDArray) -
     return spots.take(np.array(chosen, int))
 
 
-def _own_slots(
-    ground: Ground, request: Request, everyone: Sequence[Request], seed: int
-) -> tuple[Spots, NDArray]:
-    rivals = [r for r in everyone if r is not request and r.area.outline.intersects(request.area.outline)]
-    spots, keys, missing = [], [], sys.maxsize if request.seat else request.count
+def _own_slots(ground: Ground, requests: Sequence[Request], seed: int) -> list[tuple[Spots, NDArray]]:
+    """For each request, the spots and keys of the first slots that belong to it."""
+    found: list[list[tuple[Spots, NDArray]]] = [[] for _ in requests]
+    missing = {n: sys.maxsize if request.seat else request.count for n, request in enumerate(requests)}
     for number in range(len(ROUND_SPACINGS)):
-        slots = find_slots(ground, request.area, seed, range(number, number + 1))
-        claim = chance.uniform(seed, f"claim {request.name}", slots.key)
-        own = request.allowed(slots.spots)
-        for rival in rivals:
-            stronger = chance.uniform(seed, f"claim {rival.name}", slots.key) > claim
-            own &= ~(stronger & rival.area.contains(slots.spots.position))
-        chosen = np.flatnonzero(own)
-        chosen = chosen[_in_order(slots, seed, chosen)[:missing]]
-        spots.append(slots.spots.take(chosen))
-        keys.append(slots.key[chosen])
-        if not (missing := missing - len(chosen)):
+        if not missing:
             break
-    found = Spots.join(spots)
-    seats = request.seat(found.position) if request.seat and len(found.patch) else slice(None)
-    return found.take(seats), np.concatenate(keys)[seats]
+        areas = dict.fromkeys(requests[n].area for n in missing)
+        offered = {area: find_slots(ground, area, seed, range(number, number + 1)) for area in areas}
+        keys, owners = _owners(list(offered.values()), requests, seed)
+        owner_in = {area: owners[np.searchsorted(keys, slots.key)] for area, slots in offered.items()}
+        for n in missing:
+            slots = offered[requests[n].area]
+            own = np.flatnonzero(owner_in[requests[n].area] == n)
+            own = own[requests[n].allowed(slots.spots.take(own))]
+            own = own[_in_order(slots, seed, own)[: missing[n]]]
+            found[n].append((slots.spots.take(own), slots.key[own]))
+            missing[n] -= len(own)
+        missing = {n: count for n, count in missing.items() if count}
+    shares = []
+    for request, rounds in zip(requests, found, strict=True):
+        spots, keys = Spots.join([spots for spots, _ in rounds]), np.concatenate([keys for _, keys in rounds])
+        seats = request.seat(spots.position) if request.seat and len(keys) else slice(None)
+        shares.append((spots.take(seats), keys[seats]))
+    return shares
+
+
+def _owners(offered: list[Slots], requests: Sequence[Request], seed: int) -> tuple[NDArray, NDArray]:
+    """The slots' keys, sorted, and the request that has the strongest claim to each."""
+    keys, first = np.unique(np.concatenate([slots.key for slots in offered]), return_index=True)
+    positions = np.concatenate([slots.spots.position for slots in offered])[first]
+    eastward = np.argsort(positions[:, 0])
+    east = positions[eastward, 0]
+
+    @cache
+    def held_by(area: Area) -> NDArray:
+        left, _, right, _ = area.outline.bounds
+        near = eastward[np.searchsorted(east, left) : np.searchsorted(east, right, "right")]
+        return near[area.contains(positions[near])]
+
+    owners, strongest = np.full(len(keys), -1), np.zeros(len(keys))
+    for number, request in enumerate(requests):
+        held = held_by(request.area)
+        claim = chance.uniform(seed, f"claim {request.name}", keys[held])
+        won = claim > strongest[held]
+        owners[held[won]], strongest[held[won]] = number, claim[won]
+    return keys, owners
 
 
 def _in_order(slots: Slots, seed: int, among: NDArray) -> NDArray:

@@ -3,7 +3,7 @@ import pytest
 from scipy.spatial import KDTree
 from shots import ROOM, write_scene
 
-from crowdforge import CrowdforgeError
+from crowdforge import CrowdforgeError, chance
 from crowdforge.scene.loading import load_scene
 from crowdforge.staging.census import share_out
 from crowdforge.staging.stage import build_stage
@@ -117,3 +117,13 @@ def test_companions_have_their_shares_and_start_side_by_side(tmp_path):
 def test_an_area_the_size_of_a_coin_holds_one_agent(tmp_path, how):
     coin = ROOM + "  coin: {circle: {centre: [7, 7], radius: 0.02}}"
     np.testing.assert_allclose(place(tmp_path, f"{{a: {{{how}, spawn: coin}}}}", coin)[2], [[7, 7]])
+
+
+def test_groups_that_share_an_area_draw_their_claims_once_each(tmp_path, monkeypatch):
+    groups = ", ".join(f"g{number}: {{count: 1, spawn: all}}" for number in range(40))
+    text = "duration: 1\nset: {floor: {box: [[0, 0], [40, 40]]}}\nareas: {all: {box: [[0, 0], [40, 40]]}}"
+    stage = build_stage(load_scene(write_scene(tmp_path, text, f"groups: {{{groups}}}")))
+    draws, uniform = [], chance.uniform
+    monkeypatch.setattr(chance, "uniform", lambda *given: draws.append(given[1]) or uniform(*given))
+    assert len(np.unique(place_agents(stage).spots.position, axis=0)) == 40
+    assert sum(purpose.startswith("claim") for purpose in draws) == 40
