@@ -20,6 +20,8 @@ from crowdforge.files import cache_folder, replacing
 
 # In each folder, the entries that were used longest ago go when there is more than this.
 MAX_BYTES = 2 * 2**30
+# The packages whose code makes what is kept.
+DERIVING = ("ground", "sets", "staging")
 
 
 class Entry:
@@ -58,7 +60,10 @@ class Entry:
 @cache
 def _code() -> bytes:
     """With the code in the key, no release reads what another one made."""
-    return b"".join(source.read_bytes() for source in sorted(Path(__file__).parent.rglob("*.py")))
+    root = Path(__file__).parents[1]
+    return b"".join(
+        source.read_bytes() for name in DERIVING for source in sorted((root / name).rglob("*.py"))
+    )
 
 
 def _prune(folder: Path) -> None:
