@@ -12,6 +12,7 @@ from crowdforge.scene.loading import Scene
 from crowdforge.scene.values import METRES
 from crowdforge.sets.blocks import WALL_HEIGHT_M, cap, only_faces, prism
 from crowdforge.sets.cache import cached_set
+from crowdforge.sets.floor_plan import FloorPlan, floor_plan
 from crowdforge.sets.generated import generated_obstacles
 from crowdforge.sets.levels import find_inhabited
 from crowdforge.sets.loaded import MAX_WIDTH_M, Set, object_uses
@@ -51,9 +52,9 @@ def _flat_set(scene: Scene, clearance: float) -> Set:
     # A floor plan's own ground axes are x and y, whichever way is up.
     typing = Typing(metres, up == "y" and not spec.file) if scene.spec.coordinates == "set" else Typing()
     if spec.floor:
-        floor = typing.area(spec.floor).outline
+        floor, walls, notes = FloorPlan(typing.area(spec.floor).outline)
     else:
-        floor = shapely.transform(read_wkt(scene.folder / str(spec.file)), lambda points: points * metres)
+        floor, walls, notes = floor_plan(read_wkt(scene.folder / str(spec.file)), metres)
     if spec.crop and not (floor := floor.intersection(typing.area(spec.crop).outline).buffer(0)).area:
         raise scene.error(("set", "crop"), "holds none of the floor. Move it.")
 
@@ -67,7 +68,9 @@ def _flat_set(scene: Scene, clearance: float) -> Set:
 
     holes = [Area(shapely.Polygon(ring)) for part in shapely.get_parts(floor) for ring in part.interiors]
     holes = [Area(hole.core.difference(floor)) for hole in holes]
-    obstacles = [typing.area(shape) for shape in spec.obstacles] + generated_obstacles(scene, typing)
+    drawn = shapely.transform(shapely.union_all(walls), lambda points: points - (x, y)).intersection(floor)
+    obstacles = [Area(part) for part in shapely.get_parts(drawn) if part.area]
+    obstacles += [typing.area(shape) for shape in spec.obstacles] + generated_obstacles(scene, typing)
     floor = floor.difference(shapely.union_all([o.outline for o in obstacles if o.low < spec.headroom]))
     ground = flat_ground(floor, clearance)
     if not len(ground.patches):
@@ -75,7 +78,7 @@ def _flat_set(scene: Scene, clearance: float) -> Set:
         raise scene.error(("set",), message)
     scenery = join(map(_block, holes + obstacles))
     sha256 = hashlib.sha256(shapely.to_wkb(floor)).hexdigest()
-    return Set(ground, typing, cap(floor, 0.0), scenery, up, metres_per_unit, sha256)
+    return Set(ground, typing, cap(floor, 0.0), scenery, up, metres_per_unit, sha256, notes=tuple(notes))
 
 
 def _block(area: Area) -> Triangles:
