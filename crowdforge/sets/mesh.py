@@ -14,7 +14,7 @@ from crowdforge.scene.loading import Scene
 from crowdforge.sets.blocks import WALL_HEIGHT_M, prism, sides, underlay
 from crowdforge.sets.loaded import Set, area_objects
 from crowdforge.sets.objects import find_markers, object_area
-from crowdforge.sets.plausibility import check_plausible, dimensions
+from crowdforge.sets.plausibility import Doubt, check_plausible, dimensions
 from crowdforge.sets.readers import read_model
 from crowdforge.sets.readers.contents import Axes, SetObject, Triangles, join, names_in
 from crowdforge.sets.selection import Selection, select, without_pieces_in
@@ -39,7 +39,7 @@ def mesh_set(scene: Scene, clearance: float) -> tuple[Set, list[Path]]:
         typing = Typing(axes.metres_per_unit * axes.scale, axes.up == "y")
     chosen = select(scene, model.parts)
     parts = [part._replace(vertices=axes.to_world(part.vertices)) for part in model.parts]
-    bounds, doubt = _measure(scene, [parts[number] for number in chosen.present], axes, typing)
+    bounds, (doubt, warnings) = _measure(scene, [parts[number] for number in chosen.present], axes, typing)
     parts = _without_ignored_shapes(scene, parts, chosen, typing)
 
     x, y, z = np.round(bounds.mean(axis=0).round(2)).tolist()
@@ -81,13 +81,13 @@ def mesh_set(scene: Scene, clearance: float) -> tuple[Set, list[Path]]:
         sha256=hashlib.sha256(ground.vertices.tobytes() + ground.patches.tobytes()).hexdigest(),
         objects=tuple(names_in(part.path for part in parts)),
         object_areas=areas,
-        notes=tuple(_notes(marked, gauge, fitted)),
+        notes=(*_notes(marked, gauge, fitted), *warnings),
         doubt=doubt,
     )
     return loaded, model.sources
 
 
-def _measure(scene: Scene, parts: Sequence[SetObject], axes: Axes, typing: Typing) -> tuple[NDArray, str]:
+def _measure(scene: Scene, parts: Sequence[SetObject], axes: Axes, typing: Typing) -> tuple[NDArray, Doubt]:
     """The low and high corners of what is to be walked on, and any doubt about its units or up axis."""
     corners = np.concatenate([part.vertices[part.faces] for part in parts])
     bounds = np.array([corners.min(axis=(0, 1)), corners.max(axis=(0, 1))])

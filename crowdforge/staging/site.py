@@ -73,7 +73,10 @@ class Site:
         world = self.set.floor[0] + self.set.typing.origin
         limits = zip("xyz", world.min(axis=0), world.max(axis=0), strict=True)
         spans = ", ".join(f"{axis} {low:.1f} to {high:.1f}" for axis, low, high in limits)
-        return f"{what} holds no walkable floor. Move it; the floor spans {spans} in world metres."
+        advice = f"Move it; the floor spans {spans} in world metres."
+        if (spec := self.scene.spec.set).is_mesh and not spec.up:
+            advice += f" If the set lies on its side, add  up: {'z' if self.set.up == 'y' else 'y'}."
+        return f"{what} holds no walkable floor. {advice}"
 
 
 def load_site(scene: Scene) -> Site:

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 import trimesh
-from modelled import box, heights_at, house, plane, quad, save, scene_on, set_from, turned
+from modelled import box, heights_at, house, plane, quad, save, scene_on, set_from, stairs, turned
 from scripted import SHARED, needs_shared
 
 import crowdforge
@@ -171,6 +171,8 @@ def test_a_bad_file_is_refused_with_the_cause(tmp_path, name, content, message):
 
 
 SQUARE = {"floor": plane(0, 0, 30, 20), "kiosk": box((4, 4, 0), (7, 7, 2.5))}
+TOWER = {"tower": box((20, 6, 0), (28, 14, 30))}
+TERRACE = {"terrace": box((16, 0, 0), (30, 8, 15))}
 ON_THE_FLOOR = "it: {box: [[10, 10], [15, 15]], height: [-1, 1]}"
 
 
@@ -181,6 +183,9 @@ ON_THE_FLOOR = "it: {box: [[10, 10], [15, 15]], height: [-1, 1]}"
         (SQUARE, "y", 0.001, "units: m", "units: mm .* limit is 10,000 m"),
         (SQUARE, "y", 1, "units: cm", "wrong units. With  units: m "),
         (SQUARE, "z", 1, "", "on its side. Try  up: z"),
+        (SQUARE | TOWER, "z", 1, "", "on its side. Try  up: z"),
+        (SQUARE | TOWER, "y", 1, "up: z", "on its side. Try  up: y"),
+        (SQUARE | TERRACE, "z", 1, "", "on its side. Try  up: z"),
         (SQUARE, "y", 1, "up: z", "on its side. Try  up: y"),
         ({"floor": plane(0, 0, 30, 20)}, "z", 1, "up: y", "on its side. Try  up: z"),
         (
@@ -198,6 +203,24 @@ ON_THE_FLOOR = "it: {box: [[10, 10], [15, 15]], height: [-1, 1]}"
 def test_a_set_that_cannot_be_right_names_the_key_to_change(tmp_path, objects, up, metres, keys, message):
     with pytest.raises(CrowdforgeError, match=f"set.yaml:2: .*{message}"):
         set_from(save(tmp_path / "set.obj", objects, up, metres), keys, ON_THE_FLOOR)
+
+
+def test_a_set_that_may_be_on_its_side_is_noted_until_the_scene_says_which_way_is_up(tmp_path):
+    file = save(tmp_path / "set.obj", SQUARE | TERRACE, "z")
+    assert "Try  up: z" in set_from(file).notes[0]
+    assert set_from(file, "up: z").notes == set_from(file, "up: y").notes == ()
+
+
+@pytest.mark.parametrize(
+    "objects",
+    [
+        SQUARE | TOWER | {"backdrop": box((0, 20, 0), (30, 20.2, 30))},
+        {"steps": stairs(0, 0, 6, 18), "wall": box((0, 6, 0), (5, 6.2, 5))},
+        {"one": plane(0, 0, 3, 27), "other": plane(0, 27, 30, 30), "wall": box((0, 30, 0), (30, 30.2, 3))},
+    ],
+)
+def test_a_back_wall_is_not_taken_for_the_ground(tmp_path, objects):
+    assert set_from(save(tmp_path / "set.obj", objects)).notes == ()
 
 
 def test_an_odd_set_is_taken_once_the_scene_insists(tmp_path):
