@@ -243,8 +243,8 @@ def test_a_symmetric_circle_swap_does_not_freeze(tmp_path):
 
 
 def test_two_agents_on_one_point_part(tmp_path):
-    points(tmp_path, [(15, 6), (15, 6)])
-    shot = shoot(tmp_path, ROOM, "groups: {twins: {points: points.csv}}", duration=3)
+    points(tmp_path, [(15, 6)])
+    shot = shoot(tmp_path, ROOM, "groups: {a: {points: points.csv}, b: {points: points.csv}}", duration=3)
     assert np.linalg.norm(shot.position[-1, 0] - shot.position[-1, 1]) > 0.3
 
 

@@ -1,6 +1,7 @@
 """A set as the rest of the program sees it, whatever it was made from."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +11,7 @@ from crowdforge.ground.surface import Ground
 from crowdforge.scene.loading import Scene
 from crowdforge.scene.source import Keys
 from crowdforge.sets.blocks import spread_to_walls
+from crowdforge.sets.enclosures import Enclosures
 from crowdforge.sets.levels import split_levels, under_roofs
 from crowdforge.sets.readers.contents import Triangles
 
@@ -38,6 +40,10 @@ class Set:
     def floor_m2(self) -> float:
         areas = self.ground.patch_areas
         return float((areas if self.inhabited is None else areas[self.inhabited]).sum())
+
+    @cached_property
+    def enclosures(self) -> Enclosures:
+        return Enclosures(self.ground, self.scenery)
 
     def levels(self) -> list[tuple[NDArray, Triangles]]:
         """From the bottom up: each level's patches, and its floor to draw."""

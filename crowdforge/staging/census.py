@@ -8,13 +8,15 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
-from crowdforge.errors import CrowdforgeError
 from crowdforge.ground.areas import Area
-from crowdforge.ground.surface import Spots
-from crowdforge.scene.columns import read_columns
+from crowdforge.ground.surface import Ground, Spots
+from crowdforge.scene.columns import read_columns, refuse
 from crowdforge.scene.crowd import MAX_AGENTS, Group
 from crowdforge.scene.identity import first_id
+from crowdforge.scene.source import Keys
 from crowdforge.staging.site import Site
+
+SAME_POINT_M = 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,9 +25,10 @@ class Home:
     patches: NDArray
     count: int
     points: Spots | None = None  # given in a file
-    headings: NDArray | None = None  # likewise; radians
+    headings: NDArray | None = None  # likewise; radians, or NaN where the file has none
     start: float = 0.0  # an emitter's, s
     rate: float = 0.0  # likewise, agents a second
+    shut_m2: float = 0.0  # floor in the area that has no way in, and is not among the patches
 
 
 def find_homes(site: Site) -> dict[str, Home]:
@@ -75,24 +78,52 @@ def _home(site: Site, name: str, group: Group) -> Home:
 
 
 def _from_area(site: Site, name: str, group: Group) -> Home:
-    area = site.areas[str(group.spawn)]
-    if not len(patches := site.ground.patches_in(area)):
+    area, ground = site.areas[str(group.spawn)], site.ground
+    if not len(patches := ground.patches_in(area)):
         raise site.scene.error(("groups", name, "spawn"), site.off_the_ground(f'"{group.spawn}"'))
-    if not group.density:
-        return Home(area, patches, group.count or 1)
-    floor = shapely.area(
-        shapely.intersection(shapely.polygons(site.ground.corners[patches, :, :2]), area.outline)
-    )
-    return Home(area, patches, max(1, round(group.density * floor.sum())))
+    outside = ~np.isin(ground.islands[patches], site.set.enclosures.shut_in(area, patches))
+    shut_m2 = 0.0
+    if not outside.all() and not _is_bound_inside(site, name, group, ground.islands[patches[outside]]):
+        patches, shut_m2 = patches[outside], _floor_m2(ground, area, patches[~outside])
+    count = max(1, round(group.density * _floor_m2(ground, area, patches))) if group.density else group.count
+    return Home(area, patches, count or 1, shut_m2=shut_m2)
+
+
+def _floor_m2(ground: Ground, area: Area, patches: NDArray) -> float:
+    return shapely.area(
+        shapely.intersection(shapely.polygons(ground.corners[patches, :, :2]), area.outline)
+    ).sum()
+
+
+def _is_bound_inside(site: Site, name: str, group: Group, outside: NDArray) -> bool:
+    """Whether it has somewhere to go that the islands `outside` may not lead to."""
+    if (group.goal and group.goal.group) or any(stop.guide for stop in group.route):
+        return True
+    stops: list[tuple[Keys, tuple[str, ...]]] = [
+        (("route", n), stop.area) for n, stop in enumerate(group.route)
+    ]
+    stops += [(("wander",), (area,)) for area in group.wander.among] if group.wander else []
+    stops += [(("goal",), group.goal.areas)] if group.goal and group.goal.areas else []
+    for keys, names in stops:
+        patches = [site.ground.patches_in(site.goal_area(area, ("groups", name, *keys))) for area in names]
+        if not np.isin(site.ground.islands[np.concatenate(patches)], outside).any():
+            return True
+    return False
 
 
 def _from_points(site: Site, name: str, group: Group) -> Home:
     path = site.scene.file(str(group.points), ("groups", name, "points"))
     values, lines = read_columns(path, ("x", "y"), ("z", "heading"))
     which, spots = site.drop(site.points(np.column_stack([values[axis] for axis in "xyz" if axis in values])))
-    for row in np.setdiff1d(np.arange(len(lines)), which)[:1]:
-        what = f"the point, which must be {site.ground.clearance:.2f} m clear of walls,"
-        raise CrowdforgeError(f"{path}:{lines[row]}: {site.off_the_ground(what)}")
+    off = site.off_the_ground(f"the point, which must be {site.ground.clearance:.2f} m clear of walls,")
+    faults = [(lines[row], off) for row in np.setdiff1d(np.arange(len(lines)), which)]
+    # An emitter's agents use a point in turn.
+    if not group.emit and len(used := spots.position[which < (group.count or len(lines))]):
+        _, first, place = np.unique(np.rint(used / SAME_POINT_M), True, True, axis=0)
+        for spot in np.flatnonzero(first[place] < np.arange(len(used))):
+            earlier = lines[which[first[place[spot]]]]
+            faults.append((lines[which[spot]], f"is the same point as line {earlier}. Move or delete one."))
+    refuse(path, faults)
     heights = spots.position[:, 2]
     area = Area(
         shapely.multipoints(spots.position[:, :2]).convex_hull.buffer(0.3),

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crowdforge.errors import CrowdforgeError
-from crowdforge.scene.columns import read_columns
+from crowdforge.scene.columns import read_columns, refuse
 from crowdforge.scene.direction import Mover
 from crowdforge.scene.source import Keys
 from crowdforge.staging.site import Site
@@ -143,8 +143,9 @@ def _from_file(site: Site, mover: Mover, keys: Keys) -> KeyTable:
     if "time" not in values and "frame" not in values:
         raise CrowdforgeError(f'{path}:1: needs a column named "frame", or "time" in seconds.')
     time = (values["frame"] - spec.first_frame) / spec.fps if "frame" in values else values["time"]
-    for late in np.flatnonzero(np.diff(time) <= 0)[:1]:
-        raise CrowdforgeError(f"{path}:{lines[late + 1]}: should come later than the row before it.")
+    faults = [(lines[row], "has no frame or time. Fill it in.") for row in np.flatnonzero(np.isnan(time))]
+    early = np.flatnonzero(np.diff(time) <= 0) + 1
+    refuse(path, faults + [(lines[row], "should come later than the row before it.") for row in early])
     position = site.points(np.column_stack([values[axis] for axis in "xyz" if axis in values]))
     return KeyTable(time, position, np.radians(values.get("heading", np.full(len(time), np.nan))))
 

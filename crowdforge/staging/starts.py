@@ -108,13 +108,15 @@ def place_agents(stage: Stage, occupied: NDArray | None = None) -> Starts:
 
 
 def _vacancy(stage: Stage, name: str, taken: list[NDArray]) -> Callable[[Spots], NDArray]:
-    others, width = KDTree(np.concatenate(taken)), 2 * stage.ground.clearance
+    width, points = 2 * stage.ground.clearance, np.concatenate(taken)
+    low, high = np.reshape(stage.homes[name].area.outline.bounds, (2, 2))
+    others = KDTree(points[((points[:, :2] >= low - width) & (points[:, :2] <= high + width)).all(axis=1)])
 
     def vacant(spots: Spots) -> NDArray:
         clear = others.query(spots.position, distance_upper_bound=width)[0] >= width
         for track in stage.movers:
             clear &= track.distance(spots.position, -stage.scene.spec.preroll) >= width
-        return clear & stage.orders.can_start(name, spots)
+        return clear & stage.can_start(name, spots)
 
     return vacant
 
@@ -165,7 +167,7 @@ def _emitted(stage: Stage, name: str, ids: NDArray, ranks: NDArray) -> Spots:
     spots = home.points or find_slots(stage.ground, home.area, stage.scene.seed).spots
     if not len(spots.patch):
         spots = fine_spots(stage.ground, home.area).take(slice(1))
-    spots = spots.take(stage.orders.can_start(name, spots))
+    spots = spots.take(stage.can_start(name, spots))
     if not len(spots.patch):
         return spots
     drawn = (chance.uniform(stage.scene.seed, "emit", ids - ranks) * len(spots.patch)).astype(int)
@@ -194,16 +196,16 @@ def give_orders(stage: Stage, name: str, ids: NDArray, ranks: NDArray, spots: Sp
         pace = EARLY_PACE * group.speed.at(trait_score(seed, "pace", leaders))
         sets_off = np.maximum(sets_off, spec.time(group.arrive) - seconds - metres / pace)
     heading = _facing(stage, name, starts)
+    if home.headings is not None and not group.emit:
+        heading = np.where(np.isnan(given := home.headings[: len(ids)]), heading, given)
     return starts._replace(heading=heading, rank=ranks, enters=enters, sets_off=sets_off)
 
 
 def _facing(stage: Stage, name: str, starts: Starts) -> NDArray:
-    group, home = stage.scene.spec.groups[name], stage.homes[name]
+    group = stage.scene.spec.groups[name]
     toward = group.facing.toward if group.facing else None
     if not group.facing and group.formation and group.formation.shape == "rings":
         toward = Place(area=group.spawn)
-    if home.headings is not None and not group.emit:
-        return home.headings[: len(starts.id)]
     if toward:
         way = stage.middle(toward) - starts.spots.position[:, :2]
         return np.arctan2(way[:, 1], way[:, 0])

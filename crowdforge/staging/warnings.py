@@ -3,6 +3,9 @@
 import math
 from collections.abc import Iterator
 
+import numpy as np
+from scipy.spatial import KDTree
+
 from crowdforge.ground.areas import Area
 from crowdforge.ground.surface import Spots
 from crowdforge.scene.crowd import Group
@@ -20,6 +23,7 @@ NEAR_FLOOR_M = 10.0
 def warnings(stage: Stage, starts: Starts) -> Iterator[str]:
     yield from stage.set.notes
     yield from _about_places(stage)
+    yield from _about_overlaps(stage, starts)
     yield from _about_times(stage)
     yield from _about_lengths(stage)
     yield from _about_movers(stage)
@@ -35,6 +39,11 @@ def _about_places(stage: Stage) -> Iterator[str]:
         middles = Spots(ground.corners[home.patches].mean(axis=1), home.patches)
         if (lost := ground.patch_areas[home.patches[~stage.orders.can_start(name, middles)]].sum()) > 1:
             yield f'{lost:,.0f} m² where "{name}" starts are cut off from its goal, and stay empty.'
+        if home.shut_m2 > 1:
+            yield (
+                f'{home.shut_m2:,.0f} m² where "{name}" starts are walled in with no way in, and stay empty. '
+                "To fill them, add a group whose area covers only them."
+            )
     for region in stage.scene.spec.regions:
         if region.area and not len(ground.patches_in(stage.areas[region.area])):
             yield f'The region "{region.area}" holds no walkable floor.'
@@ -46,6 +55,18 @@ def _about_places(stage: Stage) -> Iterator[str]:
     for name, item in stage.scene.spec.items.items():
         if item.needs > people:
             yield f'"{name}" needs {item.needs} agents at once, and there are {people}.'
+
+
+def _about_overlaps(stage: Stage, starts: Starts) -> Iterator[str]:
+    """Only those whose points are given can stand in one another."""
+    groups = stage.scene.spec.groups
+    given = np.array([bool(group.points and not group.emit) for group in groups.values()])[starts.group]
+    points, group = starts.spots.position[given], starts.group[given]
+    apart = KDTree(points).query(points, [2])[0]
+    if len(close := np.flatnonzero(apart < stage.ground.clearance)):
+        names = " and ".join(f'"{list(groups)[number]}"' for number in np.unique(group[close]))
+        x, y, _ = points[close[0]] + stage.set.typing.origin
+        yield f"{len(close):,} of {names} start inside one another, as at [{x:.2f}, {y:.2f}]. Move them."
 
 
 def _about_times(stage: Stage) -> Iterator[str]:

@@ -21,7 +21,7 @@ class Restarts:
             group = stage.scene.spec.groups[name]
             if not (group.points or group.formation):
                 slots = find_slots(stage.ground, home.area, stage.scene.seed)
-                usable = stage.orders.can_start(name, slots.spots)
+                usable = stage.can_start(name, slots.spots)
                 for track in stage.movers[: len(stage.scene.spec.movers)]:
                     usable &= track.distance(slots.spots.position, -stage.scene.spec.preroll) > 0.5
                 # The early rounds are the airy ones.
