@@ -20,7 +20,7 @@ import crowdforge
 from crowdforge import CrowdforgeError
 from crowdforge.commands import main
 from crowdforge.exporters.textures import texture_paths
-from crowdforge.files import referenced_by, write_text
+from crowdforge.files import SideFile, drafting, referenced_by, write_text
 from crowdforge.motion.character import Material, Texture
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX's modes and links")
@@ -300,6 +300,15 @@ def test_a_texture_stays_while_another_format_uses_it(project):
     assert Path("a_textures/cloth.png").is_file()
     crowdforge.export("t.h5", "a.ma")
     assert not Path("a_textures").exists()
+
+
+@posix
+def test_a_stale_name_for_a_file_that_is_written_again_stays():
+    Path("body.png").symlink_to(put("skin.png"))
+    with drafting() as draft:
+        draft(Path("skin.png")).write_text("new")
+        draft.retire(SideFile(Path("body.png"), Path.is_file))
+    assert contents() == {"body.png": b"new", "skin.png": b"new"}
 
 
 def test_textures_differ_in_more_than_case():

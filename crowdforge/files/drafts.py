@@ -79,11 +79,7 @@ class Draft:
         for entry in self._entries.values():
             if entry.target.is_file():
                 self._prepare_to_replace(entry)
-        stale = [
-            each
-            for each in self._stale
-            if each.path not in self._entries and not current_inputs().role_of(each.path)
-        ]
+        stale = [each for each in self._stale if not self._is_in_use(each.path)]
         for each in stale:
             self.kept.append(keep(each.path, each.previous))
         with _holding_signals():
@@ -106,6 +102,11 @@ class Draft:
         for entry in self._entries.values():
             with suppress(OSError):
                 entry.scratch.unlink()
+
+    def _is_in_use(self, path: Path) -> bool:
+        """Not by name, which a disk may take in either case."""
+        targets = (entry.target for entry in self._entries.values() if entry.target.is_file())
+        return any(map(path.samefile, targets)) or bool(current_inputs().role_of(path))
 
     def _prepare_to_replace(self, entry: _Entry) -> None:
         folder, output = entry.keep_in, entry.output
