@@ -9,6 +9,8 @@ import bpy
 import numpy as np
 from numpy.typing import NDArray
 
+from .wrapping import wrap_each_axis
+
 # Blender is single precision, whose steps pass 0.5 mm here.
 FAR_M = 8192
 FIRST_FRAME, LAST_FRAME = -1_048_574, 1_048_574
@@ -74,6 +76,7 @@ def import_crowd(path: str, *, paths: bool = False) -> Crowd:
     _gather_events(crowd)
     for material in {slot.material for thing in fresh for slot in thing.material_slots} - {None}:
         _read_colours_from_agents(material)
+        wrap_each_axis(stage, material)
     for thing in fresh:
         thing.empty_display_size = 0.0001  # hundreds of axes would hide the people
     for thing in bpy.context.selected_objects:
