@@ -30,5 +30,6 @@ def _legend(header: Header, by: str) -> list[tuple[str, str]] | None:
         return None
     if by == "state":
         return list(zip(header.states, palette.state_colours(header.states), strict=True))
-    names = header.groups if by == "group" else tuple(header.brains)
-    return [(name, palette.category_colour(index)) for index, name in enumerate(names)]
+    if by == "group":
+        return [(name, palette.category_colour(header.team_of(n))) for n, name in enumerate(header.groups)]
+    return [(name, palette.category_colour(index)) for index, name in enumerate(header.brains)]

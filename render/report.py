@@ -112,7 +112,7 @@ def _plot_arrivals(axes: Axes, measures: Measures) -> None:
         arrival = np.sort(measures.journeys.arrival[(agents.group == group) & measures.journeys.had_goal])
         if len(arrival):
             share = 100 * np.searchsorted(arrival, times, side="right") / len(arrival)
-            axes.plot(times, share, color=palette.category_colour(group), label=name)
+            axes.plot(times, share, color=palette.category_colour(measures.header.team_of(group)), label=name)
     axes.set(title="Arrived", xlabel="seconds", ylabel="% of those with a goal", ylim=(0, 100))
     _legend(axes)
 
@@ -120,7 +120,9 @@ def _plot_arrivals(axes: Axes, measures: Measures) -> None:
 def _plot_speed(axes: Axes, measures: Measures) -> None:
     for group, name in enumerate(measures.header.groups):
         speed = measures.spacing.speed_by_time[:, group]
-        axes.plot(_times(measures), speed, color=palette.category_colour(group), label=name)
+        axes.plot(
+            _times(measures), speed, color=palette.category_colour(measures.header.team_of(group)), label=name
+        )
     axes.set(title="Mean speed", xlabel="seconds", ylabel="m/s")
     _legend(axes)
 

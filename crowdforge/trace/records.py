@@ -127,6 +127,10 @@ class Header:
         first_frame = self.start_frame + self.handles
         return {"seed": each * self.seed, "team": self.agents.group, "first_frame": each * first_frame}
 
+    def team_of(self, group: int) -> int:
+        """The number of a group's colour."""
+        return int(next(iter(self.agents.team[self.agents.group == group]), group))
+
     @property
     def afloat(self) -> bool:
         """Whether the floor is water."""

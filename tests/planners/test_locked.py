@@ -7,6 +7,8 @@ from shots import CROSSING, ROOM, shoot, write_charger
 from crowdforge import CrowdforgeError
 from crowdforge.exporters.opening import open_shot
 from crowdforge.motion.cues import Cues
+from crowdforge.render.colouring import Colouring
+from crowdforge.trace import open_trace
 
 REDO = "groups: {westbound: {count: 30, spawn: east, goal: west, speed: 1.1}}\nlocked: take1.h5"
 
@@ -88,6 +90,10 @@ def test_looks_and_steps_outlast_other_seeds_frames_and_handles(tmp_path, approv
     assert_same_performance(approved.path, second.path, ["eastbound", "westbound"], (36, 125), clips)
     assert_same_performance(approved.path, third.path, ["eastbound", "westbound"], (68, 92), clips)
     assert_same_performance(second.path, third.path, ["late2"], (68, 92))
+    with open_trace(approved.path) as old, open_trace(third.path) as new:
+        was, key = (dict(Colouring(trace.header, "group").legend) for trace in (old, new))
+    assert was.items() <= key.items()
+    assert len(set(key.values())) == 4
     with h5py.File(third.path) as file:
         seeds = dict(zip(third.group, file["agents/seed"][:], strict=True))
     assert seeds == {"eastbound": 1, "westbound": 1, "late2": 2, "late3": 3}
