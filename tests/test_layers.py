@@ -4,7 +4,7 @@ import ast
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
-BASE = {"errors", "files", "chance"}
+BASE = {"errors", "files", "chance", "gltf"}
 ENGINE_SIDE = {"scene", "brain", "ground", "sets", "staging", "engine", "trace"}
 MAY_IMPORT = {
     "scene": set(),

@@ -155,11 +155,12 @@ def test_old_entries_make_way(tmp_path, reads, monkeypatch):
         ("set.ply", "ply\nnonsense", "not valid PLY"),
         ("set.usd", "nonsense", "not valid USD"),
         ("set.usda", '#usda 1.0\ndef "a" (references = @gone.usda@) {}\n', "missing.*gone.usda"),
-        ("set.gltf", json.dumps({"buffers": [{"uri": "gone.bin"}]}), "gone.bin, which is missing"),
+        ("set.gltf", json.dumps({"extensionsRequired": ["EXT_new"]}), "requires EXT_new"),
+        ("set.gltf", json.dumps({"nodes": [{"children": [0]}], "scenes": [{"nodes": [0]}]}), "is not glTF"),
         (
             "set.gltf",
             json.dumps({"extensionsRequired": ["KHR_draco_mesh_compression"]}),
-            "compressed with Draco",
+            "draco.*Export it without compression",
         ),
         ("set.fbx", "", r'cannot read ".fbx" files.*\.obj'),
     ],
@@ -232,7 +233,7 @@ def test_an_odd_set_is_taken_once_the_scene_insists(tmp_path):
 
 @needs_shared
 @pytest.mark.parametrize(
-    ("name", "cause"), [("tower-big.glb", "compressed with meshopt"), ("Room_set.usd", "obsolete")]
+    ("name", "cause"), [("tower-big.glb", "meshopt.*without compression"), ("Room_set.usd", "obsolete")]
 )
 def test_the_unreadable_public_sets_name_their_cause(tmp_path, name, cause):
     with pytest.raises(CrowdforgeError, match=f"{name}: .*{cause}"):

@@ -1,5 +1,7 @@
 """Reading artists' files: meshes with their transforms and instances, curves, and animated prims."""
 
+import json
+
 import numpy as np
 import pytest
 import trimesh
@@ -87,6 +89,60 @@ def test_a_gltf_mesh_of_several_materials_is_one_object(tmp_path):
     assert [(part.path, len(part.faces)) for part in read_model(tmp_path / "set.glb").parts] == [
         ("kiosk", 12)
     ]
+
+
+def gltf(folder, corners, mode=4, kind="<f4", accessor=None, **tables):
+    """One mesh of unindexed corners, in a buffer beside the file."""
+    data = np.array(corners, kind).tobytes()
+    (folder / "set.bin").write_bytes(data)
+    own = {"bufferView": 0, "componentType": 5126, "count": len(corners), "type": "VEC3"}
+    tree = {
+        "asset": {"version": "2.0"},
+        "buffers": [{"uri": "set.bin", "byteLength": len(data)}],
+        "bufferViews": [{"buffer": 0, "byteLength": len(data)}],
+        "accessors": [own | (accessor or {})],
+        "meshes": [{"primitives": [{"attributes": {"POSITION": 0}, "mode": mode}]}],
+        "nodes": [{"name": "floor", "mesh": 0}],
+    }
+    (folder / "set.gltf").write_text(json.dumps(tree | tables))
+    return folder / "set.gltf"
+
+
+RING = np.array([[0, 0, 0], [0, 0, 3], [4, 0, 3], [4, 0, 0]])
+
+
+@pytest.mark.parametrize(("mode", "order"), [(4, [0, 1, 2, 0, 2, 3]), (5, [0, 1, 3, 2]), (6, [0, 1, 2, 3])])
+def test_gltf_strips_and_fans_are_the_surface_that_triangles_are(tmp_path, mode, order):
+    (part,) = read_model(gltf(tmp_path, RING[order], mode)).parts
+    assert trimesh.triangles.cross(part.vertices[part.faces]).tolist() == [[0, 12, 0]] * 2
+
+
+def test_only_the_default_scene_of_a_gltf_is_the_set(tmp_path):
+    turned = {"mesh": 0, "rotation": [0, 0.5**0.5, 0, 0.5**0.5], "scale": [2, 1, 1], "translation": [0, 1, 0]}
+    nodes = [{"name": "draft", "mesh": 0}, {"name": "final"} | turned, {"name": "stray", "mesh": 0}]
+    file = gltf(tmp_path, RING, 6, nodes=nodes, scenes=[{"nodes": [0]}, {"nodes": [1]}], scene=1)
+    assert bounds(file) == {"final": [[0, 1, -8], [3, 1, 0]]}
+
+
+def test_a_gltf_may_require_quantised_points_and_any_kind_of_texture(tmp_path):
+    file = gltf(
+        tmp_path,
+        RING * 51,
+        6,
+        "<u1",
+        {"componentType": 5121, "normalized": True},
+        nodes=[{"name": "floor", "mesh": 0, "scale": [5, 5, 5]}],
+        extensionsRequired=["KHR_mesh_quantization", "KHR_texture_basisu"],
+    )
+    assert bounds(file) == {"floor": [[0, 0, 0], [4, 0, 3]]}
+
+
+def test_a_gltf_names_the_file_that_its_geometry_is_in(tmp_path):
+    file = gltf(tmp_path, RING, 6)
+    assert read_model(file).sources == [tmp_path / "set.bin"]
+    (tmp_path / "set.bin").unlink()
+    with pytest.raises(CrowdforgeError, match=r'needs the file "set\.bin"'):
+        read_model(file)
 
 
 def test_usd_instances_and_simple_shapes_are_placed(tmp_path):

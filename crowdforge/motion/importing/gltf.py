@@ -13,9 +13,9 @@ from pygltflib import Animation
 from scipy.interpolate import CubicHermiteSpline, make_interp_spline
 
 from crowdforge.errors import CrowdforgeError
+from crowdforge.gltf import Container
 from crowdforge.motion import quaternions
 from crowdforge.motion.character import SkinnedMesh
-from crowdforge.motion.importing.gltf_container import Container
 from crowdforge.motion.importing.gltf_materials import Materials
 from crowdforge.motion.importing.source import (
     Rig,
@@ -33,7 +33,6 @@ from crowdforge.motion.importing.source import (
 )
 
 UNMOVED = {"translation": [0, 0, 0], "rotation": [0, 0, 0, 1], "scale": [1, 1, 1]}
-TRIANGLES, STRIP, FAN = 4, 5, 6  # a primitive's modes; the lower ones are points and lines
 
 log = logging.getLogger(__name__)
 
@@ -81,11 +80,9 @@ class _File(Container):
 
     @cached_property
     def in_scene(self) -> NDArray:
-        """For each node, whether the default scene has it. A file with no scenes shows everything."""
-        scenes, inside = self.document.scenes, np.zeros(len(self.nodes), bool)
-        if not any(scene.nodes for scene in scenes):
-            return ~inside
-        inside[[self.place[node] for node in scenes[self.document.scene or 0].nodes or ()]] = True
+        """For each node, whether the default scene has it."""
+        inside = np.zeros(len(self.nodes), bool)
+        inside[[self.place[node] for node in self.roots()]] = True
         for node, parent in enumerate(self.parents):
             inside[node] |= parent >= 0 and inside[parent]
         return inside
@@ -176,8 +173,7 @@ class _File(Container):
         parts, not_kept, material = [], set(), cache(self.materials.material)
         for place, primitive, why_not in self._primitives():
             if not why_not:
-                if "EXT_mesh_gpu_instancing" in (self.nodes[place].extensions or {}):
-                    raise CrowdforgeError(f"{self.path}: has GPU instances. Export it with real copies.")
+                self.refuse_instances(self.nodes[place])
                 parts.append(ShadedMesh(self._mesh(place, primitive), (material(primitive.material),)))
                 extras = {
                     "blend shapes": bool(primitive.targets),
@@ -200,7 +196,7 @@ class _File(Container):
                 elif node.skin is None and not self._is_bone(self._holder(place)):
                     yield place, primitive, "neither skinned nor parented to a joint"
                 else:
-                    yield place, primitive, "" if len(self._faces(primitive)) else "points or lines"
+                    yield place, primitive, "" if len(self.faces(primitive)) else "points or lines"
 
     def _moved(self, animation: dict) -> list[int]:
         nodes = (channel["target"].get("node") for channel in animation["channels"])
@@ -214,21 +210,6 @@ class _File(Container):
         while place >= 0 and place not in self.joints:
             place = self.parents[place]
         return place
-
-    def _faces(self, primitive: Any) -> NDArray:
-        if primitive.mode not in (None, TRIANGLES, STRIP, FAN):
-            return np.zeros((0, 3), int)
-        if primitive.indices is None:
-            corners = np.arange(len(self.array(primitive.attributes.POSITION)))
-        else:
-            corners = self.array(primitive.indices).astype(int).ravel()
-        if primitive.mode not in (STRIP, FAN):
-            return corners.reshape(-1, 3)
-        n = np.arange(len(corners) - 2)
-        # Every other triangle of a strip is turned over, and strips are joined by ones with no area.
-        rows = (n, n + 1 + n % 2, n + 2 - n % 2) if primitive.mode == STRIP else (0 * n, n + 1, n + 2)
-        faces = corners[np.column_stack(rows)]
-        return faces[(faces != np.roll(faces, 1, axis=1)).all(axis=1)]
 
     def _is_bone(self, node: int) -> bool:
         skins = self.skins
@@ -249,7 +230,7 @@ class _File(Container):
             sets = range(sum(name.startswith("JOINTS_") for name in columns))
             joints = members[np.hstack([self.array(columns[f"JOINTS_{n}"]) for n in sets])]
             weights = np.hstack([self.array(columns[f"WEIGHTS_{n}"]) for n in sets]).astype(float)
-        name, faces = self._name(place), self._faces(primitive)
+        name, faces = self._name(place), self.faces(primitive)
         normals = self.array(columns["NORMAL"]).astype(float) if "NORMAL" in columns else None
         uvs = self.materials.uvs(primitive.material, columns)
         mesh = SkinnedMesh(name, vertices, faces, joints, weights, np.zeros(len(faces), int), uvs, normals)

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crowdforge.errors import CrowdforgeError
+from crowdforge.gltf import Container
 from crowdforge.motion.character import Material, Texture
-from crowdforge.motion.importing.gltf_container import Container
 
 PLAIN = Material("plain", (0.8, 0.8, 0.8))
 WRAPS = {10497: "repeat", 33071: "clamp", 33648: "mirror"}

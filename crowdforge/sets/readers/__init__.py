@@ -14,8 +14,8 @@ from crowdforge.sets.readers.contents import Axes, SetFile, matching, names_in
 
 READERS = {
     ".obj": ("obj", "read_obj"),
-    **dict.fromkeys((".glb", ".gltf"), ("exchange", "read_gltf")),
-    **dict.fromkeys((".stl", ".ply"), ("exchange", "read_triangles")),
+    **dict.fromkeys((".glb", ".gltf"), ("gltf", "read_gltf")),
+    **dict.fromkeys((".stl", ".ply"), ("triangles", "read_triangles")),
     **dict.fromkeys((".usd", ".usda", ".usdc", ".usdz"), ("usd", "read_usd")),
 }
 
