@@ -73,7 +73,8 @@ def simulate(
     found = find_brains(loaded, brains)
     running = start(device, threads)
     stage = build_stage(loaded)
-    check_room(path, loaded.frame_count, sum(home.count for home in stage.homes.values()))
+    emitted = sum(home.count for home in stage.homes.values() if home.rate)
+    check_room(path, loaded.frame_count, sum(home.count for home in stage.homes.values()), late=emitted)
     model = shot_model(stage, found, running)
     with open_locked(stage) as locked:
         run, starts = start_shot(model, cast_of(found), locked)

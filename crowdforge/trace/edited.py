@@ -3,10 +3,12 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
+from crowdforge.trace.presence import Presence
 from crowdforge.trace.reader import Trace
 from crowdforge.trace.records import Events, Frames, PropFrames
 
@@ -33,7 +35,8 @@ class EditedTrace(Trace):
         """`changes` are by index along N."""
         self.path, self._trace, self.changes = trace.path, trace, dict(changes)
         self._agents, header = np.array(list(changes)), trace.header
-        self._columns = {agent: column for column, agent in enumerate(changes)}
+        self._columns = np.full(len(header.agents.id), -1)  # N: each one's place among the changed
+        self._columns[self._agents] = np.arange(len(changes))
         scale = np.ones(len(header.agents.id), "f4")
         scale[self._agents] = [change.scale for change in changes.values()]
         sizes = {"radius": header.agents.radius * scale, "height": header.agents.height * scale}
@@ -41,7 +44,7 @@ class EditedTrace(Trace):
         states = tuple(dict.fromkeys(header.states + dead))
         self.header = replace(header, agents=header.agents._replace(**sizes), states=states)
 
-        blocks = [[part[:, self._agents] for part in block] for _, block in trace.blocks()]
+        blocks = [block for _, block in trace.blocks(agents=self._agents)]
         self._before = Frames(*map(np.concatenate, zip(*blocks, strict=True)))
         self._times = (np.arange(header.frame_count) - header.handles) / header.fps
         self._entrances = self._times[self._before.active.argmax(axis=0)]
@@ -59,10 +62,18 @@ class EditedTrace(Trace):
         column = self._columns[agent]
         return Frames(*(p[:, column] for p in self._before)), Frames(*(p[:, column] for p in self._after))
 
-    def frames(self, start: int = 0, stop: int | None = None) -> Frames:
-        frames = self._trace.frames(start, stop)
+    @cached_property
+    def presence(self) -> Presence:
+        presence = Presence(*(part.copy() for part in self._trace.presence))
+        for part, changed in zip(presence, Presence.of([self._after.active], len(self._agents)), strict=True):
+            part[self._agents] = changed
+        return presence
+
+    def frames(self, start: int = 0, stop: int | None = None, agents: NDArray | None = None) -> Frames:
+        frames = self._trace.frames(start, stop, agents)
+        columns = self._columns if agents is None else self._columns[agents]
         for part, changed in zip(frames, self._after, strict=True):
-            part[:, self._agents] = changed[start:stop]
+            part[:, columns >= 0] = changed[start:stop, columns[columns >= 0]]
         return frames
 
     def positions(self, index: int) -> NDArray:

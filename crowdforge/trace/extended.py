@@ -1,9 +1,12 @@
 """A trace with the frames that its locked agents had before and after it. Their steps depend on those."""
 
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
+from crowdforge.trace.presence import Presence
 from crowdforge.trace.reader import Trace
 from crowdforge.trace.records import Events, Frames
 
@@ -21,22 +24,32 @@ class ExtendedTrace(Trace):
             handles=header.handles + trimmed.before,
         )
 
-    def frames(self, start: int = 0, stop: int | None = None) -> Frames:
+    @cached_property
+    def presence(self) -> Presence:
+        presence, trimmed = self._trace.presence, self._trace.header.trimmed
+        presence = Presence(*(part + trimmed.before * (presence.stop > 0) for part in presence))
+        if trimmed.agents:
+            locked = np.arange(len(presence.first))[-trimmed.agents :]
+            own = Presence.of((block.active for _, block in self.blocks(agents=locked)), len(locked))
+            presence.first[locked], presence.stop[locked] = own
+        return presence
+
+    def frames(self, start: int = 0, stop: int | None = None, agents: NDArray | None = None) -> Frames:
         start, stop, _ = slice(start, stop).indices(self.header.frame_count)
         before, count = self._trace.header.trimmed.before, self._trace.header.frame_count
         runs = []
         if start < before:
-            runs.append(self._added(start, min(stop, before), 0))
+            runs.append(self._added(start, min(stop, before), 0, agents))
         if start < before + count and stop > before:
-            runs.append(self._trace.frames(max(start - before, 0), stop - before))
+            runs.append(self._trace.frames(max(start - before, 0), stop - before, agents))
         if stop > before + count:
-            runs.append(self._added(max(start - count, before), stop - count, count - 1))
+            runs.append(self._added(max(start - count, before), stop - count, count - 1, agents))
         return runs[0] if len(runs) == 1 else Frames(*map(np.concatenate, zip(*runs, strict=True)))
 
     def events(self) -> Events:
         return self._trace.events()
 
-    def _added(self, start: int, stop: int, nearest: int) -> Frames:
+    def _added(self, start: int, stop: int, nearest: int, agents: NDArray | None) -> Frames:
         """Rows of the trimmed frames. All others stay as they are in the trace's `nearest` frame."""
         held, recorded = (trace.frames(nearest, nearest + 1) for trace in (self._trace, self._trace.unedited))
         frames = Frames(*(np.repeat(part, stop - start, axis=0) for part in held))
@@ -46,4 +59,4 @@ class ExtendedTrace(Trace):
         meets = np.isclose(held.position, recorded.position, rtol=0, atol=1e-4).all(axis=2)[0, -count:]
         for part, trimmed in zip(frames, self._trace.unedited.trimmed_frames(start, stop), strict=True):
             part[:, -count:][:, meets] = trimmed[:, meets]
-        return frames
+        return frames if agents is None else Frames(*(part[:, agents] for part in frames))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 
 import h5py
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 from crowdforge.errors import CrowdforgeError
 from crowdforge.trace import soundness
 from crowdforge.trace.inputs import note_inputs
+from crowdforge.trace.presence import Presence
 from crowdforge.trace.records import (
     FORMAT,
     FRAME_LAYOUT,
@@ -25,6 +27,7 @@ from crowdforge.trace.records import (
     SetGeometry,
     Trimmed,
 )
+from crowdforge.trace.tiles import open_frames, read_columns
 
 # About 30 MB of frames.
 BLOCK_AGENT_FRAMES = 1_000_000
@@ -34,13 +37,13 @@ class Trace:
     def __init__(self, path: Path, file: h5py.File) -> None:
         self.path = path
         self.header = _read_header(file)
-        self._frames = {name: file["frames"][name] for name in Frames._fields}
+        self._frames = {name: open_frames(file, f"frames/{name}") for name in Frames._fields}
         self._props = [file["props"][name] for name in PropFrames._fields]
         self._events = [file["events"][name] for name in Events._fields]
         soundness.check_header(self.header)
         before, after, locked = self.header.trimmed
         trimmed = Frames._fields if locked else ()
-        self._trimmed = [file["trimmed"][name] for name in trimmed]
+        self._trimmed = [open_frames(file, f"trimmed/{name}") for name in trimmed]
         for group, names, size in (
             ("frames", Frames._fields, (self.header.frame_count, len(self.header.agents.id))),
             ("props", PropFrames._fields, (self.header.frame_count, len(self.header.props.name))),
@@ -57,10 +60,20 @@ class Trace:
         """What choices are made by that an edit must not disturb, such as heroes and framing."""
         return self
 
-    def frames(self, start: int = 0, stop: int | None = None) -> Frames:
-        """The frames with indices from `start` up to `stop`."""
+    @cached_property
+    def presence(self) -> Presence:
+        count, active = len(self.header.agents.id), self._frames["active"]
         with _blaming(self.path):
-            frames = Frames(*(dataset[start:stop] for dataset in self._frames.values()))
+            return Presence.of((active[run.start : run.stop] for run in self._runs(0, None)), count)
+
+    def frames(self, start: int = 0, stop: int | None = None, agents: NDArray | None = None) -> Frames:
+        """The frames with indices from `start` up to `stop`, of everyone or of these places along N."""
+        rows = slice(start, stop)
+        with _blaming(self.path):
+            frames = Frames._make(
+                dataset[rows] if agents is None else read_columns(dataset, rows, agents)
+                for dataset in self._frames.values()
+            )
             soundness.check_frames(frames, self.header)
         return frames
 
@@ -71,12 +84,26 @@ class Trace:
             soundness.check_frames(frames, self.header)
         return frames
 
-    def blocks(self, start: int = 0, stop: int | None = None) -> Iterator[tuple[int, Frames]]:
+    def blocks(
+        self, start: int = 0, stop: int | None = None, agents: NDArray | None = None
+    ) -> Iterator[tuple[int, Frames]]:
         """The same frames in runs that fit in memory, each with the index of its first."""
+        for run in self._runs(start, stop):
+            yield run.start, self.frames(run.start, run.stop, agents)
+
+    def present_blocks(
+        self, start: int = 0, stop: int | None = None, margin: int = 0
+    ) -> Iterator[tuple[int, NDArray, Frames]]:
+        """As `blocks`, of only those who are on stage within `margin` frames: their places along N, too."""
+        presence = self.presence.widened(margin)
+        for run in self._runs(start, stop):
+            agents = np.flatnonzero(presence.during(run))
+            yield run.start, agents, self.frames(run.start, run.stop, agents)
+
+    def _runs(self, start: int, stop: int | None) -> Iterator[range]:
         stop = self.header.frame_count if stop is None else stop
-        length = max(1, BLOCK_AGENT_FRAMES // max(1, len(self.header.agents.id)))
-        for first in range(start, stop, length):
-            yield first, self.frames(first, min(first + length, stop))
+        length = max(1, BLOCK_AGENT_FRAMES // len(self.header.agents.id))
+        return (range(first, min(first + length, stop)) for first in range(start, stop, length))
 
     def positions(self, index: int) -> NDArray:
         """N × 3: everyone's, in one frame."""

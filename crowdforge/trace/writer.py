@@ -9,10 +9,12 @@ from pathlib import Path
 
 import h5py
 import numpy as np
+from numpy.typing import NDArray
 
 from crowdforge.errors import CrowdforgeError
 from crowdforge.files import replacing
 from crowdforge.trace.inputs import write_inputs
+from crowdforge.trace.presence import is_stream
 from crowdforge.trace.records import (
     FORMAT,
     FRAME_LAYOUT,
@@ -24,51 +26,83 @@ from crowdforge.trace.records import (
     PropFrames,
 )
 from crowdforge.trace.shield import ShieldedFile
+from crowdforge.trace.tiles import TileWriter
 
 TEXT = h5py.string_dtype()
 EVENT_TYPES = {"time": "f8", "agent": "i4", "kind": TEXT, "target": "i4"}
 
 
+class FrameWriter:
+    """A group of agents' frames. Its first frame tells whether they are a stream, and so go in tiles.
+
+    A crowd that is there from the start is stored plainly, which is the quickest to write and to read.
+    """
+
+    def __init__(self, group: h5py.Group, frames: int, agents: int) -> None:
+        self.written, self._group, self._size = 0, group, (frames, agents)
+        self._plain = [] if frames else _allocate(group, Frames._fields, *self._size)
+        self._tiles: TileWriter | None = None
+
+    def add(self, frames: Frames) -> None:
+        if not self.written:
+            if is_stream(np.count_nonzero(frames.active[0]), self._size[1]):
+                self._tiles = TileWriter(self._group, *self._size)
+            else:
+                self._plain = _allocate(self._group, Frames._fields, *self._size)
+        span = slice(self.written, self.written + len(frames.active))
+        if self._tiles:
+            self._tiles.add(frames)
+        else:
+            for dataset, values in zip(self._plain, frames, strict=True):
+                dataset[span] = values
+        self.written = span.stop
+
+
 class TraceWriter:
     def __init__(self, path: Path, file: h5py.File, disk: ShieldedFile, header: Header) -> None:
-        self.frames_written, self._path, self._disk = 0, path, disk
+        self._path, self._disk, self._header = path, disk, header
         _write_header(file, header)
         write_inputs(file, path)
-        self._frames = _allocate(file, "frames", Frames._fields, header.frame_count, len(header.agents.id))
-        self._props = _allocate(file, "props", PropFrames._fields, header.frame_count, len(header.props.name))
-        self._trimmed, self._trimmed_written = [], 0
+        self._frames = FrameWriter(file.create_group("frames"), header.frame_count, len(header.agents.id))
+        self._props = _allocate(file["props"], PropFrames._fields, header.frame_count, len(header.props.name))
         if header.trimmed.agents:
             before, after, locked = header.trimmed
-            self._trimmed = _allocate(file, "trimmed", Frames._fields, before + after, locked)
+            self._trimmed = FrameWriter(file.create_group("trimmed"), before + after, locked)
             file["trimmed"].attrs["size"] = header.trimmed
         self._events = [
             file.create_dataset(f"events/{name}", (0,), kind, maxshape=(None,), chunks=(1024,))
             for name, kind in EVENT_TYPES.items()
         ]
 
+    @property
+    def frames_written(self) -> int:
+        return self._frames.written
+
     def add_frames(self, frames: Frames, props: PropFrames | None = None) -> None:
-        span = slice(self.frames_written, self.frames_written + len(frames.position))
-        for dataset, values in (
-            *zip(self._frames, frames, strict=True),
-            *zip(self._props, props or (), strict=False),
-        ):
-            with np.errstate(over="ignore"):
-                stored = np.asarray(values, dataset.dtype)
-            if not np.isfinite(stored).all():
-                raise CrowdforgeError(
-                    f"{self._path}: not written: {dataset.name[1:]} came to hold NaN or infinity. "
-                    "Look in the scene and its plugins for a number that is far too large or small."
-                )
-            dataset[span] = stored
-        self.frames_written = span.stop
+        header, frames = self._header, Frames(*self._stored("frames", frames))
+        if not (first := self.frames_written):
+            late = int(np.count_nonzero(~frames.active[0]))
+            check_room(self._path, header.frame_count, len(header.agents.id), len(header.props.name), late=late)
+        self._frames.add(frames)
+        if props:
+            for dataset, values in zip(self._props, self._stored("props", props), strict=True):
+                dataset[first : self.frames_written] = values
         self._disk.raise_failure()
 
     def add_trimmed(self, frames: Frames) -> None:
         """The locked agents' frames outside this take, in order."""
-        span = slice(self._trimmed_written, self._trimmed_written + len(frames.position))
-        for dataset, values in zip(self._trimmed, frames, strict=True):
-            dataset[span] = values
-        self._trimmed_written = span.stop
+        self._trimmed.add(Frames(*self._stored("trimmed", frames)))
+
+    def _stored(self, group: str, fields: Frames | PropFrames) -> Iterator[NDArray]:
+        for name, values in fields._asdict().items():
+            with np.errstate(over="ignore"):
+                stored = np.asarray(values, FRAME_LAYOUT[name][1])
+            if stored.dtype.kind == "f" and not np.isfinite(stored).all():
+                raise CrowdforgeError(
+                    f"{self._path}: not written: {group}/{name} came to hold NaN or infinity. "
+                    "Look in the scene and its plugins for a number that is far too large or small."
+                )
+            yield stored
 
     def add_events(self, events: Events) -> None:
         for dataset, values in zip(self._events, events, strict=True):
@@ -85,8 +119,11 @@ def check_length(where: object, frames: int) -> None:
         )
 
 
-def check_room(path: Path, frames: int, agents: int, props: int = 0) -> None:
+def check_room(path: Path, frames: int, agents: int, props: int = 0, *, late: int = 0) -> None:
+    """`late` of the agents are absent from the first frame. A stream's size is not known in advance."""
     check_length(path, frames)
+    if is_stream(agents - late, agents):
+        agents = 0
     needed = frames * (agents * _row_bytes(Frames._fields) + props * _row_bytes(PropFrames._fields))
     folder = next(filter(os.path.isdir, path.absolute().parents), None)
     if folder and needed > (free := shutil.disk_usage(folder).free):
@@ -103,7 +140,7 @@ def _row_bytes(fields: Iterable[str]) -> int:
 @contextmanager
 def write_trace(path: Path, header: Header) -> Iterator[TraceWriter]:
     """The trace appears at `path` only once all its frames are written."""
-    check_room(path, header.frame_count, len(header.agents.id), len(header.props.name))
+    check_length(path, header.frame_count)
     with replacing(path) as scratch, ShieldedFile(scratch, "w+") as disk:
         with h5py.File(disk, "w") as file:
             writer = TraceWriter(path, file, disk, header)
@@ -114,10 +151,10 @@ def write_trace(path: Path, header: Header) -> Iterator[TraceWriter]:
 
 
 def _allocate(
-    file: h5py.File, group: str, names: Iterable[str], frames: int, items: int
+    group: h5py.Group, names: Iterable[str], frames: int, items: int
 ) -> list[h5py.Dataset]:
     return [
-        file.create_dataset(f"{group}/{name}", (frames, items, *FRAME_LAYOUT[name][0]), FRAME_LAYOUT[name][1])
+        group.create_dataset(name, (frames, items, *FRAME_LAYOUT[name][0]), FRAME_LAYOUT[name][1])
         for name in names
     ]
 
