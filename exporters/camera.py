@@ -79,14 +79,16 @@ class Camera:
         reach = np.maximum(figures.height[agents] / 2, figures.radius[agents])
         rise = np.outer(figures.height[agents], [0, 0, 0.5])
         in_view, anywhere = np.full((2, len(agents)), np.inf)
-        for first, block in trace.blocks(indices.start, indices.stop):
+        for first, shown, block in trace.present_blocks(indices.start, indices.stop):
+            _, columns, who = np.intersect1d(shown, agents, return_indices=True)
             for index, frame in enumerate(map(Frames._make, zip(*block, strict=True)), first):
-                middle = frame.position[agents] + rise
+                middle = frame.position[columns] + rise[who]
                 away = np.where(
-                    frame.active[agents], np.linalg.norm(middle - self.eye[index], axis=1), np.inf
+                    frame.active[columns], np.linalg.norm(middle - self.eye[index], axis=1), np.inf
                 )
-                seen = self.sees(index, self.size, middle, reach)
-                in_view, anywhere = np.fmin(in_view, np.where(seen, away, np.inf)), np.fmin(anywhere, away)
+                seen = self.sees(index, self.size, middle, reach[who])
+                in_view[who] = np.fmin(in_view[who], np.where(seen, away, np.inf))
+                anywhere[who] = np.fmin(anywhere[who], away)
         return np.lexsort((figures.id[agents], anywhere, in_view))
 
 

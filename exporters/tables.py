@@ -112,11 +112,12 @@ def _prop_lines(shot: Shot) -> Iterator[str]:
 
 def _present(shot: Shot, progress: Progress | None) -> Iterator[tuple[int, NDArray, Frames]]:
     """For each chosen frame: its index along F, who is present by rising id (along n), and their values."""
-    by_id = np.argsort(shot.ids)
-    for first, block in shot.trace.blocks(shot.indices.start, shot.indices.stop):
+    for first, shown, block in shot.trace.present_blocks(shot.indices.start, shot.indices.stop):
+        _, columns, chosen = np.intersect1d(shown, shot.agents, assume_unique=True, return_indices=True)
+        by_id = np.argsort(shot.ids[chosen])
         for offset, active in enumerate(block.active):
-            row, agents = first + offset - shot.indices.start, by_id[active[shot.agents[by_id]]]
-            yield row, agents, Frames(*(values[offset, shot.agents[agents]] for values in block))
+            row, present = first + offset - shot.indices.start, by_id[active[columns[by_id]]]
+            yield row, chosen[present], Frames(*(values[offset, columns[present]] for values in block))
             if progress:
                 progress(row + 1, len(shot.indices))
 

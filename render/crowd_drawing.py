@@ -60,13 +60,13 @@ class CrowdDrawing:
         zones = [np.ones((len(looks), 3)), *(cast.colours[zone] for zone in ZONES)]
         self._colours = (np.stack(zones, axis=1) ** (1 / GAMMA)).astype("f4")
         self._repertoires = list(map(Repertoire, cast.roles))
-        self._pose = np.zeros((0, len(looks)), int)
+        self._posed, self._pose = np.zeros(0, int), np.zeros((0, 0), int)
 
-    def rehearse(self, cues: Cues) -> None:
-        """Pose the skeletons for a run of frames. That has a fixed cost, which is too high for one frame."""
-        self._pose = self._cast.entries(cues, np.arange(len(self._size)))
+    def rehearse(self, agents: NDArray, cues: Cues) -> None:
+        """Pose these agents for a run of frames. That has a fixed cost, which is too high for one frame."""
+        self._posed, self._pose = agents, self._cast.entries(cues, agents)
         for number, repertoire in enumerate(self._repertoires):
-            who = self._cast.role == number
+            who = self._cast.role[agents] == number
             self._pose[:, who] = repertoire.rows(self._pose[:, who])
 
     def draw(
@@ -89,7 +89,7 @@ class CrowdDrawing:
             np.repeat(self._cast.scale[agents, None], 3, axis=1),
             self._colours[agents] if tint is None else np.repeat(tint[agents, None], 1 + len(ZONES), axis=1),
             kernels.NAME + agents if names else np.full(len(agents), kernels.AGENT),
-            self._pose[row, agents],
+            self._pose[row, np.searchsorted(self._posed, agents)],
         )
         for number, puppet in enumerate(self._puppets):
             own, poses = self._puppet[agents] == number, self._repertoires[self._roles[number]].poses

@@ -65,10 +65,12 @@ class Perspective:
     def pictures(self, indices: range) -> Iterator[NDArray]:
         """Height × width × RGBA, for each of these frames."""
         span = range(indices[0], indices[-1] + 1)
-        for numbers, frames, cues in replace(self._shot, indices=span, frames=span).blocks():
+        shot = replace(self._shot, indices=span, frames=span)
+        for numbers, agents, _, cues in shot.blocks(lambda run: np.flatnonzero(shot.presence.during(run))):
             rows = [row for row, index in enumerate(numbers) if index in indices]
             if rows:
-                self._crowd.rehearse(Cues(*(values[rows] for values in cues)))
+                self._crowd.rehearse(agents, Cues(*(values[rows] for values in cues)))
+                frames = shot.trace.frames(numbers.start, numbers.stop)
             for rehearsed, row in enumerate(rows):
                 yield self._paint(numbers[row], rehearsed, Frames(*(values[row] for values in frames)))
 

@@ -118,6 +118,6 @@ def stream(path, count, *, every=4, stay=20, **options):
     """Agent k enters at index `every` × k, and walks east for `stay` frames in one of 11 lanes."""
     lane = np.arange(count)
     age = np.arange(every * count)[:, None] - every * lane
-    position = np.dstack(np.broadcast_arrays(age.clip(0, stay - 1) * (1.2 + lane / 1e4) / 24, lane * 5 % 11))
+    position = np.dstack(np.broadcast_arrays(age.clip(0, stay - 1) * (1.2 + lane / 1e6) / 24, lane * 5 % 11))
     defaults = {"heading": 0, "active": (age >= 0) & (age < stay), "height": 1.5 + lane % 7 / 20}
     return scripted_trace(path, position, **defaults | options)

@@ -128,7 +128,7 @@ def problems(stage):
 
 def _instancer_problems(stage, frame):
     for path in ("/Crowd/Agents", "/Crowd/Cues"):
-        count = len(value(stage, f"{path}.ids"))
+        count = len(value(stage, f"{path}.ids", frame))
         for attribute in stage.GetPrimAtPath(path).GetAuthoredAttributes():
             per_agent = not re.match("extent|invisibleIds|crowdforge:", attribute.GetName())
             if per_agent and len(attribute.Get(frame)) != count:
@@ -137,6 +137,6 @@ def _instancer_problems(stage, frame):
     if not np.isin(indices, range(len(instancer_of(stage).GetPrototypesRel().GetTargets()))).all():
         yield f"protoIndices is out of range at {frame}"
     if not np.isin(
-        value(stage, "/Crowd/Agents.invisibleIds", frame), value(stage, "/Crowd/Agents.ids")
+        value(stage, "/Crowd/Agents.invisibleIds", frame), value(stage, "/Crowd/Agents.ids", frame)
     ).all():
         yield f"invisibleIds names a stranger at {frame}"

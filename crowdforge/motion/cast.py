@@ -130,12 +130,12 @@ class Cast:
         return [(self.roles[number], np.flatnonzero(self.role[chosen] == number)) for number in present]
 
     def entries(self, cues: "Cues", chosen: NDArray) -> NDArray:
-        """F × chosen: each agent's pose, as an entry in its role's table. `cues` are for all n."""
+        """F × chosen: each agent's pose, as an entry in its role's table. `cues` are of the chosen."""
         if len(self.roles) == 1:
-            return self.roles[0].table.entries(cues)[:, chosen]
+            return self.roles[0].table.entries(cues)
         entries = np.empty((len(cues.level), len(chosen)), int)
         for role, columns in self.by_role(chosen):
-            entries[:, columns] = role.table.entries(cues.of(chosen[columns]))
+            entries[:, columns] = role.table.entries(cues.of(columns))
         return entries
 
     def in_hand(self, chosen: NDArray, hands: NDArray, entries: NDArray) -> Pose:

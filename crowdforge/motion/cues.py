@@ -4,7 +4,7 @@ An agent is the character at some scale. Distances grow with that scale, and tim
 root, as a pendulum's do. So a tall agent takes longer, slower steps, and breaks into a run later.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +13,7 @@ from scipy.ndimage import convolve1d, maximum_filter1d
 
 from crowdforge.chance import uniform
 from crowdforge.motion.blend_space import ON_THE_SPOT, SLOWEST, STILL, BlendSpace
-from crowdforge.motion.cast import Cast, Role
+from crowdforge.motion.cast import Cast
 from crowdforge.motion.plays import Plays
 from crowdforge.trace import Frames, Trace
 
@@ -30,6 +30,9 @@ SHUFFLE_POWER = 0.25
 # Idle clips play up to this much faster or slower, so that two agents never sway together for long.
 IDLE_TEMPO_SPREAD = 0.15
 BLOCK_AGENT_FRAMES = 400_000
+
+# From a run of frames to the agents who are wanted in it, as indices along n. A longer run has no fewer.
+Choice = Callable[[range], NDArray]
 
 
 class Cues(NamedTuple):
@@ -58,71 +61,89 @@ class Travel(NamedTuple):
     alert: NDArray  # 0 while the agent idles, rising to 1 before its first step and falling after its last
 
 
-def cue_blocks(
-    trace: Trace, agents: NDArray, cast: Cast, plays: Plays, chosen: NDArray, indices: range
-) -> Iterator[tuple[range, Frames, Cues]]:
-    """Runs of the frames in `indices`, for the `chosen` among `agents`, who are places along the trace's N.
+class Walked(NamedTuple):
+    """A run of frames of some agents."""
 
-    Phase sums all the way walked, so this always starts at the trace's first frame. Any range therefore
-    gets the very numbers that the whole shot does.
+    frames: Frames
+    effort: NDArray  # as in `Travel`
+    level: NDArray
+    cycles: NDArray  # since the trace began
+
+
+def cue_blocks(
+    trace: Trace, agents: NDArray, cast: Cast, plays: Plays, choose: Choice, indices: range
+) -> Iterator[tuple[range, NDArray, Frames, Cues]]:
+    """Runs of the frames in `indices`, each with its chosen among `agents`, who are places along N.
+
+    Phase sums all the way walked, so this always starts at an agent's entrance. Any range therefore gets the
+    very numbers that the whole shot does.
     """
-    header, agents, scale, roles = trace.header, agents[chosen], cast.scale[chosen], cast.by_role(chosen)
+    header, everyone = trace.header, choose(indices)
     ids, seed = header.agents.id[agents], header.agents.seed[agents]
     idle, idle_cycle = np.empty(len(ids), int), np.empty(len(ids))
-    for role, who in roles:
+    for role, who in cast.by_role(np.arange(len(ids))):
         idle[who] = uniform(seed[who], "idle clip", ids[who]) * len(role.blend_space.idles)
         idle_cycle[who] = np.array([clip.cycle for clip in role.blend_space.idles])[idle[who]]
     idle_rate = (1 + IDLE_TEMPO_SPREAD * (2 * uniform(seed, "idle tempo", ids) - 1)) / idle_cycle
+    idle_phase = uniform(seed, "idle phase", ids)
 
     # An agent has its own phase at the first frame of its take, however many frames come before that.
     zero, phase = header.agents.first_frame[agents] - header.start_frame, uniform(seed, "gait phase", ids)
-    for run, *_, walked in _walk(trace, agents, scale, roles, zero.max(initial=0) + 1):
-        due = np.flatnonzero((zero >= run.start) & (zero < run.stop))
-        phase[due] -= walked[zero[due] - run.start, due]
 
-    for run, frames, travel, level, walked in _walk(trace, agents, scale, roles, indices.stop):
-        wanted = range(max(run.start, indices.start), run.stop)
-        if wanted:
-            rows = slice(wanted.start - run.start, None)
-            seconds = (np.array(wanted)[:, None] - zero) / header.fps
-            weights = np.zeros((len(cast.clip_names), *level[rows].shape), np.float32)
-            for role, who in roles:
-                for name, weight in _weights(
-                    role.blend_space, level[rows, who], travel.effort[rows, who], idle[who]
-                ):
-                    weights[cast.clip_names.index(name)][:, who] = weight
-            cues = Cues(
-                level[rows],
-                phase + walked[rows],
-                np.broadcast_to(idle, level[rows].shape),
-                uniform(seed, "idle phase", ids) + seconds * idle_rate,
-                np.moveaxis(weights, 0, -1),
-                *plays.at(wanted, chosen),
-            )
-            yield wanted, Frames(*(part[rows] for part in frames)), cues
+    def due(run: range) -> NDArray:
+        return everyone[(zero[everyone] >= run.start) & (zero[everyone] < run.stop)]
+
+    for run, chosen, walked in _walk(trace, agents, cast, everyone, due, range(zero.max(initial=0) + 1)):
+        phase[chosen] -= walked.cycles[zero[chosen] - run.start, np.arange(len(chosen))]
+
+    for run, chosen, (frames, effort, level, cycles) in _walk(trace, agents, cast, everyone, choose, indices):
+        seconds = (np.array(run)[:, None] - zero[chosen]) / header.fps
+        weights = np.zeros((len(cast.clip_names), *level.shape), np.float32)
+        for role, who in cast.by_role(chosen):
+            for name, weight in _weights(role.blend_space, level[:, who], effort[:, who], idle[chosen[who]]):
+                weights[cast.clip_names.index(name)][:, who] = weight
+        cues = Cues(
+            level,
+            phase[chosen] + cycles,
+            np.broadcast_to(idle[chosen], level.shape),
+            idle_phase[chosen] + seconds * idle_rate[chosen],
+            np.moveaxis(weights, 0, -1),
+            *plays.at(run, chosen),
+        )
+        yield run, chosen, frames, cues
 
 
 def _walk(
-    trace: Trace, agents: NDArray, scale: NDArray, roles: list[tuple[Role, NDArray | slice]], stop: int
-) -> Iterator[tuple[range, Frames, Travel, NDArray, NDArray]]:
-    """Runs of the frames before `stop`, each with its levels and the cycles walked since the trace began."""
+    trace: Trace, agents: NDArray, cast: Cast, everyone: NDArray, choose: Choice, indices: range
+) -> Iterator[tuple[range, NDArray, Walked]]:
+    """Runs of the frames in `indices`. Only the chosen, and those who may be stepping, are worked out."""
     header = trace.header
     margin = max(1, round(SMOOTHING_S * header.fps))
     context = 3 * margin + 1  # `_travel` filters three times
     length = max(context, BLOCK_AGENT_FRAMES // max(1, len(header.agents.id)))
-    own_fps = header.fps * np.sqrt(scale)  # frames in a second of the clips' time
-    walked = np.zeros((1, len(agents)))
-    for first in range(0, stop, length):
-        run, read_from = range(first, min(first + length, stop)), max(0, first - context)
-        around = Frames(*(part[:, agents] for part in trace.frames(read_from, run.stop + context)))
+    stepping = trace.presence.take(agents[everyone]).widened(margin)
+    so_far = np.zeros(len(agents))
+    for first in range(0, indices.stop, length):
+        run, read_from = range(first, min(first + length, indices.stop)), max(0, first - context)
+        wanted = range(max(first, indices.start), run.stop)
+        chosen = choose(wanted) if wanted else everyone[:0]
+        worked = np.append(chosen, np.setdiff1d(everyone[stepping.during(run)], chosen, assume_unique=True))
+        if not (wanted or len(worked)):
+            continue
+        around = trace.frames(read_from, run.stop + context, agents[worked])
+        own_fps = header.fps * np.sqrt(cast.scale[worked])  # frames in a second of the clips' time
         block = slice(first - read_from, run.stop - read_from)
-        travel = Travel(*(part[block] for part in _travel(around, scale, own_fps, margin)))
+        travel = Travel(*(part[block] for part in _travel(around, cast.scale[worked], own_fps, margin)))
         level, advance = np.empty((2, *travel.step.shape))
-        for role, who in roles:
+        for role, who in cast.by_role(worked):
             own = Travel(*(part[:, who] for part in travel))
             level[:, who], advance[:, who] = _gait(role.blend_space, own, own_fps[who])
-        walked = walked[-1] + np.cumsum(advance, axis=0)
-        yield run, Frames(*(part[block] for part in around)), travel, level, walked
+        cycles = so_far[worked] + np.cumsum(advance, axis=0)
+        so_far[worked] = cycles[-1]
+        if wanted:
+            cut = np.s_[wanted.start - first :, : len(chosen)]
+            frames = Frames(*(part[block][cut] for part in around))
+            yield wanted, chosen, Walked(frames, travel.effort[cut], level[cut], cycles[cut])
 
 
 def _travel(frames: Frames, scale: NDArray, fps: NDArray, margin: int) -> Travel:

@@ -100,19 +100,32 @@ def _from_states(trace: Trace, cast: Cast) -> Iterator[Call]:
     wanted = {number: name for number, state in enumerate(header.states) if (name := cast.states.get(state))}
     if not wanted:
         return
-    states = np.concatenate([block.state for _, block in trace.blocks()])
-    times = (np.arange(len(states) + 1) - header.handles) / header.fps
+    changes = _state_changes(trace)
+    times = (np.arange(header.frame_count + 1) - header.handles) / header.fps
     times[0], times[-1] = -LONG, LONG
     # A loop that is already under way runs by the clock of the agent's own take.
     began = (header.agents.first_frame - header.start_frame - header.handles) / header.fps
     for number, name in wanted.items():
-        agents, rows = np.nonzero(np.diff(number == states.T, prepend=False, append=False))
+        agents, rows = changes[:2, (changes[2:] == number).any(axis=0)]
         agents, start, stop = agents[::2], times[rows[::2]], times[rows[1::2]]
         start = start + began[agents] * (rows[::2] == 0)
         afresh = np.ones(len(agents), bool)
         afresh[1:] = (np.diff(agents) != 0) | (start[1:] - stop[:-1] >= LAPSE_S)
         for agent, *span in zip(agents[afresh], start[afresh], stop[np.roll(afresh, -1)], strict=True):
             yield Call(int(agent), name, *span)
+
+
+def _state_changes(trace: Trace) -> NDArray:
+    """4 × changes, by agent and then time: the agent, the frame, and its state before and after, or -1."""
+    state, found = np.full(len(trace.header.agents.id), -1, "i2"), []
+    for first, block in trace.blocks():
+        states = np.vstack([state, block.state], dtype=state.dtype)
+        rows, agents = np.nonzero(states[1:] != states[:-1])
+        found.append([agents, first + rows, states[rows, agents], states[rows + 1, agents]])
+        state = states[-1]
+    ends = np.broadcast_arrays(np.arange(len(state)), trace.header.frame_count, state, -1)
+    changes = np.hstack([*found, ends])
+    return changes[:, np.argsort(changes[0], kind="stable")]
 
 
 def _from_events(trace: Trace, cast: Cast) -> Iterator[Call]:

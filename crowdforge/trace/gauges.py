@@ -1,4 +1,4 @@
-"""Gauges that take in a trace a block of frames at a time.
+"""Gauges that take in a trace a block of frames at a time. A block holds only `agents`, along N.
 
 Shapes use G for groups, B for brains and S for sampled frames, beside the letters in `records`.
 """
@@ -92,17 +92,17 @@ class Spacing:
         self.map_edges = [np.arange(axis.min(), axis.max() + self._square, self._square) for axis in plan.T]
         self.density_map = np.zeros([len(edges) - 1 for edges in self.map_edges])  # mean, per m²
 
-    def add(self, first: int, block: Frames) -> None:
+    def add(self, first: int, agents: NDArray, block: Frames) -> None:
         for sample in np.flatnonzero((self.indices >= first) & (self.indices < first + len(block.active))):
             frame = Frames(*(values[self.indices[sample] - first] for values in block))
             if frame.active.any():
-                self._add_frame(int(sample), frame)
+                present = Frames(*(values[frame.active] for values in frame))
+                self._add_frame(int(sample), agents[frame.active], present)
 
-    def _add_frame(self, sample: int, frame: Frames) -> None:
-        agents = np.flatnonzero(frame.active)
-        points, labels = frame.position[agents], (self._header.agents.group[agents], frame.brain[agents])
+    def _add_frame(self, sample: int, agents: NDArray, frame: Frames) -> None:
+        points, labels = frame.position, (self._header.agents.group[agents], frame.brain)
         tree = KDTree(points)
-        speed = np.hypot(*frame.velocity[agents, :2].T)
+        speed = np.hypot(*frame.velocity[:, :2].T)
         crowd = tree.query_ball_point(points, DENSITY_RADIUS_M, return_length=True)
         self.speed.add(*labels, speed)
         # Heads within a metre is a measure of people: a boat is wider than that.
@@ -139,24 +139,33 @@ class Smoothness:
     def __init__(self, header: Header) -> None:
         self._header = header
         members = (np.flatnonzero(header.agents.group == group) for group in range(len(header.groups)))
-        self._agents = np.concatenate([m[:: len(m) // (SMOOTHED_PER_GROUP + 1) + 1] for m in members])
+        self._sampled = np.concatenate([m[:: len(m) // (SMOOTHED_PER_GROUP + 1) + 1] for m in members])
         self._sigma = SMOOTHING_S * header.fps
         self._trim = math.ceil(3 * self._sigma)
-        self._reach = math.ceil(4 * self._sigma) + 2  # of the filter and two differences, in frames
+        self.reach = math.ceil(4 * self._sigma) + 2  # of the filter and two differences, in frames
         self._kept: Frames | None = None
+        self._agents = np.zeros(0, int)  # of the kept frames
         self._measured = 0  # how many of the kept frames are done with
         self.acceleration, self.turn = Histogram(header, 0.002, 100), Histogram(header, 0.1, 1000)
         self.sideways = Histogram(header, 1, 1)
 
-    def add(self, first: int, block: Frames) -> None:
+    def add(self, first: int, agents: NDArray, block: Frames) -> None:
+        """`agents` must include all who are present within `reach` frames of the block."""
         is_last = first + len(block.active) == self._header.frame_count
-        run = Frames(*(values.take(self._agents, 1) for values in block))
+        columns = np.flatnonzero(np.isin(agents, self._sampled))
+        run = Frames(*(values.take(columns, 1) for values in block))
         if self._kept is not None:
-            run = Frames(*map(np.concatenate, zip(self._kept, run, strict=True)))
-        stop = max(self._measured, len(run.active) - (0 if is_last else self._reach))
+            _, were, are = np.intersect1d(self._agents, agents[columns], return_indices=True)
+            # Newcomers were absent from the kept frames, as they are from the block's first.
+            past = [np.repeat(values[:1], len(self._kept.active), axis=0) for values in run]
+            for values, kept in zip(past, self._kept, strict=True):
+                values[:, are] = kept[:, were]
+            run = Frames(*map(np.concatenate, zip(past, run, strict=True)))
+        self._agents = agents[columns]
+        stop = max(self._measured, len(run.active) - (0 if is_last else self.reach))
         if len(run.active) > 2 * self._trim:
             self._measure(run, slice(self._measured, stop))
-        dropped = max(0, stop - self._reach)
+        dropped = max(0, stop - self.reach)
         self._kept, self._measured = Frames(*(values[dropped:] for values in run)), stop - dropped
 
     def _measure(self, run: Frames, rows: slice) -> None:
@@ -194,33 +203,35 @@ class Journeys:
         self.stall_start, self.stall_brain = np.zeros(count, int), np.zeros(count, int)
         self.stall_place = np.zeros((count, 3))
         self._spot, self._since = np.full((count, 3), np.inf), np.zeros(count, int)
-        self._last: Frames | None = None
+        self._last_place, self._last_active = np.zeros((count, 2), "f4"), np.zeros(count, bool)
 
-    def add(self, first: int, block: Frames) -> None:
+    def add(self, first: int, agents: NDArray, block: Frames) -> None:
         for brain in np.unique(block.brain):
-            self.carried[:, brain] |= (block.active & (block.brain == brain)).any(0)
-        self._add_steps(block)
+            self.carried[agents, brain] |= (block.active & (block.brain == brain)).any(0)
+        self._add_steps(agents, block)
         stride = max(1, round(STALL_CHECK_S * self._header.fps))
         for row in range(-first % stride, len(block.active), stride):
-            self._watch_stalls(first + row, Frames(*(values[row] for values in block)))
+            self._watch_stalls(first + row, agents, Frames(*(values[row] for values in block)))
 
-    def _add_steps(self, block: Frames) -> None:
-        before = self._last or Frames(*(values[:1] for values in block))
-        dx, dy = (np.diff(block.position[..., i], axis=0, prepend=before.position[..., i]) for i in (0, 1))
-        stepping = block.active & np.concatenate([before.active, block.active[:-1]])
+    def _add_steps(self, agents: NDArray, block: Frames) -> None:
+        before = self._last_place[None, agents]
+        dx, dy = (np.diff(block.position[..., i], axis=0, prepend=before[..., i]) for i in (0, 1))
+        stepping = block.active & np.concatenate([self._last_active[None, agents], block.active[:-1]])
         speed = np.sqrt(dx * dx + dy * dy) * stepping * self._header.fps
         for brain in np.flatnonzero(self.carried.any(0)):
             fastest = (speed * (block.brain == brain)).max(0)
-            np.maximum.at(self.top_speed[:, brain], self._header.agents.group, fastest)
-        self._last = Frames(*(values[-1:].copy() for values in block))
+            np.maximum.at(self.top_speed[:, brain], self._header.agents.group[agents], fastest)
+        self._last_place[agents], self._last_active[agents] = block.position[-1, :, :2], block.active[-1]
 
-    def _watch_stalls(self, index: int, frame: Frames) -> None:
+    def _watch_stalls(self, index: int, agents: NDArray, frame: Frames) -> None:
         header = self._header
-        on_the_way = header.agents.has_goal & ((index - header.handles) / header.fps < self.arrival)
+        seconds = (index - header.handles) / header.fps
+        on_the_way = header.agents.has_goal[agents] & (seconds < self.arrival[agents])
         trying = on_the_way & frame.active & (frame.state == 0)
-        moved = ~trying | (np.linalg.norm(frame.position - self._spot, axis=1) > STUCK_WITHIN_M)
-        self._spot[moved], self._since[moved] = frame.position[moved], index
-        waited = (index - self._since) / header.fps
-        longer = waited > self.stall
-        self.stall[longer], self.stall_start[longer] = waited[longer], self._since[longer]
-        self.stall_place[longer], self.stall_brain[longer] = frame.position[longer], frame.brain[longer]
+        moved = ~trying | (np.linalg.norm(frame.position - self._spot[agents], axis=1) > STUCK_WITHIN_M)
+        self._spot[agents[moved]], self._since[agents[moved]] = frame.position[moved], index
+        waited = (index - self._since[agents]) / header.fps
+        longer = waited > self.stall[agents]
+        stalled = agents[longer]
+        self.stall[stalled], self.stall_start[stalled] = waited[longer], self._since[stalled]
+        self.stall_place[stalled], self.stall_brain[stalled] = frame.position[longer], frame.brain[longer]

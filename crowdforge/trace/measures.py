@@ -115,11 +115,11 @@ class Measures:
 def measure(trace: Trace, *, progress: Callable[[int, int], None] | None = None) -> Measures:
     header, events = trace.header, Timeline(trace)
     spacing, smoothness, journeys = Spacing(header), Smoothness(header), Journeys(header, events)
-    for first, block in trace.blocks():
+    for first, agents, block in trace.present_blocks(margin=smoothness.reach):
         living = block._replace(active=block.active & ~header.is_dead(block.state))
-        spacing.add(first, living)
-        smoothness.add(first, living)
-        journeys.add(first, block)
+        spacing.add(first, agents, living)
+        smoothness.add(first, agents, living)
+        journeys.add(first, agents, block)
         if progress:
             progress(first + len(block.active), header.frame_count)
     return Measures(header, spacing, smoothness, journeys, events)

@@ -45,7 +45,7 @@ class FrameWriter:
 
     def add(self, frames: Frames) -> None:
         if not self.written:
-            if is_stream(np.count_nonzero(frames.active[0]), self._size[1]):
+            if is_stream(int(frames.active[0].sum()), self._size[1]):
                 self._tiles = TileWriter(self._group, *self._size)
             else:
                 self._plain = _allocate(self._group, Frames._fields, *self._size)
@@ -82,7 +82,9 @@ class TraceWriter:
         header, frames = self._header, Frames(*self._stored("frames", frames))
         if not (first := self.frames_written):
             late = int(np.count_nonzero(~frames.active[0]))
-            check_room(self._path, header.frame_count, len(header.agents.id), len(header.props.name), late=late)
+            check_room(
+                self._path, header.frame_count, len(header.agents.id), len(header.props.name), late=late
+            )
         self._frames.add(frames)
         if props:
             for dataset, values in zip(self._props, self._stored("props", props), strict=True):
@@ -150,9 +152,7 @@ def write_trace(path: Path, header: Header) -> Iterator[TraceWriter]:
             raise RuntimeError(f"wrote {writer.frames_written} of {header.frame_count} frames")
 
 
-def _allocate(
-    group: h5py.Group, names: Iterable[str], frames: int, items: int
-) -> list[h5py.Dataset]:
+def _allocate(group: h5py.Group, names: Iterable[str], frames: int, items: int) -> list[h5py.Dataset]:
     return [
         group.create_dataset(name, (frames, items, *FRAME_LAYOUT[name][0]), FRAME_LAYOUT[name][1])
         for name in names

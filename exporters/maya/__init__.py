@@ -13,7 +13,7 @@ from crowdforge.exporters.maya.events import write_events
 from crowdforge.exporters.maya.heroes import HeroWriter
 from crowdforge.exporters.maya.meshes import Shaders, shade, write_mesh, write_shader
 from crowdforge.exporters.maya.models import ModelWriter
-from crowdforge.exporters.maya.paths import ANGLE_PLACES, LENGTH_PLACES, PathWriter, tracks
+from crowdforge.exporters.maya.paths import ANGLE_PLACES, LENGTH_PLACES, PathWriter
 from crowdforge.exporters.props import prop_colours, prop_keys, prop_meshes
 from crowdforge.exporters.shot import Progress, Shot
 from crowdforge.files import drafting
@@ -48,15 +48,15 @@ def write(shot: Shot, output: Path, *, progress: Progress | None = None, marker_
         _write_set(file, shot, root)
         _write_props(file, shot, root)
         write_camera(file, shot, root)
-        paths, agents = PathWriter(file, shot, root, marker_step), []
+        paths, agents = PathWriter(file, shot, root, marker_step), [""] * len(shot.agents)
         models = ModelWriter(file, shot, root, shaders)
         total = len(shot.agents) + len(shot.heroes)
-        for track in tracks(shot):
-            agents.append(paths.write(track))
+        for done, track in enumerate(shot.tracks(), 1):
+            agents[track.agent] = paths.write(track)
             if track.agent not in shot.heroes and not shot.character_of(track.agent).skeleton.legs:
-                models.write(track, agents[-1])
+                models.write(track, agents[track.agent])
             if progress:
-                progress(len(agents), total)
+                progress(done, total)
         write_events(file, shot, root, agents)
         if len(shot.heroes):
             heroes = HeroWriter(file, shot, root, shaders)

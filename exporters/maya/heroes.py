@@ -79,7 +79,7 @@ class HeroWriter:
             for channel, kind, values in (("t", "L", translation), ("r", "A", angles)):
                 for axis in np.flatnonzero(np.ptp(values, axis=0)):
                     plug = f"{joints[-1]}.{channel}{'xyz'[axis]}"
-                    file.animate(kind, plug, self._shot.frames, values[:, axis], places=ANGLE_PLACES)
+                    file.animate(kind, plug, hero.numbers, values[:, axis], places=ANGLE_PLACES)
         return joints
 
     def _write_skin(self, submesh: Submesh, holder: str, joints: list[str], binds: NDArray, pose: str) -> str:

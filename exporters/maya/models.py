@@ -7,8 +7,8 @@ from scipy.spatial.transform import Rotation
 from crowdforge.exporters.maya.ascii import MayaFile
 from crowdforge.exporters.maya.heroes import euler_angles, submeshes
 from crowdforge.exporters.maya.meshes import Shaders, set_sides, shade, write_mesh
-from crowdforge.exporters.maya.paths import ANGLE_PLACES, LENGTH_PLACES, Track
-from crowdforge.exporters.shot import Shot
+from crowdforge.exporters.maya.paths import ANGLE_PLACES, LENGTH_PLACES
+from crowdforge.exporters.shot import Shot, Track
 from crowdforge.motion.action import perform
 from crowdforge.motion.keying import posed
 
@@ -24,7 +24,7 @@ class ModelWriter:
         file, role = self._file, int(self._shot.cast.role[track.agent])
         sources = self._sources.get(role) or self._sources.setdefault(role, self._write_sources(role))
         node = file.node("transform", f"{agent}_model", agent)
-        if track.action_weight.any():
+        if track.cues.action_weight.any():
             self._key(node, track)
         for index, source in sources.items():
             material = self._shot.characters[role].materials[index]
@@ -55,8 +55,8 @@ class ModelWriter:
         file, shot = self._file, self._shot
         actor = shot.cast.role_of(track.agent).actor
         skeleton = actor.character.skeleton
-        rest = posed(skeleton, len(shot.frames), {}, {})
-        playing = track.action, track.action_progress, track.action_weight
+        rest = posed(skeleton, len(track.numbers), {}, {})
+        playing = track.cues.action, track.cues.action_progress, track.cues.action_weight
         at, turned = (
             part[:, 0] for part in shot.space.pose(perform(skeleton, actor.actions, rest, *playing))
         )
@@ -69,5 +69,5 @@ class ModelWriter:
         for channel, kind, values, places in channels:
             for axis in np.flatnonzero(values.round(places).any(axis=0)):
                 file.animate(
-                    kind, f"{node}.{channel}{'xyz'[axis]}", shot.frames, values[:, axis], places=places
+                    kind, f"{node}.{channel}{'xyz'[axis]}", track.numbers, values[:, axis], places=places
                 )

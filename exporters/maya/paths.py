@@ -1,60 +1,20 @@
 """Each agent as a transform on a motion path, with markers and keyed cues."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
-
 import numpy as np
 from numpy.typing import NDArray
 
 from crowdforge.exporters.maya.ascii import MayaFile, legal
 from crowdforge.exporters.maya.meshes import write_polyline
 from crowdforge.exporters.names import unused
-from crowdforge.exporters.shot import Shot, column_of
+from crowdforge.exporters.shot import Shot, Track
 from crowdforge.exporters.space import Space
 from crowdforge.trace.records import PEDESTRIAN
 
 # Decimal places: 0.1 mm, a hundredth of a degree, and a ten-thousandth of a cycle or a weight.
 LENGTH_PLACES, ANGLE_PLACES, CUE_PLACES = 2, 2, 4
-# A trace runs frame by frame and a .ma agent by agent, so this many agent-frames are turned at a time.
-BATCH_AGENT_FRAMES = 2_000_000
 # A dead person's locator lies down, and with it any rig that is attached. A right angle would sink the rig.
 LYING_DEGREES = 84
 ZXY = 2  # a rotate order
-
-
-class Track(NamedTuple):
-    """One agent over the F chosen frames."""
-
-    agent: int  # index along n
-    position: NDArray  # F × 3, in the trace's space
-    heading: NDArray  # F
-    active: NDArray  # F
-    state: NDArray  # F
-    action: NDArray  # F; these three are as in `Cues`
-    action_progress: NDArray
-    action_weight: NDArray
-    cues: NDArray  # F × (2 + C): phase, idle phase, then the clips' weights
-
-
-def tracks(shot: Shot) -> Iterator[Track]:
-    batch = max(1, BATCH_AGENT_FRAMES // len(shot.frames))
-    for first in range(0, len(shot.agents), batch):
-        chosen = np.arange(len(shot.agents))[first : first + batch]
-        blocks = [
-            (
-                frames.position,
-                frames.heading,
-                frames.active,
-                frames.state,
-                cues.action,
-                cues.action_progress,
-                cues.action_weight,
-                np.dstack([cues.phase, cues.idle_phase, cues.weights]),
-            )
-            for _, frames, cues in shot.cue_blocks(chosen, shot.indices)
-        ]
-        for column in range(len(chosen)):
-            yield Track(first + column, *column_of(blocks, column))
 
 
 def tilt_plug(file: MayaFile, space: Space) -> tuple[str, int]:
@@ -84,16 +44,17 @@ class PathWriter:
         """Return the agent's transform: at its feet, facing +X, and scaled from the character's height."""
         file, shot = self._file, self._shot
         node = self._write_transform(track)
-        file.show(node, shot.frames, track.active)
-        if track.state.any():
-            changes = np.flatnonzero(np.diff(track.state.astype(int), prepend=-1))
-            file.step("U", f"{node}.crowdState", shot.frames.start + changes, track.state[changes])
-        if track.action_weight.any():
+        file.show(node, track.numbers, track.frames.active)
+        if track.frames.state.any():
+            changes = np.flatnonzero(np.diff(track.frames.state.astype(int), prepend=-1))
+            file.step("U", f"{node}.crowdState", track.numbers.start + changes, track.frames.state[changes])
+        if track.cues.action_weight.any():
             self._key_actions(node, track)
-        for name, values in zip(self._cues, track.cues.T, strict=True):
-            file.animate("U", f"{node}.{name}", shot.frames, values, places=CUE_PLACES)
+        cues = (track.cues.phase, track.cues.idle_phase, *track.cues.weights.T)
+        for name, values in zip(self._cues, cues, strict=True):
+            file.animate("U", f"{node}.{name}", track.numbers, values, places=CUE_PLACES)
 
-        points, along = _polyline(shot.space.offset + shot.space.points(track.position))
+        points, along = _polyline(shot.space.offset + shot.space.points(track.frames.position))
         holder = file.node("transform", f"{node}_path", self._curves)
         curve = write_polyline(file, f"{holder}Shape", holder, points)
         path = file.node("motionPath", f"{node}_motionPath")
@@ -102,27 +63,29 @@ class PathWriter:
         file.connect(f"{path}.ac", f"{node}.t")
         file.connect(f"{path}.msg", f"{node}.sml")
 
-        marked = self._marked_rows(track.active)
-        yaw = np.degrees(track.heading.astype(float)).round(ANGLE_PLACES)
+        marked = self._marked_rows(track)
+        yaw = np.degrees(track.frames.heading.astype(float)).round(ANGLE_PLACES)
         # The pace along the points changes only at stops and starts. Beyond its keys a curve is level.
         timed = np.union1d(np.flatnonzero(np.diff(np.pad(along, 1, "edge"), 2)), marked)
         timed = timed if len(timed) else np.array([0])
-        file.key("L", f"{path}.u", shot.frames.start + timed, along[timed])
+        file.key("L", f"{path}.u", track.numbers.start + timed, along[timed])
         # People do not always face along their path, so `follow` stays off and the heading is keyed.
         # Orientation markers stand for keys on the three twists, so the heading is the up twist too.
         turn = file.animate(
-            "A", f"{node}.r{shot.space.up}", shot.frames, yaw, places=ANGLE_PLACES, keep=marked
+            "A", f"{node}.r{shot.space.up}", track.numbers, yaw, places=ANGLE_PLACES, keep=marked
         )
         if len(marked):
             file.connect(f"{turn}.o", f"{path}.ut")
             for twist in ("ft", "st"):
-                file.key("A", f"{path}.{twist}", shot.frames.start + marked, np.zeros(len(marked)))
+                file.key("A", f"{path}.{twist}", track.numbers.start + marked, np.zeros(len(marked)))
         # Maya pairs every key of `uValue` with a position marker.
         for number, row in enumerate(timed if self._marker_step else ()):
-            marker = self._write_marker("positionMarker", node, number, curve, along[row], row)
+            marker = self._write_marker("positionMarker", node, number, curve, along[row], track.numbers[row])
             file.connect(f"{marker}.t", f"{path}.pmt[{number}]")
         for number, row in enumerate(marked):
-            marker = self._write_marker("orientationMarker", node, number, curve, along[row], row)
+            marker = self._write_marker(
+                "orientationMarker", node, number, curve, along[row], track.numbers[row]
+            )
             file.set("ut", yaw[row])
             file.connect(f"{marker}.t", f"{path}.omt[{number}]")
         return node
@@ -135,7 +98,7 @@ class PathWriter:
         for name in self._cues:
             file.add(name, 0.0)
         file.add("crowdState", 0.0)
-        if track.action_weight.any():
+        if track.cues.action_weight.any():
             for name in ("action", "action_progress", "action_weight"):
                 file.add(name, 0.0)
         role = shot.cast.role_of(track.agent)
@@ -143,12 +106,14 @@ class PathWriter:
             file.add("crowdCharacter", role.name)
         file.set("s", np.full(3, shot.scale[track.agent].round(6)), "double3")
         if track.agent not in shot.heroes and role.actor.character.skeleton.legs:
-            names = np.array([*(action.name for action in role.actor.actions), ""])[track.action]
-            down = track.action_weight * ((names == "fall") * track.action_progress**2 + (names == "dead"))
+            names = np.array([*(action.name for action in role.actor.actions), ""])[track.cues.action]
+            down = track.cues.action_weight * (
+                (names == "fall") * track.cues.action_progress**2 + (names == "dead")
+            )
             if down.any():
                 plug, sign = tilt_plug(file, shot.space)
                 file.animate(
-                    "A", f"{node}.{plug}", shot.frames, sign * LYING_DEGREES * down, places=ANGLE_PLACES
+                    "A", f"{node}.{plug}", track.numbers, sign * LYING_DEGREES * down, places=ANGLE_PLACES
                 )
             half = round(shot.character_of(track.agent).height / 2, LENGTH_PLACES)
             file.node("locator", f"{node}Shape", node)
@@ -158,26 +123,27 @@ class PathWriter:
 
     def _key_actions(self, node: str, track: Track) -> None:
         file, shot = self._file, self._shot
-        numbers = shot.cast.action_numbers(track.action[:, None], np.array([track.agent]))[:, 0]
+        numbers = shot.cast.action_numbers(track.cues.action[:, None], np.array([track.agent]))[:, 0]
         changes = np.flatnonzero(np.diff(numbers, prepend=-2))
-        file.step("U", f"{node}.action", shot.frames.start + changes, numbers[changes])
+        file.step("U", f"{node}.action", track.numbers.start + changes, numbers[changes])
         for name in ("action_progress", "action_weight"):
-            file.animate("U", f"{node}.{name}", shot.frames, getattr(track, name), places=CUE_PLACES)
+            file.animate("U", f"{node}.{name}", track.numbers, getattr(track.cues, name), places=CUE_PLACES)
 
-    def _write_marker(self, kind: str, agent: str, number: int, curve: str, along: int, row: int) -> str:
+    def _write_marker(self, kind: str, agent: str, number: int, curve: str, along: int, frame: int) -> str:
         file, name = self._file, f"{agent}_{kind}{number + 1}"
         marker = file.node(kind, f"{name}Shape", file.node("transform", name, curve))
         file.set("uwo", True)
         file.set("lp", (along, 0, 0), "double3")
-        file.set("t", self._shot.frames[row])
+        file.set("t", frame)
         return marker
 
-    def _marked_rows(self, active: NDArray) -> NDArray:
+    def _marked_rows(self, track: Track) -> NDArray:
         """Every so many frames while the agent is present, and its first and last."""
-        present = np.flatnonzero(active)
+        present = np.flatnonzero(track.frames.active)
         if not self._marker_step or not len(present):
             return present[:0]
-        return np.union1d(present[present % self._marker_step == 0], present[[0, -1]])
+        on_step = (present + track.numbers.start - self._shot.frames.start) % self._marker_step == 0
+        return np.union1d(present[on_step], present[[0, -1]])
 
 
 def _polyline(places: NDArray) -> tuple[NDArray, NDArray]:

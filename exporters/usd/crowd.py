@@ -1,4 +1,4 @@
-"""The prims that are written in one pass over the frames: Agents, Held, Cues and Paths."""
+"""The prims that are written in one pass over the frames, and two of them: Agents and Cues."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,42 +13,44 @@ from crowdforge.exporters.usd.layer import (
     attribute,
     define,
     extent,
-    points,
     primvar,
     relate,
     sample,
 )
-from crowdforge.exporters.usd.looks import Looks, shape, write_colours
+from crowdforge.exporters.usd.looks import Looks, colour_primvars, shape
+from crowdforge.exporters.usd.paths import Paths
+from crowdforge.exporters.usd.slots import Slots
 from crowdforge.trace.records import PEDESTRIAN
 
 BYTES_PER_AGENT_FRAME = 70
 SKINNED_VERTICES_AT_ONCE = 500_000
-PATH_WIDTH_M = 0.01
-# Paths are one array, so they cannot be streamed. A larger shot has its paths sampled every few frames.
-PATH_VERTICES = 3_200_000
 
 
 def write_crowd(root: Sdf.PrimSpec, looks: Looks, shot: Shot, progress: Progress) -> None:
     extras = np.setdiff1d(np.arange(len(shot.agents)), shot.heroes)
     # Cues and paths start with the instancer's agents, so that a host can match them by index.
-    everyone = np.concatenate([extras, shot.heroes])
+    slots = Slots.of(shot, extras, shot.heroes)
+    instanced = slots.take(np.isin(slots.occupants[0], extras))
+    listed = np.concatenate([extras, shot.heroes])
     instancer, cues, paths = (
-        Instancer(root, shot, extras),
-        CuePoints(root, shot, everyone),
-        Paths(shot, everyone),
+        Instancer(root, shot, instanced),
+        CuePoints(root, shot, slots),
+        Paths(shot, listed[np.isin(listed, slots.occupants)]),
     )
-    held = Held(root, looks, shot, extras) if (shot.cast.held[extras] >= 0).any() else None
-    saver = Saver(root.layer)
-    for block in shot.blocks(progress):
-        position = shot.space.points(block.frames.position[:, everyone]).astype(np.float32)
-        bounds = extent(position)
-        entries = shot.cast.entries(block.cues, extras)
-        instancer.add(block, entries, position[:, : len(extras)], bounds)
-        if held:
-            held.add(block, entries)
-        cues.add(block, position, bounds)
-        paths.add(block, position)
-        saver.added(block.frames.active.size * BYTES_PER_AGENT_FRAME)
+    held = Held(root, looks, shot, instanced) if (shot.cast.held[instanced.occupants] >= 0).any() else None
+    saver, count = Saver(root.layer), instanced.occupants.shape[1]
+    for whole in shot.blocks(slots.during, progress):
+        for numbers, occupants in slots.runs(whole.numbers):
+            block = whole.part(numbers, occupants)
+            position = shot.space.points(block.frames.position).astype(np.float32)
+            bounds = extent(position)
+            entries = shot.cast.entries(block.cues.of(slice(count)), occupants[:count])
+            instancer.add(block, entries, position[:, :count], bounds)
+            if held:
+                held.add(block, entries)
+            cues.add(block, position, bounds)
+            paths.add(block, position)
+            saver.added(block.frames.active.size * BYTES_PER_AGENT_FRAME)
     instancer.write_poses(looks, saver)
     paths.write(root)
 
@@ -56,15 +58,16 @@ def write_crowd(root: Sdf.PrimSpec, looks: Looks, shot: Shot, progress: Progress
 class Instancer:
     """Each agent shows, in each frame, one of a table of posed meshes. Only poses in use are written."""
 
-    def __init__(self, root: Sdf.PrimSpec, shot: Shot, agents: NDArray) -> None:
-        self._shot, self._agents = shot, agents
+    def __init__(self, root: Sdf.PrimSpec, shot: Shot, slots: Slots) -> None:
+        self._shot = shot
         # The roles' tables are numbered on from one another.
         self._firsts = np.cumsum([0, *(role.table.size for role in shot.cast.roles)])
         self._prototype_of = np.full(self._firsts[-1], -1, np.int32)
         self._entries: list[int] = []  # by prototype
         self._prim = prim = define(root, "Agents", "PointInstancer")
-        _identify(prim, shot, agents)
-        attribute(prim, "scales", Types.Float3Array, np.repeat(shot.scale[agents, None], 3, axis=1))
+        _identify(prim, shot, slots)
+        scales = np.repeat(shot.scale[slots.occupants, None], 3, axis=-1)
+        slots.write(attribute(prim, "scales", Types.Float3Array), scales)
         self._positions = attribute(prim, "positions", Types.Point3fArray)
         self._orientations = attribute(prim, "orientations", Types.QuathArray)
         self._prototypes = attribute(prim, "protoIndices", Types.IntArray)
@@ -72,7 +75,9 @@ class Instancer:
         self._bounds: list[NDArray] = []  # of the positions, by frame
 
     def add(self, block: Block, entries: NDArray, position: NDArray, bounds: NDArray) -> None:
-        shot, agents = self._shot, self._agents
+        """The block's first agents are the instancer's."""
+        shot, own = self._shot, slice(entries.shape[1])
+        agents = block.agents[own]
         entries = entries + self._firsts[shot.cast.role[agents]]
         fresh = np.unique(entries[self._prototype_of[entries] < 0])
         self._prototype_of[fresh] = len(self._entries) + np.arange(len(fresh))
@@ -80,12 +85,12 @@ class Instancer:
 
         self._bounds.extend(bounds)
         sample(self._positions, block.numbers, position)
-        sample(self._orientations, block.numbers, shot.space.orientations(block.frames.heading[:, agents]))
+        sample(self._orientations, block.numbers, shot.space.orientations(block.frames.heading[:, own]))
         # Switching between frames keeps one pose over a whole shutter, which motion blur needs.
         halfway = [number - 0.5 for number in block.numbers]
         sample(self._prototypes, halfway, self._prototype_of[entries])
         ids = shot.ids[agents]
-        sample(self._hidden, halfway, (ids[~active] for active in block.frames.active[:, agents]))
+        sample(self._hidden, halfway, (ids[~active] for active in block.frames.active[:, own]))
 
     def write_poses(self, looks: Looks, saver: Saver) -> None:
         shot, scope = self._shot, define(self._prim, "Poses", "Scope")
@@ -125,11 +130,13 @@ class Instancer:
 
 
 class CuePoints:
-    def __init__(self, root: Sdf.PrimSpec, shot: Shot, agents: NDArray) -> None:
-        self._agents, self._cast = agents, shot.cast
+    def __init__(self, root: Sdf.PrimSpec, shot: Shot, slots: Slots) -> None:
+        agents, self._cast = slots.occupants, shot.cast
         prim = define(root, "Cues", "Points")
-        _identify(prim, shot, agents)
-        attribute(prim, "widths", Types.FloatArray, np.zeros(len(agents)))  # so that nothing renders
+        _identify(prim, shot, slots)
+        # Blender reads no `ids` of points.
+        slots.write(primvar(prim, "agent", Types.IntArray, "vertex"), shot.ids[agents])
+        attribute(prim, "widths", Types.FloatArray, np.zeros(agents.shape[1]))  # so that nothing renders
         attribute(prim, "crowdforge:groups", Types.StringArray, shot.header.groups, uniform=True)
         attribute(prim, "crowdforge:clips", Types.StringArray, shot.cast.clip_names, uniform=True)
         attribute(prim, "crowdforge:states", Types.StringArray, shot.header.states, uniform=True)
@@ -144,8 +151,9 @@ class CuePoints:
         names = shot.cast.character_names
         attribute(prim, "crowdforge:characters", Types.StringArray, names, uniform=True)
         numbers = np.array([names.index(role.name) for role in shot.cast.roles])
-        primvar(prim, "character", Types.IntArray, "vertex", numbers[shot.cast.role[agents]])
-        primvar(prim, "height", Types.FloatArray, "vertex", shot.height[agents] * shot.space.units_per_metre)
+        slots.write(primvar(prim, "character", Types.IntArray, "vertex"), numbers[shot.cast.role[agents]])
+        heights = shot.height[agents] * shot.space.units_per_metre
+        slots.write(primvar(prim, "height", Types.FloatArray, "vertex"), heights)
         self._points = attribute(prim, "points", Types.Point3fArray)
         self._extent = attribute(prim, "extent", Types.Float3Array)
         self._phase, self._idle_phase, *self._weights = (
@@ -160,16 +168,14 @@ class CuePoints:
     def add(self, block: Block, position: NDArray, bounds: NDArray) -> None:
         sample(self._points, block.numbers, position)
         sample(self._extent, block.numbers, bounds)
-        sample(self._phase, block.numbers, block.cues.phase[:, self._agents])
-        sample(self._idle_phase, block.numbers, block.cues.idle_phase[:, self._agents])
-        self._state.add(block.numbers, block.frames.state[:, self._agents])
-        self._action.add(
-            block.numbers, self._cast.action_numbers(block.cues.action[:, self._agents], self._agents)
-        )
-        self._action_progress.add(block.numbers, block.cues.action_progress[:, self._agents])
-        self._action_weight.add(block.numbers, block.cues.action_weight[:, self._agents])
+        sample(self._phase, block.numbers, block.cues.phase)
+        sample(self._idle_phase, block.numbers, block.cues.idle_phase)
+        self._state.add(block.numbers, block.frames.state)
+        self._action.add(block.numbers, self._cast.action_numbers(block.cues.action, block.agents))
+        self._action_progress.add(block.numbers, block.cues.action_progress)
+        self._action_weight.add(block.numbers, block.cues.action_weight)
         for clip, spec in enumerate(self._weights):
-            sample(spec, block.numbers, block.cues.weights[:, self._agents, clip])
+            sample(spec, block.numbers, block.cues.weights[..., clip])
 
 
 class Steps:
@@ -188,34 +194,8 @@ class Steps:
         self._last = values[-1].copy()
 
 
-class Paths:
-    def __init__(self, shot: Shot, agents: NDArray) -> None:
-        self._shot, self._agents = shot, agents
-        every = -(-len(shot.frames) * len(agents) // PATH_VERTICES)
-        # The last frame comes twice where it is also the first, because a curve needs two vertices.
-        self._numbers = np.array([*(shot.frames[:-1:every] or shot.frames), shot.frames[-1]])
-        self._vertices = np.empty((len(agents), len(self._numbers), 3), np.float32)
-
-    def add(self, block: Block, position: NDArray) -> None:
-        wanted = (self._numbers >= block.numbers.start) & (self._numbers < block.numbers.stop)
-        self._vertices[:, wanted] = position[self._numbers[wanted] - block.numbers.start].swapaxes(0, 1)
-
-    def write(self, root: Sdf.PrimSpec) -> None:
-        moved = np.ones(self._vertices.shape[:2], bool)
-        moved[:, 1:] = (self._vertices[:, 1:] != self._vertices[:, :-1]).any(axis=-1)
-        moved[:, -1] |= moved.sum(axis=1) == 1
-        width = PATH_WIDTH_M * self._shot.space.units_per_metre
-        prim = define(root, "Paths", "BasisCurves")
-        attribute(prim, "purpose", Types.Token, "guide", uniform=True)  # which renderers leave out
-        attribute(prim, "type", Types.Token, "linear", uniform=True)
-        attribute(prim, "curveVertexCounts", Types.IntArray, moved.sum(axis=1))
-        points(prim, self._vertices[moved], width / 2)
-        attribute(prim, "widths", Types.FloatArray, [width]).SetInfo("interpolation", "constant")
-        primvar(prim, "id", Types.IntArray, "uniform", self._shot.ids[self._agents])
-        primvar(prim, "displayColor", Types.Color3fArray, "uniform", self._shot.colours["top"][self._agents])
-
-
-def _identify(prim: Sdf.PrimSpec, shot: Shot, agents: NDArray) -> None:
-    attribute(prim, "ids", Types.Int64Array, shot.ids[agents])
-    primvar(prim, "group", Types.IntArray, "vertex", shot.group[agents])
-    write_colours(prim, shot.colours, agents, "vertex")
+def _identify(prim: Sdf.PrimSpec, shot: Shot, slots: Slots) -> None:
+    slots.write(attribute(prim, "ids", Types.Int64Array), shot.ids[slots.occupants])
+    slots.write(primvar(prim, "group", Types.IntArray, "vertex"), shot.group[slots.occupants])
+    for spec, colours in colour_primvars(prim, shot.colours, "vertex"):
+        slots.write(spec, colours[slots.occupants])

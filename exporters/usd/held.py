@@ -7,21 +7,22 @@ from pxr import Sdf
 from crowdforge.exporters.names import identifiers
 from crowdforge.exporters.shot import Block, Shot
 from crowdforge.exporters.usd.layer import Types, attribute, define, extent, primvar, relate, sample
-from crowdforge.exporters.usd.looks import Looks, shape, write_colours
+from crowdforge.exporters.usd.looks import Looks, colour_primvars, shape
+from crowdforge.exporters.usd.slots import Slots
 from crowdforge.motion import quaternions
 from crowdforge.motion.cast import HANDS
 from crowdforge.motion.skeleton import Pose
 
 
 class Held:
-    """An instance for each full hand of `agents`, which are indices along n."""
+    """An instance for each hand of a slot that is ever full. While it is empty, the instance is hidden."""
 
-    def __init__(self, root: Sdf.PrimSpec, looks: Looks, shot: Shot, agents: NDArray) -> None:
+    def __init__(self, root: Sdf.PrimSpec, looks: Looks, shot: Shot, slots: Slots) -> None:
         cast, self._shot = shot.cast, shot
-        self._columns, self._hands = np.nonzero(cast.held[agents] >= 0)
-        self._agents = agents = agents[self._columns]
-        self._ids = 2 * shot.ids[agents].astype(np.int64) + self._hands
-        self._last = np.tile(quaternions.IDENTITY, (1, len(agents), 1))
+        self._slots, self._hands = np.nonzero((cast.held[slots.occupants] >= 0).any(axis=0))
+        self._last = np.tile(quaternions.IDENTITY, (1, len(self._slots), 1))
+        holders = slots.take(self._slots)
+        agents = holders.occupants
 
         prim = define(root, "Held", "PointInstancer")
         shapes, models = define(prim, "Shapes", "Scope"), [shot.space.character(p.model) for p in cast.props]
@@ -32,13 +33,16 @@ class Held:
             looks.dress(prototype, model, mesh)
             shape(prototype, mesh.vertices, mesh.normals)
         relate(prim, "prototypes", *(prototype.path for prototype in shapes.nameChildren))
-        scale = shot.scale[agents] * [cast.role_of(agent).grips[0].scale for agent in agents]
+        grips = np.array([role.grips[0].scale if role.grips else 0.0 for role in cast.roles])
+        scale = shot.scale[agents] * grips[cast.role[agents]]
         self._reach = scale.max() * max(np.linalg.norm(m.merged().vertices, axis=1).max() for m in models)
-        attribute(prim, "ids", Types.Int64Array, self._ids)
-        attribute(prim, "protoIndices", Types.IntArray, cast.held[agents, self._hands])
-        attribute(prim, "scales", Types.Float3Array, np.repeat(scale[:, None], 3, axis=1))
-        primvar(prim, "agent", Types.IntArray, "vertex", shot.ids[agents])
-        write_colours(prim, shot.colours, agents, "vertex")
+        holders.write(attribute(prim, "ids", Types.Int64Array), self._ids(agents))
+        holders.write(attribute(prim, "protoIndices", Types.IntArray), cast.held[agents, self._hands].clip(0))
+        holders.write(attribute(prim, "scales", Types.Float3Array), np.repeat(scale[..., None], 3, axis=-1))
+        holders.write(primvar(prim, "agent", Types.IntArray, "vertex"), shot.ids[agents])
+        primvar(prim, "slot", Types.IntArray, "vertex", self._slots)
+        for spec, colours in colour_primvars(prim, shot.colours, "vertex"):
+            holders.write(spec, colours[agents])
         self._positions = attribute(prim, "positions", Types.Point3fArray)
         self._orientations = attribute(prim, "orientations", Types.QuathArray)
         self._hidden = attribute(prim, "invisibleIds", Types.Int64Array)
@@ -46,11 +50,14 @@ class Held:
 
     def add(self, block: Block, entries: NDArray) -> None:
         """`entries` are the poses of all the instanced agents, each in its role's table."""
-        shot, agents = self._shot, self._agents
-        grip = shot.space.pose(shot.cast.in_hand(agents, self._hands, entries[:, self._columns]))
-        facing = shot.space.orientations(block.frames.heading[:, agents])
+        shot, slots, agents = self._shot, self._slots, block.agents[self._slots]
+        full, size = shot.cast.held[agents, self._hands] >= 0, (len(block.numbers), len(slots))
+        grip = Pose(np.zeros((*size, 3)), np.tile(quaternions.IDENTITY, (*size, 1)))
+        in_hand = shot.cast.in_hand(agents[full], self._hands[full], entries[:, slots[full]])
+        grip.translation[:, full], grip.rotation[:, full] = shot.space.pose(in_hand)
+        facing = shot.space.orientations(block.frames.heading[:, slots])
         placed = Pose(
-            shot.space.points(block.frames.position[:, agents])
+            shot.space.points(block.frames.position[:, slots])
             + quaternions.rotate(facing, grip.translation * shot.scale[agents, None]),
             quaternions.continuous(np.vstack([self._last, quaternions.multiply(facing, grip.rotation)]))[1:],
         )
@@ -59,4 +66,8 @@ class Held:
         sample(self._orientations, block.numbers, placed.rotation)
         sample(self._extent, block.numbers, extent(placed.translation, self._reach))
         halfway = [number - 0.5 for number in block.numbers]
-        sample(self._hidden, halfway, (self._ids[~active] for active in block.frames.active[:, agents]))
+        ids = self._ids(agents)
+        sample(self._hidden, halfway, (ids[~shown] for shown in block.frames.active[:, slots] & full))
+
+    def _ids(self, agents: NDArray) -> NDArray:
+        return 2 * self._shot.ids[agents].astype(np.int64) + self._hands

@@ -19,10 +19,11 @@ from crowdforge.exporters.usd.layer import (
     primvar,
     relate,
     sample,
+    set_default,
     show,
     unused_name,
 )
-from crowdforge.exporters.usd.looks import Looks, shape, write_colours
+from crowdforge.exporters.usd.looks import Looks, colour_primvars, shape
 from crowdforge.motion.character import Character, SkinnedMesh
 from crowdforge.motion.skeleton import Skeleton
 
@@ -33,6 +34,8 @@ def write_heroes(root: Sdf.PrimSpec, looks: Looks, shot: Shot, progress: Progres
     scope = define(root, "Heroes", "Scope")
     rigs: dict[Character, tuple[Sdf.PrimSpec, SkinnedMesh]] = {}
     saver = Saver(root.layer)
+    # They are listed by id, and baked as they come on.
+    prims = {agent: define(scope, f"agent_{shot.ids[agent]}", "SkelRoot") for agent in shot.heroes}
     for done, hero in enumerate(shot.baked_heroes(), 1):
         if (character := shot.character_of(hero.agent)) not in rigs:
             mesh = character.merged()
@@ -41,10 +44,11 @@ def write_heroes(root: Sdf.PrimSpec, looks: Looks, shot: Shot, progress: Progres
                 _joint_boxes(mesh),
             )
         rig, boxes = rigs[character]
-        prim = define(scope, f"agent_{shot.ids[hero.agent]}", "SkelRoot", like=rig)
+        prim = prims[hero.agent]
+        prim.inheritPathList.Prepend(rig.path)
         _write_hero(prim, shot, hero)
         bounds = extent(character.skin(boxes, hero.pose))
-        sample(attribute(prim, "extent", Types.Float3Array), shot.frames, bounds)
+        sample(attribute(prim, "extent", Types.Float3Array), hero.numbers, bounds)
         saver.added(hero.pose.translation[..., 0].size * BYTES_PER_JOINT_FRAME)
         progress(done, len(shot.heroes))
 
@@ -80,12 +84,13 @@ def _write_rig(
 
 
 def _write_hero(prim: Sdf.PrimSpec, shot: Shot, hero: Hero) -> None:
-    move(prim, shot.frames, shot.space, hero.position, hero.heading, shot.scale[hero.agent])
-    show(prim, shot.frames, hero.active)
-    write_colours(define(prim, "Body", "Mesh"), shot.colours, np.array([hero.agent]), "constant")
+    move(prim, hero.numbers, shot.space, hero.position, hero.heading, shot.scale[hero.agent])
+    show(prim, hero.numbers, hero.active)
+    for spec, colours in colour_primvars(define(prim, "Body", "Mesh"), shot.colours, "constant"):
+        set_default(spec, colours[[hero.agent]])
     animation = define(define(prim, "Skeleton", "Skeleton"), "Animation", "SkelAnimation")
-    sample(attribute(animation, "translations", Types.Float3Array), shot.frames, hero.pose.translation)
-    sample(attribute(animation, "rotations", Types.QuatfArray), shot.frames, hero.pose.rotation)
+    sample(attribute(animation, "translations", Types.Float3Array), hero.numbers, hero.pose.translation)
+    sample(attribute(animation, "rotations", Types.QuatfArray), hero.numbers, hero.pose.rotation)
 
 
 def _joint_boxes(mesh: SkinnedMesh) -> SkinnedMesh:

@@ -61,8 +61,15 @@ def attribute(
     variability = Sdf.VariabilityUniform if uniform else Sdf.VariabilityVarying
     spec = Sdf.AttributeSpec(prim, name, kind, variability, name.startswith("crowdforge:"))
     if value is not None:
-        spec.default = _converted(spec, value)
+        set_default(spec, value)
     return spec
+
+
+def set_default(spec: Sdf.AttributeSpec, value: Any) -> None:
+    if isinstance(value, np.ndarray):
+        array = spec.typeName.type.pythonClass
+        value = array.FromNumpy(np.ascontiguousarray(value, NUMBER_TYPES[array]))
+    spec.default = value
 
 
 def primvar(
@@ -138,10 +145,3 @@ def show(prim: Sdf.PrimSpec, frames: range, active: NDArray) -> None:
 
 def unused_name(parent: Sdf.PrimSpec, text: str) -> str:
     return identifiers([*parent.nameChildren.keys(), text])[-1]
-
-
-def _converted(spec: Sdf.AttributeSpec, value: Any) -> Any:
-    if not isinstance(value, np.ndarray):
-        return value
-    array = spec.typeName.type.pythonClass
-    return array.FromNumpy(np.ascontiguousarray(value, NUMBER_TYPES[array]))

@@ -108,12 +108,14 @@ def bind(prim: Sdf.PrimSpec, material: Sdf.PrimSpec) -> None:
     relate(prim, "material:binding", material.path)
 
 
-def write_colours(
-    prim: Sdf.PrimSpec, colours: dict[str, NDArray], agents: NDArray, interpolation: str
-) -> None:
-    primvar(prim, "displayColor", Types.Color3fArray, interpolation, colours["top"][agents])
-    for zone, colour in colours.items():
-        primvar(prim, f"colour_{zone}", Types.Color3fArray, interpolation, colour[agents])
+def colour_primvars(
+    prim: Sdf.PrimSpec, colours: dict[str, NDArray], interpolation: str
+) -> list[tuple[Sdf.AttributeSpec, NDArray]]:
+    """Each with everyone's colours, for the caller to choose from."""
+    named = {"displayColor": colours["top"]} | {f"colour_{zone}": colour for zone, colour in colours.items()}
+    return [
+        (primvar(prim, name, Types.Color3fArray, interpolation), colour) for name, colour in named.items()
+    ]
 
 
 def _shader(material: Sdf.PrimSpec, name: str, kind: str) -> Sdf.PrimSpec:

@@ -106,6 +106,20 @@ def test_the_size_of_a_block_changes_nothing(tmp_path, monkeypatch, block_frames
     assert summary_of(tmp_path, position, heading=heading, active=active) == whole
 
 
+def test_a_stream_read_a_few_frames_at_a_time_has_the_figures_of_one_read_whole(tmp_path, monkeypatch):
+    position, heading, active = milling_crowd()
+    # Each comes on half a second after the last, and a gap leaves blocks with nobody in them.
+    late = 5 * np.arange(80) + 400 * (np.arange(80) >= 40)
+    age = np.arange(1000)[:, None] - late
+    own = age.clip(0, 150), np.arange(80)
+    options = {"heading": heading[own], "active": active[own] & (age >= 0) & (age <= 150)}
+    position[:, ::7] = position[0, ::7]  # the stuck
+    whole = summary_of(tmp_path, position[own], **options)
+    assert whole["overall"]["stuck"] > 0 and whole["overall"]["accel_p95"] > 0
+    monkeypatch.setattr(reader, "BLOCK_AGENT_FRAMES", 80 * 7)
+    assert summary_of(tmp_path, position[own], **options) == whole
+
+
 @needs_shared
 def test_figures_agree_with_the_independent_audit(tmp_path):
     audit = runpy.run_path(str(SHARED / "tools/audit_trace.py"))

@@ -74,9 +74,7 @@ class Sightlines:
 def wide_view(crowd: Crowd, places: NDArray, lens: float = LENS_MM) -> View:
     """The view that shows the most of `places` (M × 3), and shows them largest."""
     sightlines, chests = Sightlines(crowd), thinned(places, RAYS) + CHEST
-    cropped = (
-        CROPPED_SHARE if len(crowd.stage.GetAttributeAtPath("/Crowd/Cues.ids").Get()) > LARGE_CROWD else 0
-    )
+    cropped = CROPPED_SHARE if len(crowd.part("Cues").data.points) > LARGE_CROWD else 0
     bodies = np.concatenate([places, places + HEAD])
     best, best_score, best_seen = None, -1.0, 0.0
     for pitch, bearing in product(WIDE_PITCHES, BEARINGS):

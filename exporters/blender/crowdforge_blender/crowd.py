@@ -9,6 +9,7 @@ import bpy
 import numpy as np
 from numpy.typing import NDArray
 
+from .slots import follow_cues
 from .wrapping import wrap_each_axis
 
 # Blender is single precision, whose steps pass 0.5 mm here.
@@ -135,20 +136,32 @@ def _bring_near(root: Any, stage: Any) -> tuple[float, ...]:
     return origin
 
 
-def _colours(prim: Any) -> dict[str, NDArray]:
-    """n × RGBA for each of a prim's `colour_ZONE` primvars."""
+def _colour_primvars(prim: Any) -> dict[str, Any]:
     return {
-        primvar.GetBaseName(): np.pad(np.reshape(primvar.Get(), (-1, 3)), [(0, 0), (0, 1)], constant_values=1)
+        primvar.GetBaseName(): primvar
         for primvar in prim.GetAuthoredAttributes()
         if primvar.GetName().startswith("primvars:colour_")
     }
 
 
+def _colours(prim: Any) -> dict[str, NDArray]:
+    """n × RGBA for each of a prim's `colour_ZONE` primvars."""
+    return {
+        zone: np.pad(np.reshape(primvar.Get(), (-1, 3)), [(0, 0), (0, 1)], constant_values=1)
+        for zone, primvar in _colour_primvars(prim).items()
+    }
+
+
 def _dress_instances(crowd: Crowd, name: str, numbers: dict[str, str]) -> None:
-    """Each agent keeps its point as the frames stream in, and so the values that are put on that point."""
+    """Values that are put on a point stay there as the frames go by, which is right while its agent does."""
     if not (prim := crowd.stage.GetPrimAtPath(f"/Crowd/{name}")):
         return
     attributes = crowd.part(name).data.attributes
+    if prim.GetAttribute("ids").GetNumTimeSamples():
+        slots = prim.GetAttribute("primvars:slot").Get() or range(len(crowd.part(name).data.points))
+        wanted = {zone: (zone, "FLOAT_COLOR") for zone in _colour_primvars(prim)}
+        wanted |= {"agent_id": ("agent", "INT"), "group": ("group", "INT")}
+        return follow_cues(crowd.part(name), crowd.part("Cues"), np.array(slots, "i4"), wanted)
     for zone, colours in _colours(prim).items():
         attributes.new(zone, "FLOAT_COLOR", "POINT").data.foreach_set("color", colours.astype("f4").ravel())
     for label, source in numbers.items():

@@ -23,7 +23,7 @@ from walks import TIME, journey, pulse, trace_of
 
 from crowdforge.exporters import export
 from crowdforge.exporters.props import prop_mesh
-from crowdforge.exporters.usd import crowd, layer
+from crowdforge.exporters.usd import layer, paths
 from crowdforge.motion import cues
 from crowdforge.trace import Mesh, PropFrames, Props
 
@@ -191,7 +191,7 @@ def test_cues_and_paths_list_the_instancers_agents_and_then_the_heroes(busy_trac
     assert heaviest == ["weight_jog", "weight_idle", "weight_start", "weight_walk"]
     counts = value(stage, "/Crowd/Paths.curveVertexCounts")
     assert counts[1] == 2
-    assert value(stage, "/Crowd/Paths.points")[-counts[-1] :] == pytest.approx(L_SHAPE[0], abs=1e-5)
+    assert value(stage, "/Crowd/Paths.points")[-counts[-1] :] == pytest.approx(L_SHAPE[0][24:], abs=1e-5)
 
 
 def test_paths_are_guides_which_renderers_leave_out(busy_trace, exported):
@@ -200,7 +200,7 @@ def test_paths_are_guides_which_renderers_leave_out(busy_trace, exported):
 
 
 def test_the_paths_of_a_huge_shot_are_thinned_but_keep_their_ends(tmp_path, exported, monkeypatch):
-    monkeypatch.setattr(crowd, "PATH_VERTICES", 30)
+    monkeypatch.setattr(paths, "PATH_VERTICES", 30)
     points = value(exported(trace_of(tmp_path / "t.h5", [L_SHAPE])), "/Crowd/Paths.points")
     assert points == pytest.approx(L_SHAPE[0][[*range(0, 143, 5), 143]], abs=1e-5)
 
