@@ -11,7 +11,7 @@ from crowdforge.motion import cast_list, cues, quaternions
 from crowdforge.motion.cues import Cues
 from crowdforge.motion.mannequin import mannequin
 from crowdforge.motion.mannequin.bones import JOINT
-from crowdforge.trace import Events
+from crowdforge.trace import Events, reader
 
 STATES = ("moving", "talking", "calling", "dead")
 ACTIONS = {action.name: action for action in mannequin().actions}
@@ -176,3 +176,13 @@ def test_a_single_frame_cannot_play_once(tmp_path):
         cast_list.load(
             write_list(tmp_path, {"walk": walk}, actions={"jab": {"file": walk, "frames": [3, 3]}})
         )
+
+
+def test_states_start_the_same_actions_however_the_trace_is_split_for_reading(tmp_path, monkeypatch):
+    trace = acting(tmp_path / "t.h5", states=[(0, 1, "talking"), (2, 3, "calling"), (3, 99, "dead")], count=2)
+    with open_shot(trace) as shot:
+        whole = cues_of(shot)
+    assert len(np.unique(whole.action)) >= 4
+    monkeypatch.setattr(reader, "BLOCK_AGENT_FRAMES", 2 * 12)
+    with open_shot(trace) as shot:
+        assert (cues_of(shot).action_progress == whole.action_progress).all()
