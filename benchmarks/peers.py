@@ -13,7 +13,7 @@ from measuring import timed
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
-from crowdforge.engine.enlisting import enlist
+from crowdforge.engine.agent_records import agent_records
 from crowdforge.scene.loading import load_scene
 from crowdforge.staging.stage import build_stage
 from crowdforge.staging.starts import place_agents
@@ -32,7 +32,7 @@ class Crowd:
 
     def __init__(self, scene: Path, floor: shapely.Polygon, seed: int = 1) -> None:
         self.stage = stage = build_stage(load_scene(scene, seed=seed))
-        agents, groups = enlist(stage, place_agents(stage)), list(stage.scene.spec.groups.values())
+        agents, groups = agent_records(stage, place_agents(stage)), list(stage.scene.spec.groups.values())
         self.origin, self.start = np.array(stage.set.typing.origin[:2]), agents["position"].astype(float)
         self.floor = shapely.affinity.translate(floor, *-self.origin)
         self.facing, speed = agents["facing"], groups[0].speed

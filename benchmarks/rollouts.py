@@ -6,9 +6,10 @@ from measuring import timed
 from crowdforge.casting import find_brains, recipe_wiring
 from crowdforge.engine.device import start
 from crowdforge.scene.loading import load_scene
-from crowdforge.training.arena import SELECTION, Arena
+from crowdforge.training.crowd_environments import environment_of
+from crowdforge.training.environment import SELECTION, terms_of
 from crowdforge.training.optimisers import optimiser_for
-from crowdforge.training.rollouts import score, start_rollouts, terms_of
+from crowdforge.training.rollouts import score, start_rollouts
 
 GENERATIONS, POPULATION = 20, 48
 ACTIVATIONS = 1000
@@ -26,20 +27,20 @@ class Rollouts:
             recipe.spec.training.practice,
         )
         neat, episodes = optimiser_for(recipe, walker, seed=1), self._episodes(None)
-        weights = [term.weight for term in terms_of(episodes[0].model)]
+        weights = [term.weight for term in terms_of(scene, self.wirings)]
         for generation in range(GENERATIONS + 1):
             self.casts = [{"walker": [network], "runner": runner.brain.networks} for network in neat.ask()]
             if generation < GENERATIONS:
-                neat.tell(score(episodes, self.casts, self.practice.seconds).mean(axis=1) @ weights)
+                neat.tell(self._environment.measure(episodes, self.casts, self.practice) @ weights)
         self.theirs = [neat.phenotype(genome) for genome in neat.population.values()]
         run = next(start_rollouts(episodes, self.casts)).run
         run.advance(round(self.practice.seconds / scene.spec.step))
         # The walker's alone, and only while an agent is present.
-        self.evaluations = run.costs()[..., 0, -1].sum() / walker.period
+        self.evaluations = run.totals()[0][..., 0, -1].sum() / walker.period
 
     def _episodes(self, threads: int | None) -> list:
-        arena = Arena(self.scene, self.wirings, start("cpu", threads))
-        return arena.episodes(self.practice.layouts, "walker", self.practice, SELECTION, 0)
+        self._environment = environment_of(self.scene, self.wirings, start("cpu", threads))
+        return self._environment.episodes(self.practice.layouts, "walker", self.practice, SELECTION, 0)
 
     def our_rate(self, threads: int) -> float:
         """With packing, sensing, physics and scoring."""

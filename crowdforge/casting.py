@@ -6,8 +6,8 @@ from pathlib import Path
 
 from crowdforge.brain.file import Brain, load_brain
 from crowdforge.engine.actions import Call
+from crowdforge.engine.casts import Cast
 from crowdforge.engine.catalogue import catalogue
-from crowdforge.engine.company import Cast
 from crowdforge.engine.parts import Body, Objective
 from crowdforge.engine.rules.survival import Catch, Hunger
 from crowdforge.engine.senses.own import Energy

@@ -18,7 +18,8 @@ from crowdforge.motion import quaternions
 from crowdforge.motion.action import perform
 from crowdforge.motion.cast import Cast
 from crowdforge.motion.character import Character
-from crowdforge.motion.cues import Choice, Cues, cue_blocks
+from crowdforge.motion.cueing import Choice, cue_blocks
+from crowdforge.motion.cues import Cues
 from crowdforge.motion.footlock import lock_feet
 from crowdforge.motion.plays import Call, Plays
 from crowdforge.motion.skeleton import Pose

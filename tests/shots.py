@@ -95,5 +95,5 @@ def write_charger(path):
     walker = load_brain(BUNDLED_BRAINS / "walker.json")
     inputs = walker.networks[0].inputs
     nodes = tuple(Node("tanh", 2.5, 0.0, edges) for edges in ((Edge(0, 1.0),), (), (Edge(1, 0.5),)))
-    network = Network(inputs, nodes, (inputs, inputs + 1, inputs + 2))
+    network = Network.of(inputs, nodes, (inputs, inputs + 1, inputs + 2))
     save_brain(walker.model_copy(update={"networks": (network,), "period": 0.1, "training": {}}), path)

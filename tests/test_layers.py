@@ -1,11 +1,14 @@
 """Each package imports only those below it."""
 
 import ast
+import re
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
 BASE = {"errors", "files", "chance", "gltf"}
 ENGINE_SIDE = {"scene", "brain", "ground", "sets", "staging", "engine", "trace"}
+BELOW_TRAINING = {"evolve", "planners", "casting", "lineage", "recording"}
 MAY_IMPORT = {
     "scene": set(),
     "brain": set(),
@@ -16,8 +19,10 @@ MAY_IMPORT = {
     "engine": {"scene", "ground", "sets", "staging", "brain"},
     "evolve": {"brain"},
     "planners": ENGINE_SIDE,
-    "duel": ENGINE_SIDE | {"casting", "recording"},
-    "training": ENGINE_SIDE | {"evolve", "planners", "casting", "lineage", "recording", "duel"},
+    "recording": ENGINE_SIDE | {"casting", "planners"},
+    "training": ENGINE_SIDE | BELOW_TRAINING,
+    "crowd": ENGINE_SIDE | BELOW_TRAINING | {"training", "results", "render"},
+    "duel": ENGINE_SIDE | BELOW_TRAINING | {"training", "results", "crowd"},
     "motion": {"trace", "scene"},  # scene for its YAML reader only
     "exporters": {"trace", "motion", "scene"},  # likewise
     "render": {"trace", "motion", "engine", "exporters"},
@@ -47,3 +52,36 @@ def test_only_the_engine_the_duel_and_the_previews_kernels_import_taichi():
 
 def test_previews_take_from_the_engine_only_its_start_of_taichi():
     assert {name[2] for name in imported("render") if name[:2] == ["crowdforge", "engine"]} == {"device"}
+
+
+def modules():
+    folders = {"crowdforge": "crowdforge", "exporters": "crowdforge.exporters", "render": "crowdforge.render"}
+    return {
+        ".".join((package, *path.relative_to(ROOT / folder).with_suffix("").parts)).removesuffix(
+            ".__init__"
+        ): path
+        for folder, package in folders.items()
+        for path in (ROOT / folder).rglob("*.py")
+    }
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    known, graph = modules(), {}
+    # The top one names the public functions, and imports each only when it is asked for.
+    del known["crowdforge"]
+    for name, path in known.items():
+        nodes = ast.walk(ast.parse(path.read_text(encoding="utf-8")))
+        pairs = [
+            (n.module, f"{n.module}.{a.name}")
+            for n in nodes
+            if isinstance(n, ast.ImportFrom)
+            for a in n.names
+        ]
+        graph[name] = {inner if inner in known else outer for outer, inner in pairs} & known.keys() - {name}
+    assert len(list(TopologicalSorter(graph).static_order())) == len(known) > 300
+
+
+def test_one_file_uses_taichis_private_classes():
+    private = re.compile(r"\b(taichi|ti)\.(lang|_\w+)\b")
+    users = [name for name, path in modules().items() if private.search(path.read_text(encoding="utf-8"))]
+    assert users == ["crowdforge.engine.proxies"]

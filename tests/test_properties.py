@@ -100,7 +100,7 @@ def networks(draw):
         nodes.append(
             draw(st.builds(Node, activations, weights, weights, st.lists(edges, max_size=3).map(tuple)))
         )
-    return Network(inputs, tuple(nodes), tuple(draw(st.lists(own, min_size=1, max_size=3))))
+    return Network.of(inputs, tuple(nodes), tuple(draw(st.lists(own, min_size=1, max_size=3))))
 
 
 @trying(15)

@@ -68,3 +68,26 @@ def test_the_manuals_example_climbs_the_building():
     exec(blocks("stepping.md", "python")[0], names)
     assert np.linalg.norm(names["state"].position[1] - [14, 23, 3.4]) < 1
     assert Path("upstairs.h5").is_file()
+
+
+def test_an_outside_order_overrides_a_region_and_that_a_station(tmp_path):
+    scene = """
+    duration: 60
+    set: {floor: {box: [[0, 0], [30, 30]]}}
+    areas: {middle: {box: [[13, 13], [17, 17]]}, north: {box: [[13, 27], [17, 30]]}}
+    movers: {guide: {keys: [{time: 0, at: [20, 15], heading: 0}]}}
+    groups: {follower: {count: 1, spawn: middle, station: {leader: guide, at: [-3, 0]}}}
+    regions: [{start: 10, end: 45, goal: north, on_arrival: stay}]
+    """
+    shot = crowdforge.start(write_scene(tmp_path, scene))
+    [agent] = shot.state.id
+
+    def place_after(seconds):
+        return shot.step(10 * seconds).position[0, :2]
+
+    np.testing.assert_allclose(place_after(10), (17, 15), atol=0.8)
+    assert place_after(15)[1] > 27
+    shot.run_to(agent, [15, 8])
+    np.testing.assert_allclose(place_after(25), (15, 8), atol=0.8)
+    shot.release(agent)
+    np.testing.assert_allclose(place_after(10), (17, 15), atol=0.8)

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from crowdforge.duel.recording import TEXT_SUFFIX
+from crowdforge.api.genres import genre_of
 from crowdforge.errors import CrowdforgeError
 from crowdforge.files import check_output, note_input
 from crowdforge.scene.loading import Scene
@@ -12,9 +12,9 @@ TRACE_SUFFIXES = (".h5", ".hdf5", ".hdf")
 
 def trace_path(output: str | Path, scene: Scene, flag: str = "-o") -> Path:
     """Checked, so that a slip neither replaces an export or an input, nor shows only after the work."""
-    suffixes = (*TRACE_SUFFIXES, TEXT_SUFFIX) if scene.duel else TRACE_SUFFIXES
-    if (path := Path(output)).suffix.lower() not in suffixes:
-        text = ", or .txt for text" if scene.duel else ""
+    as_text = genre_of(scene).TEXT_SUFFIXES
+    if (path := Path(output)).suffix.lower() not in (*TRACE_SUFFIXES, *as_text):
+        text = "".join(f", or {suffix} for text" for suffix in as_text)
         raise CrowdforgeError(
             f"{path}: a trace's name should end in .h5{text}. `crowdforge export` makes other files."
         )

@@ -3,17 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from crowdforge.api.genres import genre_of
 from crowdforge.casting import brain_folder
 from crowdforge.files import check_output, replacing, tracking_inputs
 from crowdforge.recording import Progress
 from crowdforge.scene.loading import load_scene
 from crowdforge.training.checkpoint import Checkpoint
-from crowdforge.training.course import Course
-
-if TYPE_CHECKING:
-    from crowdforge.training.takes import Takes
+from crowdforge.training.plan import TrainingPlan
+from crowdforge.training.takes import Takes
 
 
 @tracking_inputs()
@@ -31,7 +29,7 @@ def pareto(
     device: str = "auto",
     threads: int | None = None,
     progress: Progress | None = None,
-) -> "Takes":
+) -> Takes:
     """Evolve a few takes that trade a scene's outcomes and objectives differently, whatever their weights.
 
     Each take is a folder of brains, inside `brains`. Ctrl-C and `resume` work as in `train`.
@@ -43,15 +41,16 @@ def pareto(
     loaded = load_scene(scene, seed=seed, plugins=plugins)
     checkpoint = Checkpoint(brain_folder(loaded, brains) / f"{loaded.name}-takes" / "search.checkpoint")
     check_output(plot := side_plot(checkpoint.path.with_name(PLOT_NAME)), "--brains")
-    course = Course.of(
+    plan = TrainingPlan.of(
         replace(loaded, seed=checkpoint.seed()) if resume and seed is None else loaded,
+        genre_of(loaded).learners_of,
         brains=brains,
         changes={"generations": generations},
         layout=layout,
         device=device,
         threads=threads,
     )
-    made = search_takes(course, takes, checkpoint, resume, scheduler, progress)
+    made = search_takes(plan, takes, checkpoint, resume, scheduler, progress)
     with replacing(plot) as scratch:
         draw_front(scratch, made.front, [take.costs for take in made.takes])
     return made

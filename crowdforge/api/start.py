@@ -9,17 +9,18 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from crowdforge.api.notes import shot_notes
+from crowdforge.api.genres import genre_of
 from crowdforge.api.outputs import trace_path
 from crowdforge.casting import cast_of, find_brains, hashes_of, wirings_of
+from crowdforge.crowd.notes import shot_notes
+from crowdforge.engine.capture import STATES, states_of
 from crowdforge.engine.device import start as start_device
 from crowdforge.engine.tables import ABSENT
 from crowdforge.errors import CrowdforgeError
 from crowdforge.files import current_inputs, tracking_inputs
 from crowdforge.ground.surface import Spots
 from crowdforge.planners.orders import Destination, Orders, Script
-from crowdforge.recording import ON_STEP, record, states_of
-from crowdforge.recording.header import STATES
+from crowdforge.recording import ON_STEP, record
 from crowdforge.recording.shot import shot_model, start_shot
 from crowdforge.scene.loading import Scene, load_scene
 from crowdforge.staging.navigation import navigation_of
@@ -50,12 +51,7 @@ class Stepper:
     """Made by `crowdforge.start`. Agents with no order from here do as the scene says."""
 
     def __init__(self, scene: Scene, brains: str | Path | None, device: str, threads: int | None) -> None:
-        if scene.duel:
-            raise scene.error(
-                ("duel",), "a duel cannot be stepped. Use simulate, which can replay it as text."
-            )
-        if scene.spec.locked:
-            raise scene.error(("locked",), "a locked take cannot be stepped. Remove it, or use simulate.")
+        genre_of(scene).check_steppable(scene)
         self._brains = find_brains(scene, brains)
         self._cast = cast_of(self._brains)
         self._stage = build_stage(scene)
@@ -108,7 +104,7 @@ class Stepper:
         """
         number, spot = self._number(agent), self._spot(place)
         point, islands = navigation_of(self._stage).nearest(spot)[0], self._stage.ground.islands
-        if point < 0 or islands[spot.patch[0]] != islands[self._run.read("patch")[number]]:
+        if point < 0 or islands[spot.patch[0]] != islands[self._run.read("patch", np.array([number]))[0]]:
             raise CrowdforgeError(f"agent {agent} has no way to {_shown(place)}.")
         self._order(number, Destination(spot.position[0], point, stop))
 
@@ -120,8 +116,7 @@ class Stepper:
         """Write the whole shot as a trace, by running it again with the orders given so far."""
         with tracking_inputs(self._inputs):
             path = trace_path(output, self._stage.scene)
-            model = shot_model(self._stage, self._brains, self._model.device)
-            run, starts = start_shot(model, self._cast)
+            run, starts = start_shot(self._model, self._cast)
             run.direct([Orders(self._script)])
             record(run, starts, hashes_of(self._brains), path)
         return path

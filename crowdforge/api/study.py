@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from crowdforge.api.genres import genre_of
 from crowdforge.files import SideFile, check_output, drafting, holds, tracking_inputs
 from crowdforge.recording import Progress
 from crowdforge.scene.study import load_study
@@ -42,7 +43,9 @@ def study(
 
     spec, source = load_study(file)
     folder = Path(output or f"{source.path.stem}-study")
-    experiments = plan_study(spec, source, plugins, device, threads)
+    experiments = plan_study(
+        spec, source, lambda scene: genre_of(scene).learners_of, plugins, device, threads
+    )
     summary = SideFile(folder / "summary.json", holds('\n "wanted": '))
     settings = SideFile(folder / "study.json", holds('\n "probabilities": '), summary.path)
     plot = side_plot(folder / "study.png", summary.path)

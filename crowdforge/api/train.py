@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from crowdforge.api.genres import genre_of
 from crowdforge.casting import brain_folder, brain_names, is_file_name
 from crowdforge.files import check_output, replacing, tracking_inputs
 from crowdforge.scene.loading import load_scene
 from crowdforge.training.checkpoint import Checkpoint
-from crowdforge.training.course import Course
+from crowdforge.training.plan import TrainingPlan
 from crowdforge.training.train import Trained, Watcher, evolve_brains, plot_path
 
 
@@ -43,15 +44,16 @@ def train(
     for name in brain_names(loaded):
         if not is_file_name(name) and loaded.recipe(name):
             check_output(folder / f"{name}.json", "--brains")
-    course = Course.of(
+    plan = TrainingPlan.of(
         replace(loaded, seed=checkpoint.seed()) if resume and seed is None else loaded,
+        genre_of(loaded).learners_of,
         brains=brains,
         changes={"generations": generations, "algorithm": algorithm},
         layout=layout,
         device=device,
         threads=threads,
     )
-    trained = evolve_brains(course, checkpoint, resume, scheduler, watch)
+    trained = evolve_brains(plan, checkpoint, resume, scheduler, watch)
     if trained.history:
         with replacing(plot) as scratch:
             draw_fitness(scratch, trained.history, trained.fixed_layout)

@@ -6,8 +6,23 @@ crowd drifts that way too, and hugs one wall.
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
+from itertools import count
+from typing import NamedTuple
 
-from crowdforge.brain.network import Edge, Network, Node
+import numpy as np
+from numpy.typing import NDArray
+
+from crowdforge.brain.network import Edge, Network, Neuron, Topology
+
+
+class _Mirror(NamedTuple):
+    """Each new weight is a sum of terms, and each term a share of an old weight."""
+
+    topology: Topology
+    new: NDArray
+    old: NDArray
+    share: NDArray
 
 
 def mirrored(
@@ -20,34 +35,51 @@ def mirrored(
     Each hidden node gets a twin that sees the mirror image. An output takes the mean of its own sum and the
     mirror image's, so its activation must be an odd function if its sign is −1.
     """
-    sign_of_output = dict(zip(network.outputs, output_signs, strict=True))
+    mirror = _mirror(network.topology, tuple(input_signs), tuple(output_signs), tuple(twins))
+    return Network(mirror.topology, np.bincount(mirror.new, mirror.share * network.weights[mirror.old]))
+
+
+@lru_cache(maxsize=1024)
+def _mirror(
+    topology: Topology, input_signs: tuple[int, ...], output_signs: tuple[int, ...], twins: tuple[int, ...]
+) -> _Mirror:
+    sign_of_output = dict(zip(topology.outputs, output_signs, strict=True))
     # For each old value: its new number, and the number and sign of its mirror image.
-    plain = list(range(network.inputs))
+    plain = list(range(topology.inputs))
     image = list(zip(twins or plain, input_signs, strict=True))
-    count = network.inputs
-    for old in range(network.inputs, network.inputs + len(network.nodes)):
-        plain.append(count)
-        image.append((count, sign_of_output[old]) if old in sign_of_output else (count + 1, 1))
-        count += 1 if old in sign_of_output else 2
+    values = topology.inputs
+    for value in range(topology.inputs, topology.inputs + len(topology.neurons)):
+        plain.append(values)
+        image.append((values, sign_of_output[value]) if value in sign_of_output else (values + 1, 1))
+        values += 1 if value in sign_of_output else 2
 
-    def blend(node: Node, own: float, other: float) -> Node:
-        weights: dict[tuple[int, bool], float] = {}
-        for source, weight, delayed in node.edges:
+    neurons: list[Neuron] = []
+    terms: list[tuple[int, int, float]] = []
+    places = count()
+
+    def blend(neuron: Neuron, bias: int, own: float, other: float) -> None:
+        edges: dict[tuple[int, bool], dict[int, float]] = {}
+        for old, (source, delayed) in enumerate(neuron.reads, bias + 1):
             twin, sign = image[source]
-            for key, share in (((plain[source], delayed), own), ((twin, delayed), other * sign)):
-                weights[key] = weights.get(key, 0.0) + share * weight
-        edges = tuple(
-            Edge(source, weight, delayed) for (source, delayed), weight in weights.items() if weight
-        )
-        return Node(node.activation, node.slope, node.bias * (own + other), edges)
+            for read, share in (((plain[source], delayed), own), ((twin, delayed), other * sign)):
+                shares = edges.setdefault(read, {})
+                shares[old] = shares.get(old, 0.0) + share
+        edges = {read: shares for read, shares in edges.items() if any(shares.values())}
+        for shares in ({bias: own + other}, *edges.values()):
+            new = next(places)
+            terms.extend((new, old, share) for old, share in shares.items())
+        neurons.append(neuron._replace(reads=tuple(edges)))
 
-    nodes = []
-    for old, node in enumerate(network.nodes, network.inputs):
-        if old in sign_of_output:
-            nodes.append(blend(node, 0.5, 0.5 * sign_of_output[old]))
-        else:
-            nodes += [blend(node, 1, 0), blend(node, 0, 1)]
-    return Network(network.inputs, tuple(nodes), tuple(plain[output] for output in network.outputs))
+    bias = 0
+    for value, neuron in enumerate(topology.neurons, topology.inputs):
+        sign = sign_of_output.get(value)
+        for own, other in [(0.5, 0.5 * sign)] if sign else [(1.0, 0.0), (0.0, 1.0)]:
+            blend(neuron, bias, own, other)
+        bias += 1 + len(neuron.reads)
+    outputs = tuple(plain[output] for output in topology.outputs)
+    return _Mirror(
+        Topology(topology.inputs, tuple(neurons), outputs), *map(np.array, zip(*terms, strict=True))
+    )
 
 
 def unmirrored(network: Network) -> Network:
@@ -68,4 +100,4 @@ def unmirrored(network: Network) -> Network:
             if source not in twins
         )
         nodes.append(replace(node, edges=edges))
-    return Network(network.inputs, tuple(nodes), tuple(number[output] for output in network.outputs))
+    return Network.of(network.inputs, nodes, [number[output] for output in network.outputs])

@@ -3,6 +3,7 @@
 Command modules import the library inside their functions, so that `--help` loads nothing heavy.
 """
 
+import gc
 import io
 import signal
 import sys
@@ -56,6 +57,8 @@ class Commands(click.Group):
 @click.version_option(package_name="crowdforge")
 def main() -> None:
     """Crowds for animators: evolve brains, simulate a shot, export it."""
+    # Imports and Taichi's front end make many objects and little garbage.
+    gc.set_threshold(50_000)
     # On Windows, output to a log is in a code page that may lack a name's letters, or the ² of m².
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

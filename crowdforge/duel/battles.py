@@ -6,15 +6,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from crowdforge.brain.network import Network
 from crowdforge.brain.packing import PackedNetworks, pack_networks
 from crowdforge.duel.board import VIEW, fighters_of, starts_of
 from crowdforge.duel.kernel import play
 from crowdforge.duel.parts import input_places
 from crowdforge.duel.tables import LAYOUT, REACH, SENSE_COUNT
-from crowdforge.engine.company import Cast
+from crowdforge.engine.casts import Cast
 from crowdforge.engine.device import Device
 from crowdforge.engine.memory import Memory, records
+from crowdforge.engine.proxies import short_cuts
 from crowdforge.engine.wiring import Wiring
 from crowdforge.scene.duel import DuelSpec
 
@@ -46,42 +46,31 @@ class Ring:
     def __init__(self, spec: DuelSpec, seed: int, wirings: Mapping[str, Wiring], device: Device) -> None:
         self.spec, self.seed, self.device = spec, seed, device
         self.fighters = fighters_of(spec)
-        self._places = {name: input_places(wiring) for name, wiring in wirings.items()}
+        self._places = {name: tuple(input_places(wiring)) for name, wiring in wirings.items()}
 
     def facts(self, casts: Sequence[Cast], battles: Sequence[int]) -> Iterator[Facts]:
         """For a run of the battles at a time."""
-        roles, packed = self._pack(casts)
-        size = max(1, LAUNCH_FIGHTERS // len(roles))
+        packed = self._pack(casts)
+        size = max(1, LAUNCH_FIGHTERS // len(packed.roles))
         for first in range(0, len(battles), size):
-            yield self._facts(self._play(roles, packed, battles[first : first + size]), len(casts))
+            yield self._facts(self._play(packed, battles[first : first + size]), len(casts))
 
     def battle(self, cast: Cast, number: int) -> Battle:
-        memory = self._play(*self._pack([cast]), [number], logged=True)
+        memory = self._play(self._pack([cast]), [number], logged=True)
         return Battle(
             starts_of(self.spec, self.seed, np.array([number]))[0],
-            memory["turns"][: memory["endings"]["turns"][0]],
+            memory.read("turns", 0, memory.read("endings")["turns"][0]),
             {name: values[0, 0] for name, values in self._facts(memory, 1).items()},
         )
 
-    def _pack(self, casts: Sequence[Cast]) -> tuple[NDArray, PackedNetworks]:
-        """Networks that casts or fighters share are packed once."""
-        first: dict[tuple, int] = {}
-        networks: list[tuple[Network, list[int]]] = []
-        roles = []
-        for cast in casts:
-            for brain in (fighter.brain or "" for fighter in self.fighters):
-                own = cast.get(brain, ())
-                if (key := (brain, *map(id, own))) not in first:
-                    first[key] = len(networks)
-                    networks += [(network, self._places[brain]) for network in own]
-                roles.append((first[key], len(own)))
-        return np.array(roles, LAYOUT["roles"]), pack_networks(networks, SENSE_COUNT)
+    def _pack(self, casts: Sequence[Cast]) -> PackedNetworks:
+        brains = [fighter.brain or "" for fighter in self.fighters]
+        roles = [(cast.get(brain, ()), self._places.get(brain, ())) for cast in casts for brain in brains]
+        return pack_networks(roles, SENSE_COUNT)
 
-    def _play(
-        self, roles: NDArray, packed: PackedNetworks, battles: Sequence[int], logged: bool = False
-    ) -> Memory:
+    def _play(self, packed: PackedNetworks, battles: Sequence[int], logged: bool = False) -> Memory:
         rules, count = self.spec.duel, len(self.fighters)
-        rows = len(roles) * len(battles)
+        rows = len(packed.roles) * len(battles)
         x, y, facing = starts_of(self.spec, self.seed, np.array(battles)).reshape(-1, 3).T
         sides = np.tile([fighter.side for fighter in self.fighters], len(battles))
         places = np.full((REACH + 1, 2 * REACH + 1), len(VIEW))
@@ -98,7 +87,7 @@ class Ring:
             view_places=places.ravel(),
             battles=np.array(battles),
             starts=records(LAYOUT["starts"], len(x), x=x, y=y, facing=facing, side=sides),
-            roles=roles,
+            roles=packed.roles,
             **packed.tables,
             fighters=rows,
             values=rows * packed.row_length,
@@ -106,13 +95,13 @@ class Ring:
             endings=rows // count,
             turns=rules.rounds * count * logged,
         )
-        play(memory.argument, rows // count)
-        memory.fetch()
+        with short_cuts():
+            play(memory.argument, rows // count)
         return memory
 
     def _facts(self, memory: Memory, casts: int) -> Facts:
-        fighters = memory["fighters"].reshape(casts, -1, len(self.fighters))
-        endings = memory["endings"].reshape(casts, -1, 1)
+        fighters = memory.read("fighters").reshape(casts, -1, len(self.fighters))
+        endings = memory.read("endings").reshape(casts, -1, 1)
         facts = {name: fighters[name] for name in ("health", "hits", "tiles", "misses", "bumps")}
         return {
             "fitness": fitness(facts["health"], facts["hits"], facts["tiles"]),

@@ -8,7 +8,7 @@ from crowdforge.duel.minds import follow_script, is_wall, occupant, step_toward,
 from crowdforge.duel.tables import BUMPED, COLLIDED, HIT, IDLED, LAYOUT, MISSED, STEPPED, TURNED
 from crowdforge.engine.kinds import Record, Tables
 from crowdforge.engine.maths import uniform
-from crowdforge.engine.memory import WORDS, opener
+from crowdforge.engine.proxies import WORDS, opener
 from crowdforge.engine.tables import NONE
 
 # Jobs that a thread takes at a time: enough that two seldom write to one cache line.

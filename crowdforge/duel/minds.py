@@ -111,8 +111,8 @@ def think(tables: Tables, me: Record, first: int) -> int:
     """The action with the greatest output; of equals, the first."""
     row = me.index * tables.rules[0].row_length
     _sense(tables, me, first, row)
-    activate(tables, me.network, row, SENSE_COUNT)
-    outputs = tables.networks[me.network].outputs
+    activate(tables, me.network, row, SENSE_COUNT, 1, 1, 1)
+    outputs = tables.topologies[tables.networks[me.network].topology].outputs
     action, greatest = 0, tables.values[row + outputs[0]] + 0.0
     for k in ti.static(range(1, MOST_ACTIONS)):
         value = tables.values[row + outputs[k]] + 0.0

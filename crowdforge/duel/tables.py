@@ -36,7 +36,7 @@ LAYOUT = {
     "view_places": np.dtype("i4"),  # the other way round: by (ahead, right + REACH), a place in the view
     "battles": np.dtype("i4"),  # their numbers, which seed the script's moves
     "starts": _whole("x", "y", "facing", "side"),  # battles × fighters
-    "roles": _whole("first_network", "networks"),  # casts × fighters; with no networks, it is scripted
+    "roles": packing.ROLE,  # casts × fighters; with no networks, it is scripted
     **packing.TABLES,
     "fighters": FIGHTER,  # jobs × fighters
     "values": np.dtype("f4"),  # jobs × fighters × row_length

@@ -3,6 +3,7 @@
 Taichi reads the annotations of kernels and `@ti.func`s, so modules here cannot postpone them.
 """
 
+import inspect
 import os
 from contextlib import suppress
 from pathlib import Path
@@ -13,7 +14,5 @@ os.environ["ENABLE_TAICHI_HEADER_PRINT"] = "False"
 # It aborts without this, which a farm's job may lack.
 with suppress(RuntimeError):
     os.environ.setdefault("HOME", str(Path.home()))
-
-from crowdforge.engine.front_end import take_short_cuts
-
-take_short_cuts()
+# For each `@ti.func`, Taichi has `inspect` find the importer's module. Untold, that searches all modules.
+inspect.modulesbyfile.setdefault("<frozen importlib._bootstrap>", "importlib._bootstrap")

@@ -2,14 +2,16 @@
 
 import __future__
 
+import ast
 import hashlib
 import importlib.util
+import inspect
 import re
 import sys
+import textwrap
 import traceback
 from collections.abc import Sequence
 from functools import cache
-from inspect import isfunction
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +21,6 @@ from crowdforge.engine.objectives import OBJECTIVES
 from crowdforge.engine.parts import Action, Body, Objective, Part, Rule, Sense
 from crowdforge.engine.rules.chosen import RULES
 from crowdforge.engine.senses import SENSES
-from crowdforge.engine.tables import AGENT
 from crowdforge.errors import CrowdforgeError
 from crowdforge.files import read_text
 
@@ -34,6 +35,10 @@ DUTIES: dict[type[Part], tuple[str, ...]] = {
     Rule: ("apply",),
     Objective: ("cost",),
 }
+
+
+# Those of an agent's fields that the manual names.
+PUBLIC_FIELDS = ("position", "velocity", "facing", "way", "id", "radius", "pace", "to_go", "elevation")
 
 
 def catalogue(plugins: Sequence[Path] = ()) -> Catalogue:
@@ -85,15 +90,33 @@ def _check(path: Path, kind: type[Part], part: type[Part]) -> None:
     for duty in (*DUTIES[kind], *pooling):
         if not (hasattr(part, duty) or duty in part.model_fields):
             raise CrowdforgeError(f'{path}: {part.__name__} needs "{duty}". See the manual on behaviours.')
-        if isfunction(method := getattr(part, duty, None)) and not hasattr(method, "_is_taichi_function"):
+        if inspect.isfunction(method := getattr(part, duty, None)) and not hasattr(
+            method, "_is_taichi_function"
+        ):
             raise CrowdforgeError(f"{path}:{method.__code__.co_firstlineno}: put @ti.func above {duty}.")
     for names in (part.keeps, part.events, part.shows, getattr(part, "inputs", ())):
         if isinstance(names, str):
             raise CrowdforgeError(
                 f'{path}: {part.__name__}: a tuple of one needs a comma, as in ("{names}",).'
             )
-    for taken in {*part.keeps, *part.events, *part.shows} & {"index", *(AGENT.names or ())}:
+    if part.pooled:
+        _check_pool(path, part)
+    for taken in {*part.keeps, *part.events, *part.shows} & set(PUBLIC_FIELDS):
         raise CrowdforgeError(f'{path}: {part.__name__}: every agent already has a "{taken}". Rename it.')
+
+
+def _check_pool(path: Path, part: type[Any]) -> None:
+    """It also runs for slots that hold no neighbour, so a write there could mean nothing."""
+    lines, first = inspect.getsourcelines(part.pool)
+    [function] = ast.parse(textwrap.dedent("".join(lines))).body
+    assert isinstance(function, ast.FunctionDef)
+    me = [argument.arg for argument in function.args.args[1:2]]
+    for node in ast.walk(function):
+        if isinstance(node, ast.Attribute | ast.Subscript) and isinstance(node.ctx, ast.Store):
+            if re.split(r"\W", ast.unparse(node))[0] in me:
+                raise CrowdforgeError(
+                    f"{path}:{first + node.lineno - 1}: pool cannot change the agent. Return a number."
+                )
 
 
 def blame_plugin(plugins: Sequence[Path], error: Exception) -> Exception:
@@ -104,5 +127,5 @@ def blame_plugin(plugins: Sequence[Path], error: Exception) -> Exception:
     own = [f"{file}:{line}" for file, line in calls if Path(file) in map(Path.resolve, plugins)]
     reason = str(error).strip().splitlines()[-1]
     if "atomic" in reason:
-        reason = "assign a field whole, as in me.x = me.x + 1, and not with += or the like."
+        reason = "a part changes only its own agent, so it needs no atomic. Use = or +=."
     return CrowdforgeError(f"{own[-1] if own else plugins[0]}: Taichi cannot compile this: {reason}")

@@ -1,21 +1,21 @@
-"""Start Taichi on a device, and move arrays to and from it."""
+"""Start Taichi on a device."""
 
 import atexit
 import contextlib
+import ctypes
 import io
 import os
+import sys
 import time
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
-import numpy as np
 import taichi as ti
-from numpy.typing import NDArray
 
 from crowdforge.engine.cores import spreading, usable_cores
+from crowdforge.engine.proxies import BLOCK, is_supported, usual_kernel_folder
 from crowdforge.errors import CrowdforgeError, suggest
 
 DEVICES = {"auto": None, "cpu": ti.cpu, "cuda": ti.cuda, "vulkan": ti.vulkan, "metal": ti.metal}
@@ -31,17 +31,10 @@ class Device:
     def is_cpu(self) -> bool:
         return self.name == "cpu"
 
-    def upload(self, words: NDArray) -> Any:
-        """On the CPU, kernels work in the array itself."""
-        if self.is_cpu:
-            return words
-        array = ti.ndarray(ti.i32, len(words))
-        array.from_numpy(words)
-        return array
-
-    def download(self, array: Any, words: NDArray) -> None:
-        if not self.is_cpu:
-            np.copyto(words, array.to_numpy())
+    @property
+    def lanes(self) -> int:
+        """How many agents a thread takes at once. A graphics card's threads are its lanes."""
+        return BLOCK if self.is_cpu else 1
 
 
 _running: Device | None = None
@@ -56,8 +49,8 @@ def start(device: str = "auto", threads: int | None = None) -> Device:
         raise CrowdforgeError(f"--threads should be from 1 to 1024, not {threads}.")
     ti.set_logging_level(ti.ERROR)
     if name == "auto":
-        name = "cuda" if ti.lang.misc.is_arch_supported(ti.cuda) else "cpu"
-    elif not ti.lang.misc.is_arch_supported(DEVICES[name]):
+        name = "cuda" if _has_cuda() else "cpu"
+    elif not (_has_cuda() if name == "cuda" else is_supported(DEVICES[name])):
         raise CrowdforgeError(
             f"--device {name}: this machine has no such device or no driver for it. Try cpu."
         )
@@ -80,9 +73,18 @@ def start(device: str = "auto", threads: int | None = None) -> Device:
 
 
 @cache
+def _has_cuda() -> bool:
+    """Taichi asks only whether the driver loads, which it does on a farm's nodes that have no card."""
+    if not is_supported(ti.cuda):
+        return False
+    driver, cards = ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so"), ctypes.c_int()
+    return driver.cuInit(0) == 0 and driver.cuDeviceGetCount(ctypes.byref(cards)) == 0 and cards.value > 0
+
+
+@cache
 def _kernel_folder() -> str:
     """Taichi crashes as it exits if it cannot make this, as in a read-only home."""
-    usual = os.environ.get("TI_OFFLINE_CACHE_FILE_PATH") or ti.lang.impl.default_cfg().offline_cache_file_path
+    usual = os.environ.get("TI_OFFLINE_CACHE_FILE_PATH") or usual_kernel_folder()
     with contextlib.suppress(OSError):
         Path(usual).mkdir(parents=True, exist_ok=True)
         # Taichi does without its cache for as long as a killed run's lock is there.

@@ -1,6 +1,6 @@
 """Where each kind of random draw is numbered from, far apart so that no two share a number.
 
-An agent's legs count up from 0, in `rules/legs.py`.
+An agent's legs count up from 0, in `orders/itinerary.py`.
 """
 
 BRAIN_DRAW = 2**28

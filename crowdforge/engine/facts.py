@@ -1,41 +1,45 @@
-"""What is known of each agent at the end of an episode. Tasks and objectives name these facts."""
+"""What is known of each agent at any moment, such as an episode's end. Tasks and objectives name these."""
 
-from typing import TYPE_CHECKING
+import taichi as ti
 
-import numpy as np
-from numpy.typing import NDArray
-
+from crowdforge.engine.kinds import Agent, Static, Tables
+from crowdforge.engine.proxies import field_of
+from crowdforge.engine.surface import in_area
 from crowdforge.engine.tables import FALLEN, NONE
 
-if TYPE_CHECKING:
-    from crowdforge.engine.run import Run
-
-# The numbers that parts keep are facts too.
+# The numbers that parts keep are facts too, and are numbered after these.
 BASIC_FACTS = ("arrived", "at_goal", "alive", "time", "distance_left")
+ARRIVED, AT_GOAL, IS_ALIVE, TIME, DISTANCE_LEFT, FIRST_KEPT = range(len(BASIC_FACTS) + 1)
 
 
-def fact(run: "Run", name: str) -> NDArray:
-    arrived = run.read("arrived")
-    match name:
-        case "arrived":
-            return arrived != NONE
-        case "at_goal":
-            return _at_goal(run)
-        case "alive":
-            return run.read("presence") != FALLEN
-        case "time":
-            ticks = np.where(arrived == NONE, run.steps_taken, arrived - run.read("entered"))
-            return ticks * run.model.stage.scene.spec.step
-        case "distance_left":
-            return run.read("to_go")
-    return run.read(name)
+@ti.func
+def fact(tables: Tables, me: Agent, number: int, kept: Static) -> float:
+    """`kept` are the fields of the kept numbers."""
+    value, world = 0.0, tables.worlds[me.world]
+    if number == ARRIVED:
+        value = ti.select(me.arrived != NONE, 1.0, 0.0)
+    elif number == AT_GOAL:
+        value = ti.select(_at_goal(tables, me), 1.0, 0.0)
+    elif number == IS_ALIVE:
+        value = ti.select(me.presence != FALLEN, 1.0, 0.0)
+    elif number == TIME:
+        ticks = ti.select(me.arrived == NONE, world.tick - world.first_tick, me.arrived - me.entered)
+        value = ticks * tables.shot[0].step
+    elif number == DISTANCE_LEFT:
+        value = me.to_go
+    for k, name in ti.static(enumerate(kept)):
+        if number == FIRST_KEPT + k:
+            value = field_of(me, name)
+    return value
 
 
-def _at_goal(run: "Run") -> NDArray:
-    """Whether each stands in its last goal, or left the shot there."""
-    orders, inside, positions = run.model.stage.orders, np.zeros(run.count, bool), run.positions()
-    for number, legs in enumerate(orders.of_group.values()):
-        members = run.read("group") == number
-        for area in orders.goal_of(legs[-1]).areas if legs else ():
-            inside[members] |= area.contains(positions[members])
-    return inside | (run.read("left") != NONE)
+@ti.func
+def _at_goal(tables: Tables, me: Agent) -> bool:
+    """Whether it stands in its last goal, or left the shot there."""
+    inside, last = me.exited != NONE, NONE
+    if me.group != NONE:
+        last = tables.groups[me.group].last_leg
+    if last != NONE:
+        for area in range(tables.legs[last].first_area, tables.legs[last].end_area):
+            inside = inside or in_area(tables, area, me.position, me.elevation, 0.0)
+    return inside

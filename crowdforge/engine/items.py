@@ -6,7 +6,7 @@ from taichi.math import vec2, vec3
 from crowdforge.engine.draws import ITEM_DRAW
 from crowdforge.engine.kinds import Record, Tables
 from crowdforge.engine.maths import uniform
-from crowdforge.engine.tables import WALKING
+from crowdforge.engine.tables import ALIVE
 
 
 @ti.func
@@ -29,11 +29,9 @@ def tend(tables: Tables, row: int) -> None:
     count, item = tables.shot[0].items, tables.items[row]
     supply, world = tables.supplies[row % count], tables.worlds[row // count]
     place, come = vec3(item.position, item.elevation), 0
-    for i in range(world.first_agent, world.end_agent):
-        agent = tables.agents[i]
-        come += ti.select(
-            takes_part(agent, agent.position, supply, place) & (agent.presence == WALKING), 1, 0
-        )
+    for i in range(world.first_number, world.first_number + world.agents):
+        agent = tables.agents[tables.row_of[i]]
+        come += ti.select(takes_part(agent, agent.position, supply, place) & (agent.presence == ALIVE), 1, 0)
     item.fresh = come >= supply.needs
     if item.fresh:
         item.was = place

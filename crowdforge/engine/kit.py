@@ -1,45 +1,68 @@
 """The parts that a scene and its brains need, gathered so that each is compiled once."""
 
-import math
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import accumulate
+from typing import ClassVar
 
 import numpy as np
 
 from crowdforge.engine.parts import Action, Body, Objective, Part, Rule, Sense
+from crowdforge.engine.proxies import blocked
+from crowdforge.engine.rules.station import KeepStation
 from crowdforge.engine.tables import AGENT
-from crowdforge.engine.wiring import Wiring
+from crowdforge.engine.wiring import Wiring, scene_rules
+from crowdforge.staging.stage import Stage
+
+# The fields whose length depends on the kit.
+SIZED_FIELDS = ("sums", "outputs", "costs")
 
 
 @dataclass(frozen=True)
 class Kit:
     """All that a step's kernels are specialised on. Scenes with equal kits share their kernels."""
 
+    _data_oriented: ClassVar[bool] = True
+
     senses: tuple[Sense, ...]
+    shared_senses: tuple[bool, ...]  # for each, whether every brain has it
     actions: tuple[Action, ...]
     rules: tuple[Rule, ...]
     objectives: tuple[Objective, ...]
     bodies: tuple[Body, ...]
     body_of_brain: tuple[int, ...]
-    has_items: bool
-    touch_reach: float  # m; more than the widest body
+    outputs: int  # the most that a brain has
+    # What else the scene has. Each is compiled only if it does.
+    items: bool
+    movers: bool
+    emitters: bool
+    locked: bool
+    companions: bool
+    chases: bool
+    stations: bool
 
     @staticmethod
-    def gather(wirings: Iterable[Wiring], rules: Iterable[Rule], has_items: bool, radius: float) -> "Kit":
-        wirings = list(wirings)
+    def gather(stage: Stage, wirings: Iterable[Wiring]) -> "Kit":
+        wirings, groups = list(wirings), stage.scene.spec.groups.values()
         bodies = tuple(dict.fromkeys(wiring.body[1] for wiring in wirings))
-        body_of_brain = tuple(bodies.index(wiring.body[1]) for wiring in wirings)
+        senses = tuple(dict.fromkeys(part for wiring in wirings for _, part in wiring.senses))
         return Kit(
-            senses=tuple(dict.fromkeys(part for wiring in wirings for _, part in wiring.senses)),
+            senses=senses,
+            shared_senses=tuple(all(s in dict(w.senses).values() for w in wirings) for s in senses),
             actions=tuple(dict.fromkeys(part for wiring in wirings for _, part in wiring.actions)),
-            rules=tuple(rules),
+            rules=tuple(rule for _, rule in scene_rules(stage.scene)),
             objectives=tuple(dict.fromkeys(part for wiring in wirings for _, part, _ in wiring.objectives)),
             bodies=bodies,
-            body_of_brain=body_of_brain if len(bodies) > 1 else (),
-            has_items=has_items,
-            # In coarse steps, so that a change of size seldom needs other kernels.
-            touch_reach=2.5 * math.ceil(radius),
+            body_of_brain=tuple(bodies.index(w.body[1]) for w in wirings) if len(bodies) > 1 else (),
+            outputs=max(wiring.outputs for wiring in wirings),
+            items=bool(stage.items),
+            movers=bool(stage.movers),
+            emitters=any(group.emit for group in groups),
+            locked=bool(stage.scene.spec.locked),
+            companions=any(group.companions for group in groups),
+            chases=any(goal.quarry for goal in stage.orders.goals),
+            stations=any(group.station for group in groups),
         )
 
     @property
@@ -55,24 +78,59 @@ class Kit:
         return tuple(dict.fromkeys(name for part in self.parts for name in part.shows))
 
     @property
-    def kept(self) -> tuple[str, ...]:
-        """All the numbers that parts add to an agent's record."""
-        keeps = (name for part in self.parts for name in part.keeps)
-        return tuple(dict.fromkeys((*keeps, *self.events, *self.shows)))
+    def aimed(self) -> tuple[str, ...]:
+        return tuple(name for part in self.parts for name in part.aimed)
 
     @property
+    def shown_fields(self) -> list[tuple[int, str]]:
+        """Each of `shows`, by number and field. A later one hides an earlier, and death hides all."""
+        return [
+            (k, self.kept[name]) for k, name in sorted(enumerate(self.shows), key=lambda s: s[1] == "dead")
+        ]
+
+    @cached_property
+    def kept(self) -> dict[str, str]:
+        """All the numbers that parts add to an agent's record, with their fields.
+
+        A user's part may give one the name of a field that the manual does not mention.
+        """
+        names = (*(name for part in self.parts for name in part.keeps), *self.events, *self.shows)
+        taken = (*(AGENT.names or ()), *SIZED_FIELDS)
+        return {name: f"kept {name}" if name in taken else name for name in names}
+
+    @property
+    def kept_fields(self) -> tuple[str, ...]:
+        return tuple(self.kept.values())
+
+    @property
+    def initial(self) -> list[tuple[str, float]]:
+        """The fields of those that do not start at 0, with their values."""
+        return [(self.kept[name], value) for part in self.parts for name, value in part.initial().items()]
+
+    @property
+    def station_lag(self) -> float:
+        return next(rule.lag for rule in self.rules if isinstance(rule, KeepStation))
+
+    @property
+    def cost_columns(self) -> int:
+        """One for each objective, and last one for the time that a brain has been in charge."""
+        return len(self.objectives) + 1
+
+    @cached_property
     def agent_record(self) -> np.dtype:
-        return np.dtype([*AGENT.descr, *((name, "f4") for name in self.kept)])
+        # One more sum is the engine's own, for wariness.
+        sums = max(
+            sum(part.pooled for part in parts) for parts in (self.senses, self.objectives + self.rules)
+        )
+        sizes = zip(SIZED_FIELDS, (sums + 1, self.outputs, self.cost_columns), strict=True)
+        sized = [(name, "f4", (size,)) for name, size in sizes]
+        return blocked([*AGENT.descr, *sized, *((field, "f4") for field in self.kept.values())])
 
-    @property
+    @cached_property
     def first_inputs(self) -> list[int]:
         """Where each sense starts in an agent's row of values, and last where the nodes do."""
         return list(accumulate((len(sense.inputs) for sense in self.senses), initial=0))
 
-    def input_places(self, wiring: Wiring) -> list[int]:
-        starts = [self.first_inputs[self.senses.index(sense)] for _, sense in wiring.senses]
-        return [
-            start + k
-            for start, (_, s) in zip(starts, wiring.senses, strict=True)
-            for k in range(len(s.inputs))
-        ]
+    def input_places(self, wiring: Wiring) -> tuple[int, ...]:
+        starts = ((self.first_inputs[self.senses.index(sense)], sense) for _, sense in wiring.senses)
+        return tuple(start + k for start, sense in starts for k in range(len(sense.inputs)))

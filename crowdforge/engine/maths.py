@@ -7,6 +7,7 @@ import taichi as ti
 from taichi.math import vec2
 
 from crowdforge.engine.kinds import Agent, Static
+from crowdforge.engine.proxies import as_floats
 
 # Taylor series, long enough for float32.
 COSINE, SINE = (tuple((-1) ** k / math.factorial(2 * k + odd) for k in range(7)) for odd in (0, 1))
@@ -47,8 +48,7 @@ def exp(values: Static) -> Any:
     """Of a vector, within ±80; likewise quicker than the library's."""
     whole = ti.floor(values * (1 / LOG_2) + 0.5)
     rest, bits = values - whole * LOG_2, (ti.cast(whole, ti.i32) + 127) << 23
-    power = ti.Vector([ti.bit_cast(bits[k], ti.f32) for k in ti.static(range(bits.n))])
-    return _series(rest, EXPONENTIAL) * power
+    return _series(rest, EXPONENTIAL) * as_floats(bits)
 
 
 @ti.func
@@ -72,19 +72,37 @@ def positive(value: float) -> float:
 
 
 @ti.func
+def least(one: Static, other: Static) -> Any:
+    return ti.select(one < other, one, other)
+
+
+@ti.func
+def most(one: Static, other: Static) -> Any:
+    return ti.select(one > other, one, other)
+
+
+@ti.func
 def capped(value: float) -> float:
     return ti.select(value < 1, value, 1.0)
 
 
 @ti.func
 def clamp(value: Static, low: Static, high: Static) -> Any:
-    return ti.select(value < low, low, ti.select(value > high, high, value))
+    return least(most(value, low), high)
 
 
 @ti.func
 def fade(value: float, limit: Static) -> float:
     """1 at 0, falling to 0 at `limit` and beyond."""
     return positive(1 - value * (1 / limit))
+
+
+@ti.func
+def take_lane(lanes: Static) -> int:
+    """Clear the lowest of some lanes' bits, and give its number."""
+    lowest = lanes & -lanes
+    lanes ^= lowest
+    return ti.math.popcnt(lowest - 1)
 
 
 @ti.func

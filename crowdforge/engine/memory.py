@@ -1,61 +1,25 @@
-"""Tables of records that NumPy and kernels share.
+"""Tables of records on the device, which the host reads and writes a table or a field at a time.
 
-Taichi has no arrays of records, a kernel that uses fields is compiled anew for every size, and each array
-argument slows a launch. So tables are laid end to end in one array of 32-bit words, which begins with
-their offsets. On the host a table is a structured array, `memory["agents"]["heading"]`. In a kernel it
-reads `tables.agents[i].heading`.
-
-A kernel assigns a whole field (`me.velocity = v`), never a part of one or with `+=`.
+A kernel that uses Taichi's fields is compiled anew for every size, and each array argument slows a launch.
+So tables are laid end to end in one array of 32-bit words, which begins with their offsets.
 """
 
 import math
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import taichi as ti
-from numpy.typing import NDArray
-from taichi.lang import impl, ops
-from taichi.lang.expr import Expr
-from taichi.lang.matrix import make_matrix
+from numpy.typing import ArrayLike, NDArray
 
 from crowdforge.engine.device import Device
+from crowdforge.engine.proxies import BLOCK, MAX_WORDS, WORDS, Layout
 from crowdforge.errors import CrowdforgeError
 
-Layout = Mapping[str, np.dtype]
-WORDS: Any = ti.types.ndarray(ti.i32, ndim=1)
-MAX_WORDS = 2**30
-
-
-class Memory:
-    """The host's side. Each table is given as its rows, or as a number of rows of zeros."""
-
-    def __init__(self, layout: Layout, device: Device, **tables: NDArray | int) -> None:
-        rows = [table if isinstance(table := tables[name], int) else len(table) for name in layout]
-        sizes = [count * dtype.itemsize // 4 for count, dtype in zip(rows, layout.values(), strict=True)]
-        offsets = np.cumsum([len(layout), *sizes])
-        if offsets[-1] >= MAX_WORDS:
-            raise CrowdforgeError("the scene needs more than 4 GB in one piece. Use fewer agents or goals.")
-        self._words = np.zeros(offsets[-1], np.int32)
-        self._words[: len(layout)] = offsets[:-1]
-        self._tables = {}
-        for (name, dtype), start, end in zip(layout.items(), offsets, offsets[1:], strict=False):
-            self._tables[name] = self._words[start:end].view(dtype)
-            if not isinstance(tables[name], int):
-                self._words[start:end] = np.ascontiguousarray(tables[name], dtype).view(np.int32)
-        self._device = device
-        self.argument = device.upload(self._words)
-
-    def __getitem__(self, table: str) -> NDArray:
-        return self._tables[table]
-
-    def push(self) -> None:
-        """Bring the device up to date after the host has changed a table."""
-        self.argument = self._device.upload(self._words)
-
-    def fetch(self) -> None:
-        """Bring the host's tables up to date after a kernel."""
-        self._device.download(self.argument, self._words)
+# Tables start on a line of the processor's cache.
+LINE_WORDS = 16
+# Fields that are reordered at once, which sets the size of the room that it takes.
+SHUFFLED_WORDS = 8
+EVERYONE = np.zeros(1, "i4")
 
 
 def records(dtype: np.dtype, count: int, **fields: Any) -> NDArray:
@@ -65,84 +29,145 @@ def records(dtype: np.dtype, count: int, **fields: Any) -> NDArray:
     return table
 
 
-def _while_compiling(function: Any) -> Any:
-    """Silence Taichi's warning about plain Python in a kernel: this runs as the kernel is built."""
-    function.__module__ = "taichi.lang"
-    return function
+class Memory:
+    """Each table is given as its rows, or as a number of rows of zeros."""
+
+    def __init__(self, layout: Layout, device: Device, **tables: NDArray | int) -> None:
+        self._layout, self._device = layout, device
+        self.rows = {name: len(rows) if np.ndim(rows := tables[name]) else int(rows) for name in layout}  # type: ignore[arg-type]
+        sizes = [len(layout), *(self.rows[name] * dtype.itemsize // 4 for name, dtype in layout.items())]
+        *offsets, size = np.cumsum([math.ceil(each / LINE_WORDS) * LINE_WORDS for each in sizes]).tolist()
+        if size >= MAX_WORDS:
+            raise CrowdforgeError("the scene needs more than 4 GB in one piece. Use fewer agents or goals.")
+        self._offsets = dict(zip(layout, offsets, strict=True))
+        if device.is_cpu:
+            spacious = np.zeros(size + LINE_WORDS, "i4")
+            self.argument: Any = spacious[-spacious.ctypes.data // 4 % LINE_WORDS :][:size]
+        else:
+            self.argument = ti.ndarray(ti.i32, size)
+        self._write(0, np.array(offsets, "i4"))
+        for name, rows in tables.items():
+            if np.ndim(rows):
+                self.write(name, rows)
+
+    def read(self, table: str, first: int = 0, count: int | None = None) -> NDArray:
+        """A copy of some rows, or of all."""
+        dtype = self._layout[table]
+        start = self._offsets[table] + first * dtype.itemsize // 4
+        size = (self.rows[table] if count is None else count) * dtype.itemsize // 4
+        if self._device.is_cpu:
+            return self.argument[start : start + size].copy().view(dtype)
+        if size := len(words := np.empty(size, "i4")):
+            _copy(self.argument, start, words, 0, size)
+        return words.view(dtype)
+
+    def write(self, table: str, rows: ArrayLike, first: int = 0) -> None:
+        dtype = self._layout[table]
+        given = np.ascontiguousarray(rows, dtype).ravel()
+        assert first + len(given) <= self.rows[table]
+        self._write(self._offsets[table] + first * dtype.itemsize // 4, given.view("i4"))
+
+    def clear(self, table: str) -> None:
+        start, size = self._offsets[table], self.rows[table] * self._layout[table].itemsize // 4
+        if self._device.is_cpu:
+            self.argument[start : start + size] = 0
+        elif size:
+            _clear(self.argument, start, size)
+
+    def _write(self, start: int, words: NDArray) -> None:
+        if self._device.is_cpu:
+            self.argument[start : start + len(words)] = words
+        elif len(words):
+            _copy(words, 0, self.argument, start, len(words))
+
+    def read_blocked(
+        self, table: str, width: int, words: range, row_of: str, chosen: NDArray | int
+    ) -> NDArray:
+        """Some words of each chosen record, in a table with `width` words to a record.
+
+        The table `row_of` leads from each number in `chosen`, or each below it, to a row.
+        """
+        values = np.empty((chosen if isinstance(chosen, int) else len(chosen), len(words)), "i4")
+        self._exchange(table, width, words, row_of, chosen, values, writing=False)
+        return values
+
+    def write_blocked(
+        self, table: str, width: int, words: range, row_of: str, chosen: NDArray | int, values: NDArray
+    ) -> None:
+        self._exchange(table, width, words, row_of, chosen, np.array(values, order="C"), writing=True)
+
+    def _exchange(
+        self,
+        table: str,
+        width: int,
+        words: range,
+        row_of: str,
+        chosen: NDArray | int,
+        values: NDArray,
+        writing: bool,
+    ) -> None:
+        if values.size:
+            listed = not isinstance(chosen, int)
+            numbers = np.array(chosen, "i4") if listed else EVERYONE
+            places = self._offsets[table] + words.start * BLOCK, width, len(words), self._offsets[row_of]
+            _exchange(self.argument, *places, numbers, listed, values.reshape(-1), writing)
+
+    def reorder(self, table: str, width: int, order: str, spare: str) -> None:
+        """Give row k of a blocked table what row `order[k]` had. `spare` has SHUFFLED_WORDS for each row."""
+        rows = self.rows[spare] // SHUFFLED_WORDS
+        for word in range(0, width, SHUFFLED_WORDS):
+            start, count = self._offsets[table] + word * BLOCK, min(SHUFFLED_WORDS, width - word)
+            _reorder(self.argument, start, width, count, self._offsets[order], self._offsets[spare], rows)
 
 
-def opener(*layouts: Layout) -> Any:
-    """A function from a kernel's memories to their tables. Call it inside the loop that uses them."""
-
-    @_while_compiling
-    def open_tables(*memories: Any) -> _Tables:
-        return _Tables(*zip(layouts, memories, strict=True))
-
-    return open_tables
+@ti.kernel
+def _copy(source: WORDS, start: int, target: WORDS, first: int, size: int):  # type: ignore[no-untyped-def]
+    for k in range(size):
+        target[first + k] = source[start + k]
 
 
-class _Static:
-    """Lets a kernel hold the object in a variable; it exists only while the kernel is compiled."""
-
-    _data_oriented = True
-
-
-class _Tables(_Static):
-    def __init__(self, *memories: tuple[Layout, Any]) -> None:
-        for layout, words in memories:
-            for number, (name, dtype) in enumerate(layout.items()):
-                setattr(self, name, _Table(words, number, dtype))
+@ti.kernel
+def _clear(memory: WORDS, start: int, size: int):  # type: ignore[no-untyped-def]
+    for k in range(size):
+        memory[start + k] = 0
 
 
-class _Table(_Static):
-    def __init__(self, words: Any, number: int, dtype: np.dtype) -> None:
-        self._words, self._dtype = words, dtype
-        self._offset = impl.expr_init(impl.subscript(None, words, number))
-
-    def __getitem__(self, row: Any) -> Any:
-        start = self._offset + row * (self._dtype.itemsize // 4)
-        if not self._dtype.names:
-            return _Field(self._words, impl.expr_init(start), self._dtype)
-        # The mask changes nothing, but shows LLVM that adding a field's offset cannot overflow. It then
-        # reads a field in one instruction, not three.
-        return _Record(self._words, impl.expr_init(start & (MAX_WORDS - 1)), self._dtype, impl.expr_init(row))
+@ti.func
+def _place(row: int, width: int) -> int:
+    return (row & -BLOCK) * width + (row & (BLOCK - 1))
 
 
-class _Record(_Static):
-    def __init__(self, words: Any, start: Expr, dtype: np.dtype, index: Expr) -> None:
-        self._words, self._start, self.index = words, start, index
-        self._fields: Any = dtype.fields
-
-    def __getattr__(self, name: str) -> Any:
-        if name not in self._fields:
-            raise AttributeError(f"no field named {name}")
-        dtype, offset = self._fields[name][:2]
-        return _Field(self._words, self._start + offset // 4, dtype)
-
-
-class _Field(Expr):
-    """A number or vector in a table, which can be read as an expression or assigned to."""
-
-    def __init__(self, words: Any, start: Expr, dtype: np.dtype) -> None:
-        self._cells = [impl.subscript(None, words, start + k) for k in range(math.prod(dtype.shape))]
-        self._is_float = dtype.base.kind == "f"
-        self._is_vector = bool(dtype.shape)
-        values = [ti.bit_cast(cell, ti.f32) if self._is_float else cell + 0 for cell in self._cells]
-        super().__init__(make_matrix(values) if self._is_vector else values[0])
-
-    def _assign(self, value: Any) -> None:
-        value = impl.expr_init(ti.cast(value, ti.f32 if self._is_float else ti.i32))
-        for k, cell in enumerate(self._cells):
-            part = impl.subscript(None, value, k) if self._is_vector else value
-            ops.assign(cell, ti.bit_cast(part, ti.i32) if self._is_float else part)
+@ti.kernel
+def _exchange(  # type: ignore[no-untyped-def]
+    memory: WORDS,
+    start: int,
+    width: int,
+    count: int,
+    row_of: int,
+    numbers: WORDS,
+    listed: int,
+    values: WORDS,
+    writing: int,
+):
+    ti.loop_config(block_dim=256)
+    for k in range(values.shape[0] // count):
+        first = start + _place(memory[row_of + ti.select(listed, numbers[k * listed], k)], width)
+        for word in range(count):
+            if writing:
+                memory[first + word * BLOCK] = values[k * count + word]
+            else:
+                values[k * count + word] = memory[first + word * BLOCK]
 
 
-@_while_compiling
-def field_of(record: _Record, name: str) -> _Field:
-    return getattr(record, name)
-
-
-@_while_compiling
-def increment(field: _Field, amount: Any = 1) -> Expr:
-    """Add to a whole number that several threads count in, and give the number before."""
-    return impl.expr_init(ops.atomic_add(field._cells[0], amount))
+@ti.kernel
+def _reorder(memory: WORDS, start: int, width: int, count: int, order: int, spare: int, rows: int):  # type: ignore[no-untyped-def]
+    ti.loop_config(block_dim=256)
+    for row in range(rows):
+        first = start + _place(memory[order + row], width)
+        for word in range(count):
+            memory[spare + _place(row, SHUFFLED_WORDS) + word * BLOCK] = memory[first + word * BLOCK]
+    ti.loop_config(block_dim=256)
+    for row in range(rows):
+        first = start + _place(row, width)
+        for word in range(count):
+            memory[first + word * BLOCK] = memory[spare + _place(row, SHUFFLED_WORDS) + word * BLOCK]

@@ -8,69 +8,133 @@ import shapely
 from numpy.typing import NDArray
 
 from crowdforge.engine import tables
+from crowdforge.engine.contacts import FORESIGHT_S, SHOVED_M_S
 from crowdforge.engine.device import Device
-from crowdforge.engine.drivers import drivers_for
+from crowdforge.engine.emitters import ROOM
+from crowdforge.engine.facts import BASIC_FACTS
+from crowdforge.engine.jams import BLOCKERS_M
 from crowdforge.engine.kit import Kit
 from crowdforge.engine.memory import Memory, records
+from crowdforge.engine.senses.own import Route as RouteSense
 from crowdforge.engine.tables import HUGE, NONE
 from crowdforge.engine.terrain import ground_tables
-from crowdforge.engine.wiring import Wiring, scene_rules
+from crowdforge.engine.wiring import Wiring
 from crowdforge.ground.areas import Area
 from crowdforge.ground.meshing import outline_edges
 from crowdforge.ground.routes import Route
 from crowdforge.scene.values import Spread
 from crowdforge.staging.stage import Stage
+from crowdforge.staging.starts import FASTEST
 
 
 class Model:
-    """With `spare_ticks`, each world finds the movers that repeat up to that far along."""
+    """With `spare_ticks`, each world finds the movers that repeat up to that far along.
+
+    `take_rows` is the room to keep for a locked take's frames.
+    """
 
     def __init__(
-        self, stage: Stage, wirings: Mapping[str, Wiring], device: Device, spare_ticks: int = 0
+        self,
+        stage: Stage,
+        wirings: Mapping[str, Wiring],
+        device: Device,
+        spare_ticks: int = 0,
+        take_rows: int = 0,
     ) -> None:
         self.stage, self.wirings, self.device, self.spare_ticks = stage, dict(wirings), device, spare_ticks
-        rules = [rule for _, rule in scene_rules(stage.scene)]
-        self.kit = Kit.gather(wirings.values(), rules, bool(stage.items), stage.ground.clearance)
-        self.drivers = drivers_for(self.kit)
+        self.kit = kit = Kit.gather(stage, wirings.values())
+        self.input_places = {name: kit.input_places(wiring) for name, wiring in wirings.items()}
+        self.facts = (*BASIC_FACTS, *kit.kept)
+        self.reach = _reach(stage, kit)  # m
+        plan = stage.ground.vertices[:, :2]
+        self.low, self.extent = plan.min(axis=0), np.ptp(plan, axis=0)
         scene, spec, brains = stage.scene, stage.scene.spec, list(wirings)
         ticks = math.ceil((spec.preroll + scene.duration + spec.handles / scene.fps) / spec.step) + 2
         ticks += spare_ticks
 
         areas: list[Area] = []
         supplies = _supplies(stage)
-        counts = len(spec.regions), len(stage.movers), len(stage.lanes), len(supplies["supplies"])
+        self.tallies, tallied = _tallies(stage, list(wirings.values()), self.facts, areas)
+        ways = np.concatenate([np.zeros(0, tables.WAY), *(way_records(g.route) for g in stage.orders.goals)])
+        shot = records(
+            tables.SHOT,
+            1,
+            step=spec.step,
+            preroll=spec.preroll,
+            duration=scene.duration,
+            entry_room=_entry_room(stage),
+            seed=scene.seed,
+            ticks=ticks,
+            regions=len(spec.regions),
+            movers=len(stage.movers),
+            lanes=len(stage.lanes),
+            items=len(supplies["supplies"]),
+            groups=len(spec.groups),
+            brains=len(brains),
+            vertices=len(plan),
+            ways=len(ways),
+            tallies=len(self.tallies),
+        )
         self.fixed = Memory(
             tables.FIXED,
             device,
-            shot=np.array(
-                [(spec.step, spec.preroll, scene.duration, scene.seed, ticks, *counts)], tables.SHOT
-            ),
+            shot=shot,
             **ground_tables(stage.ground),
-            ways=_all_ways(stage),
-            goals=_goals(stage, areas),
-            legs=_legs(stage),
+            usual_ways=ways,
+            legs=_legs(stage, areas),
             **_groups(stage, brains),
+            brains=np.array([_brain(wiring, spec.step) for wiring in wirings.values()], tables.BRAIN),
             regions=_regions(stage, brains, areas),
             subjects=np.array([name in (r.groups or [name]) for name in spec.groups for r in spec.regions]),
             **_movers(stage, np.arange(ticks if stage.movers else 0) * spec.step - spec.preroll),
             lanes=_lanes(stage),
             **supplies,
-            **_uses(stage, self.kit, list(wirings.values()), areas),
+            **_uses(stage, kit, list(wirings.values()), areas),
+            tallies=self.tallies,
+            tallied=tallied,
+            replay=1,
+            take=take_rows,
             **_areas(areas),
         )
 
-    def set_route(self, goal: int, route: Route) -> None:
-        first = self.fixed["goals"]["first_way"][goal]
-        self.fixed["ways"][first : first + len(route.distance)] = _ways(route)
-        self.fixed.push()
-
-    def reset_routes(self) -> None:
-        self.fixed["ways"][:] = _all_ways(self.stage)
-        self.fixed.push()
+    def remade(self, stage: Stage, wirings: Mapping[str, Wiring]) -> "Model":
+        return Model(stage, wirings, self.device, self.spare_ticks, self.fixed.rows["take"])
 
 
-def _all_ways(stage: Stage) -> NDArray:
-    return np.concatenate([np.zeros(0, tables.WAY), *(_ways(goal.route) for goal in stage.orders.goals)])
+def _entry_room(stage: Stage) -> float:
+    return ROOM * 2 * stage.ground.clearance
+
+
+def _reach(stage: Stage, kit: Kit) -> float:
+    """The farthest that anyone has to look for others."""
+    spec = stage.scene.spec
+    speeds = [group.speed for group in spec.groups.values()] + [r.speed for r in spec.regions if r.speed]
+    pace = max(speed.max for speed in speeds)
+    pace *= FASTEST if kit.stations or any(group.arrive for group in spec.groups.values()) else 1
+    stride = spec.step * max(SHOVED_M_S, *(body.top_speed(pace) for body in kit.bodies))
+    pooled = (part.reach for part in kit.parts if part.pooled)  # type: ignore[attr-defined]
+    # Wariness has to see someone coming from as far as it can foresee.
+    meeting = 2 * (stage.ground.clearance + stride * max(FORESIGHT_S / spec.step, 1))
+    return max(BLOCKERS_M + stride, meeting, _entry_room(stage) + stride, *pooled)
+
+
+def _brain(wiring: Wiring, step: float) -> tuple[int, bool]:
+    return max(1, round(wiring.period / step)), any(isinstance(s, RouteSense) for _, s in wiring.senses)
+
+
+def _tallies(
+    stage: Stage, wirings: list[Wiring], facts: tuple[str, ...], areas: list[Area]
+) -> tuple[NDArray, NDArray]:
+    """An ending counts for an agent's last brain."""
+    groups, rows, counted = stage.scene.spec.groups, [], []
+    for brain, wiring in enumerate(wirings):
+        rows += [(facts.index(ending.use), ending.up_to, brain, NONE, False) for ending in wiring.endings]
+        counted += [True] * len(groups) * len(wiring.endings)
+    for outcome in stage.scene.spec.outcomes.values():
+        rows.append((facts.index(outcome.who), HUGE, NONE, len(areas) if outcome.area else NONE, True))
+        areas += [stage.areas[outcome.area]] if outcome.area else []
+        counted += [name in (outcome.groups or groups) for name in groups]
+    return np.array(rows, tables.TALLY), np.array(counted)
 
 
 def _speed(speed: Spread | None) -> tuple[float, ...]:
@@ -80,28 +144,25 @@ def _speed(speed: Spread | None) -> tuple[float, ...]:
 def _groups(stage: Stage, brains: list[str]) -> dict[str, NDArray]:
     groups = []
     shares: list[tuple] = []
-    for group in stage.scene.spec.groups.values():
-        groups.append((len(shares), _speed(group.speed), group.roam))
+    for name, group in stage.scene.spec.groups.items():
+        last_leg = max(stage.orders.of_group[name], default=NONE)
+        groups.append((len(shares), _speed(group.speed), group.roam, last_leg))
         totals = np.cumsum(list(group.brain.values()))
         shares += zip(map(brains.index, group.brain), totals / totals[-1], strict=True)
     return {"groups": np.array(groups, tables.GROUP), "shares": np.array(shares, tables.SHARE)}
 
 
-def _ways(route: Route) -> NDArray:
+def way_records(route: Route) -> NDArray:
     return records(tables.WAY, len(route.way), way=route.way, distance=np.minimum(route.distance, HUGE))
 
 
-def _goals(stage: Stage, areas: list[Area]) -> NDArray:
-    rows = []
+def _legs(stage: Stage, areas: list[Area]) -> NDArray:
+    goals = []
     for number, goal in enumerate(stage.orders.goals):
         kind = tables.FLEE if goal.safe else tables.CHASE if goal.quarry else tables.REACH
-        rows.append((kind, number * len(stage.ground.vertices), len(areas), len(areas) + len(goal.areas)))
+        goals.append((kind, number * len(stage.ground.vertices), len(areas), len(areas) + len(goal.areas)))
         areas += goal.areas
-    return np.array(rows, tables.GOAL)
-
-
-def _legs(stage: Stage) -> NDArray:
-    legs = np.array([(*leg, HUGE, 0) for leg in stage.orders.legs], tables.LEG)
+    legs = np.array([(*goals[goal], *rest, HUGE, 0) for goal, *rest in stage.orders.legs], tables.LEG)
     for name, group in stage.scene.spec.groups.items():
         # Those who arrive together get in each other's way, so a larger group keeps more time in hand.
         in_hand = min(0.2 + 0.6 * math.log10(max(stage.homes[name].count, 1)), 1.0)
@@ -138,8 +199,10 @@ def _movers(stage: Stage, times: NDArray) -> dict[str, NDArray]:
     for track, column in zip(stage.movers, poses.T, strict=True):
         half = np.divide(track.size[:2], 2)
         rounding = half.min() if track.shape == "cylinder" else 0
-        shapes.append((half - rounding, rounding, np.linalg.norm(half), track.spin, track.repeats))
         pose = track.at(times)
+        column["continues"][1:] = ~track.jumps(times[1:], stage.scene.spec.step + 1e-6)
+        stride = (np.linalg.norm(np.diff(pose[:, :2], axis=0), axis=1) * column["continues"][1:]).max()
+        shapes.append((half - rounding, rounding, np.linalg.norm(half) + stride, track.spin, track.repeats))
         column["position"], column["elevation"], column["velocity"] = (
             pose[:, :2],
             pose[:, 2],

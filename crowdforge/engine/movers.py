@@ -13,9 +13,15 @@ from crowdforge.staging.movers import SAME_FLOOR_M
 
 @ti.func
 def pose_row(tables: Tables, me: Agent, mover: int) -> int:
+    return pose_row_at(tables, tables.worlds[me.world], me.tick, mover)
+
+
+@ti.func
+def pose_row_at(tables: Tables, world: Record, tick: int, mover: int) -> int:
     shot = tables.shot[0]
-    tick = me.tick + tables.worlds[me.world].head_start * tables.movers[mover].repeats
-    return ti.min(tick, shot.ticks - 1) * shot.movers + mover
+    return (
+        ti.min(tick + world.head_start * tables.movers[mover].repeats, shot.ticks - 1) * shot.movers + mover
+    )
 
 
 @ti.func

@@ -89,6 +89,10 @@ class Body(Part):
         """Its harshest acceleration, m/s². Contacts are looked for only where that could lead to one."""
         return 3.0
 
+    def top_speed(self, pace: float) -> float:
+        """Sets how far apart two agents can be, and still meet within a step."""
+        return pace
+
 
 class Action(Part):
     """`act(tables, me, outputs)` does what a brain can besides moving. Without the action, outputs are 0."""
@@ -102,8 +106,6 @@ class Rule(Part):
 
     groups: Names = ()  # by default, all
     area: Name | None = None  # by default, everywhere
-    # Whether it has `wish(tables, me, step)`, which may change what any agent wants, after its orders.
-    wishes: ClassVar[bool] = False
     apply: ClassVar[Any]
 
 

@@ -1,18 +1,26 @@
-"""Agents in motion: one large world, or many small ones that share a model."""
+"""Agents in motion: one large world, or many small ones that share a model. The state stays on the device.
 
+A step is `observe`, `act` and `integrate`. `advance` runs them fused, with the same result.
+"""
+
+import math
 from collections.abc import Sequence
-from typing import Literal, Protocol
+from typing import Any, Literal, Protocol, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from taichi import TaichiCompilationError
 
-from crowdforge.engine import grid, tables
+from crowdforge.brain.packing import PackedNetworks
+from crowdforge.engine import drivers, grid, resetting, tables, totals
+from crowdforge.engine.casts import Cast, pack_casts
 from crowdforge.engine.catalogue import blame_plugin
-from crowdforge.engine.company import Cast, Company
-from crowdforge.engine.memory import Memory, records
-from crowdforge.engine.model import Model
+from crowdforge.engine.memory import SHUFFLED_WORDS, Memory, records
+from crowdforge.engine.model import Model, way_records
+from crowdforge.engine.proxies import BLOCK, short_cuts
+from crowdforge.engine.step import ACT, FIRST_ORDERS, INTEGRATE, OBSERVE, step_for
 from crowdforge.engine.tables import NONE
+from crowdforge.ground.routes import Route
 
 Driver = Literal["crowd", "episodes"]
 
@@ -20,8 +28,8 @@ Driver = Literal["crowd", "episodes"]
 AGENT_STEPS_PER_LAUNCH = 4_000_000
 # Beyond this many agents in a world, sorting them into a grid is quicker than all looking at all.
 SMALL_WORLD = 256
-# A crowd too large for the cache is reordered by place, this many steps apart.
-TIDY_AGENTS = 8000
+# A large crowd's records are reordered by place, this many steps apart, so that the cache holds neighbours.
+TIDY_AGENTS = 2000
 TIDY_STEPS = 100
 
 
@@ -35,48 +43,152 @@ def quicker_driver(model: Model, world_size: int) -> Driver:
 
 
 class Run:
-    """Every cast plays every layout. Worlds are numbered by cast, then by layout."""
+    """Every cast plays every layout of `tables.START`. Worlds are numbered by cast, then by layout.
+
+    If it is `rerouted`, each world has routes of its own, and a map of its jams.
+    """
 
     def __init__(
-        self, model: Model, layouts: Sequence[NDArray], casts: Sequence[Cast] | Company, driver: Driver
+        self,
+        model: Model,
+        layouts: Sequence[NDArray],
+        casts: Sequence[Cast] | PackedNetworks,
+        driver: Driver,
+        rerouted: bool = False,
     ) -> None:
-        company = casts if isinstance(casts, Company) else Company(model, casts)
-        self.model, self.driver, self.steps_taken = model, driver, 0
-        self.shape = (company.casts, len(layouts))  # of its worlds
-        self._planners: dict[Planner, float] = {}
-        self._tidied = False
-        worlds, agents = _populate(model, layouts, company.casts)
-        count, brains, packed = len(agents), len(model.wirings), company.packed
-        self._row_of, self.first_tick = np.arange(count), int(agents["tick"][0])
+        packed = casts if isinstance(casts, PackedNetworks) else pack_casts(model, casts)
+        self.model, self.driver, self._row_length = model, driver, packed.row_length
+        self.shape = (len(packed.roles) // len(model.wirings), len(layouts))  # of its worlds
+        self.worlds = worlds = _worlds(model, layouts, self.shape[0], rerouted)
+        self.count, self.first_tick = int(worlds["agents"].sum()), int(worlds["first_tick"][0])
+        self.rows = rows = _round_up(worlds["first_row"][-1] + worlds["agents"][-1], BLOCK)
+        # A card's threads are too many for small worlds' grids to pay.
+        self._has_grid = driver == "crowd" and bool(
+            model.device.is_cpu or worlds["agents"].max() > SMALL_WORLD
+        )
+        self.step = step_for(model.kit, model.device.lanes, self._has_grid)
+        self._tidies = self._has_grid and len(worlds) == 1 and self.count > TIDY_AGENTS
 
-        plan, cell = model.stage.ground.vertices[:, :2], model.drivers.step.reach
-        columns, rows = grid.grid_shape(np.ptp(plan, axis=0), cell, count / len(worlds))
-        self._grid_rows = rows * len(worlds) if driver == "crowd" else 0
-        cells = self._grid_rows * columns + 1
-        run = (packed.row_length, brains, columns, rows, plan.min(axis=0), cell * (driver == "crowd"))
+        plan = model.stage.ground.vertices[:, :2]
+        columns, grid_rows = grid.grid_shape(model.extent, model.reach, self.count / len(worlds))
+        cells = len(worlds) * columns * grid_rows
+        all_cells = (cells + rows // BLOCK + 1) * self._has_grid
+        chunk = _round_up(math.isqrt(all_cells) + 1, BLOCK)
+        self._chunks = math.ceil(all_cells / chunk)
+        scale = np.divide((grid.SLICES, 1), model.reach)
+        run = (
+            packed.row_length,
+            columns,
+            grid_rows,
+            cells,
+            chunk,
+            model.low,
+            scale,
+            model.reach * self._has_grid,
+        )
+        kit, maps = model.kit, len(worlds) * len(plan) * rerouted
         self.state = Memory(
-            model.drivers.layout,
+            self.step.layout,
             model.device,
             run=np.array([run], tables.RUN),
-            worlds=worlds,
-            roles=company.roles,
+            worlds=len(worlds),
+            starts=np.concatenate([np.ascontiguousarray(each).view("i4") for each in layouts]).view(
+                tables.START
+            ),
+            roles=packed.roles,
             **packed.tables,
-            agents=agents,
-            items=len(worlds) * len(model.fixed["supplies"]),
-            values=count * packed.row_length,
-            costs=count * brains * (len(model.kit.objectives) + 1) if model.kit.objectives else 0,
-            cell_count=cells,
-            cell_start=cells,
-            row_start=self._grid_rows + 1,
-            **dict.fromkeys((*tables.SEEN, *tables.MOVED, "sorted"), count + len(worlds) * grid.WORLD_GAP),
-            **dict.fromkeys(("cell_of", "arrival_order", "slot_of", "unsorted"), count),
+            agents=rows,
+            values=rows * packed.row_length,
+            costs=self.count * len(model.wirings) * kit.cost_columns * bool(kit.objectives),
+            totals=len(worlds) * (len(model.wirings) * kit.cost_columns + len(model.tallies)),
+            items=len(worlds) * model.fixed.rows["supplies"],
+            ways=model.fixed.rows["usual_ways"] * (len(worlds) if rerouted else 1),
+            held_up=maps,
+            jams=maps,
+            jammed=len(worlds),
+            **dict.fromkeys(("row_of", "facts", "waiting"), self.count),
+            **dict.fromkeys(
+                (*tables.SEEN, *tables.MOVED.values(), "sorted", "unsorted", "shoving"), rows + BLOCK
+            ),
+            **dict.fromkeys(("cell_count", "cell_start"), self._chunks * chunk),
+            chunk_start=self._chunks,
+            spare=rows * SHUFFLED_WORDS * self._tidies,
         )
-        model.drivers.begin(model.fixed.argument, self.state.argument, count, len(self.state["items"]))
-        self.state.fetch()
+        self._begin()
 
-    @property
-    def count(self) -> int:
-        return len(self._row_of)
+    def reset(self) -> None:
+        """Back to the starts, with no planners."""
+        for table in ("agents", "costs", "totals", "items", "jams", "jammed"):
+            self.state.clear(table)
+        self._begin()
+
+    def _begin(self) -> None:
+        self.steps_taken, self._observed = 0, False
+        self._planners: dict[Planner, float] = {}
+        self.state.write("worlds", self.worlds)
+        sizes = self.state.rows
+        self.launch(resetting.populate, self.rows, len(self.worlds), sizes["ways"], sizes["items"])
+        self._step(FIRST_ORDERS)
+
+    def observe(self) -> None:
+        """Fill the senses of those whose turn it is to decide."""
+        if not self._observed:
+            self._step(OBSERVE)
+        self._observed = True
+
+    def act(self) -> None:
+        """Let their networks set their `outputs`. An outside policy writes that field instead."""
+        self.observe()
+        self._step(ACT)
+
+    def integrate(self) -> None:
+        """Move everyone by their outputs, and finish the step."""
+        self.observe()
+        self._step(INTEGRATE)
+        self._plan()
+
+    def advance(self, steps: int = 1) -> None:
+        end = self.steps_taken + steps
+        while self.steps_taken < end:
+            most = 1 if self.driver == "crowd" or self._observed else AGENT_STEPS_PER_LAUNCH // self.count
+            stop = min(end, self.steps_taken + max(most, 1), *self._planners.values())
+            self._step(OBSERVE * (not self._observed) | ACT | INTEGRATE, int(stop) - self.steps_taken)
+            self._plan()
+
+    def direct(self, planners: Sequence[Planner]) -> None:
+        self._planners |= dict.fromkeys(planners, 0.0)
+        self._plan()
+
+    def _plan(self) -> None:
+        due = [planner for planner, step in self._planners.items() if step <= self.steps_taken]
+        self._planners |= {planner: planner.plan(self) for planner in due}
+
+    def _step(self, stages: int, steps: int = 1) -> None:
+        if self.driver == "episodes":
+            self.launch(drivers.episodes, stages, len(self.worlds), steps)
+        else:
+            tidy = self._tidies and self.steps_taken % TIDY_STEPS == 0
+            chunks = self._chunks if stages & (OBSERVE | FIRST_ORDERS) else 0
+            sizes = len(self.worlds), self.rows // self.model.device.lanes, chunks
+            self.launch(drivers.crowd, stages, *sizes, tidy, self.state.rows["items"])
+            if tidy and stages & INTEGRATE:
+                self._tidy()
+        if stages & INTEGRATE:
+            self.steps_taken, self._observed = self.steps_taken + steps, False
+
+    def _tidy(self) -> None:
+        """Put each record in the row of its slot. It changes no result."""
+        self.state.reorder("agents", self.model.kit.agent_record.itemsize // 4, "sorted", "spare")
+        self.state.reorder("values", self._row_length, "sorted", "spare")
+        self.launch(resetting.note_rows, self.rows, self.count)
+
+    def launch(self, kernel: Any, *arguments: Any) -> None:
+        """A kernel that takes the step and the two memories first."""
+        try:
+            with short_cuts():
+                kernel(self.step, self.model.fixed.argument, self.state.argument, *arguments)
+        except TaichiCompilationError as error:
+            raise blame_plugin(self.model.stage.scene.plugins, error) from None
 
     @property
     def first_time(self) -> float:
@@ -88,110 +200,84 @@ class Run:
         """In the first world."""
         return self.first_time + self.steps_taken * self.model.stage.scene.spec.step
 
-    def read(self, field: str) -> NDArray:
-        """A field of everyone's records, in the order in which they were given."""
-        # Copied first, since jumping about among whole records misses the processor's cache.
-        values = self.state["agents"][field].copy()
-        return values.take(self._row_of, axis=0) if self._tidied else values
+    def read(self, field: str, agents: NDArray | None = None) -> NDArray:
+        """A field of the records with those numbers, or of all in their order."""
+        dtype, place = self._place_of(field, agents)
+        return self.state.read_blocked(*place).view(dtype.base).reshape(-1, *dtype.shape)
 
-    def positions(self) -> NDArray:
-        return np.column_stack([self.read("position"), self.read("elevation")])
+    def write(self, field: str, agents: NDArray | None, values: ArrayLike) -> None:
+        dtype, place = self._place_of(field, agents)
+        shape = (self.count if agents is None else len(agents), *dtype.shape)
+        self.state.write_blocked(*place, np.broadcast_to(np.asarray(values, dtype.base), shape).view("i4"))
 
-    def write(self, field: str, agents: NDArray | slice, values: ArrayLike) -> None:
-        """For planners."""
-        self.state["agents"][field][self._row_of[agents]] = values
+    def _place_of(
+        self, field: str, agents: NDArray | None
+    ) -> tuple[np.dtype, tuple[str, int, range, str, NDArray | int]]:
+        record = self.model.kit.agent_record
+        dtype, offset = cast(Any, record.fields)[field][:2]
+        words = range(offset // 4, (offset + dtype.itemsize) // 4)
+        return dtype, (
+            "agents",
+            record.itemsize // 4,
+            words,
+            "row_of",
+            self.count if agents is None else agents,
+        )
 
-    def link(self, field: str, agents: NDArray, others: NDArray) -> None:
-        self.write(field, agents, self._row_of[others])
+    def positions(self, agents: NDArray | None = None) -> NDArray:
+        return np.column_stack([self.read("position", agents), self.read("elevation", agents)])
 
-    def linked(self, field: str) -> NDArray:
-        """The agent that each one's link leads to, or NONE."""
-        rows = self.read(field)
-        return np.where(rows < 0, NONE, np.argsort(self._row_of)[rows])
+    def observations(self, brain: str) -> NDArray:
+        """Agents × that brain's inputs, as each agent last sensed them."""
+        senses = range(self.model.kit.first_inputs[-1])
+        values = self.state.read_blocked("values", self._row_length, senses, "row_of", self.count)
+        return values.view("f4")[:, self.model.input_places[brain]]
 
-    def direct(self, planners: Sequence[Planner]) -> None:
-        self._planners |= dict.fromkeys(planners, 0.0)
-        self._plan()
+    def fact(self, name: str) -> NDArray:
+        self.launch(totals.list_facts, self.count, self.model.facts.index(name))
+        return self.state.read("facts")
 
-    def advance(self, steps: int = 1) -> None:
-        try:
-            self._advance_to(self.steps_taken + steps)
-        except TaichiCompilationError as error:
-            raise blame_plugin(self.model.stage.scene.plugins, error) from None
+    def tally(self, first: int, count: int) -> None:
+        """Sum some of the model's tallies now, for `totals` to give."""
+        if count:
+            self.launch(totals.sum_tallies, len(self.worlds), first, count)
 
-    def _advance_to(self, end: int) -> None:
-        drivers = self.model.drivers
-        while self.steps_taken < end:
-            memories = (self.model.fixed.argument, self.state.argument)
-            if self.driver == "crowd":
-                drivers.crowd(*memories, self.count, self._grid_rows, len(self.state["items"]))
-                if self.steps_taken % TIDY_STEPS == 0 and self.count > TIDY_AGENTS:
-                    self._tidy()
-                self.steps_taken += 1
-            else:
-                stop = min(
-                    end,
-                    self.steps_taken + max(1, AGENT_STEPS_PER_LAUNCH // self.count),
-                    *self._planners.values(),
-                )
-                drivers.episodes(*memories, len(self.state["worlds"]), int(stop) - self.steps_taken)
-                self.steps_taken = int(stop)
-            self._plan()
-        self.state.fetch()
+    def totals(self) -> tuple[NDArray, NDArray]:
+        """Casts × layouts × brains × the kit's cost columns, and casts × layouts × tallies."""
+        brains, columns = len(self.model.wirings), self.model.kit.cost_columns
+        if self.model.kit.objectives:
+            self.launch(totals.sum_costs, len(self.worlds), brains)
+        sums = self.state.read("totals").astype(float).reshape(*self.shape, -1)
+        return sums[..., : brains * columns].reshape(*self.shape, brains, -1), sums[..., brains * columns :]
 
-    def _plan(self) -> None:
-        if due := [planner for planner, step in self._planners.items() if step <= self.steps_taken]:
-            self.state.fetch()
-            self._planners |= {planner: planner.plan(self) for planner in due}
-            self.state.push()
-
-    def costs(self) -> NDArray:
-        """Casts × layouts × brains × the kit's objectives, and last the agent-seconds under that brain."""
-        if not self.model.kit.objectives:
-            return np.zeros((*self.shape, len(self.model.wirings), 1))
-        by_world = self.totals(self.state["costs"].reshape(self.count, -1))
-        return by_world.reshape(*self.shape, len(self.model.wirings), -1)
-
-    def totals(self, values: NDArray) -> NDArray:
-        """Casts × layouts: each world's sum of values that are given by agent."""
-        by_world = np.add.reduceat(values.astype("f8"), self.state["worlds"]["first_agent"])
-        return by_world.reshape(*self.shape, *values.shape[1:])
-
-    def _tidy(self) -> None:
-        """Put neighbours' records side by side, where the processor's cache finds them."""
-        self.state.fetch()
-        order = np.lexsort((self.state["cell_of"], self.state["agents"]["world"]))
-        for name in ("agents", "values", "costs"):
-            rows = self.state[name].view("i4").reshape(len(order), -1)
-            rows[:] = rows[order]
-        moved_to = np.argsort(order)
-        self._row_of, self._tidied = moved_to[self._row_of], True
-        for field in tables.LINKS:
-            links = self.state["agents"][field]
-            links[links >= 0] = moved_to[links[links >= 0]]
-        self.state.push()
+    def set_route(self, world: int, goal: int, route: Route) -> None:
+        self.state.write("ways", way_records(route), self.worlds["first_way"][world] + goal * len(route.way))
+        self.launch(resetting.forget_routes, self.worlds["first_number"][world], self.worlds["agents"][world])
 
 
-def _populate(model: Model, layouts: Sequence[NDArray], casts: int) -> tuple[NDArray, NDArray]:
-    """The tables of worlds and of agents."""
-    sizes = np.tile([len(layout) for layout in layouts], casts)
-    ends, first = np.cumsum(sizes), np.concatenate(layouts)
-    initial = {name: value for part in model.kit.parts for name, value in part.initial().items()}
-    one_cast = records(model.kit.agent_record, len(first), **initial)
-    one_cast[list(first.dtype.names or ())] = first
-    # As plain words, which NumPy copies ten times as fast as records.
-    agents = np.tile(one_cast.view("i4"), casts).view(one_cast.dtype)
-    agents["world"] = np.repeat(np.arange(len(sizes)), sizes)
-    for link in ("mate", "leader"):
-        agents[link] += np.where(agents[link] < 0, 0, np.repeat(ends - sizes, sizes))
-    key = agents["id"][ends - sizes]
-    worlds = records(
+def _round_up(count: Any, size: int) -> Any:
+    return -(-count // size) * size
+
+
+def _worlds(model: Model, layouts: Sequence[NDArray], casts: int, rerouted: bool) -> NDArray:
+    def firsts(sizes: NDArray) -> NDArray:
+        return np.cumsum(sizes) - sizes
+
+    own = [(len(each), (each["due"] != NONE).sum(), each["id"][0], each["tick"][0]) for each in layouts]
+    sizes, emitted, key, tick = np.tile(own, (casts, 1)).T
+    return records(
         tables.WORLD,
         len(sizes),
-        first_agent=ends - sizes,
-        end_agent=ends,
+        first_start=np.tile(firsts(sizes[: len(layouts)]), casts),
+        first_number=firsts(sizes),
+        agents=sizes,
+        first_row=firsts(_round_up(sizes, model.device.lanes)),
         cast=np.repeat(np.arange(casts) * len(model.wirings), len(layouts)),
         key=key,
         head_start=key % (model.spare_ticks + 1),
+        first_way=np.arange(len(sizes)) * model.fixed.rows["usual_ways"] * rerouted,
+        first_tick=tick,
+        tick=tick,
+        first_waiting=firsts(sizes),
+        end_waiting=firsts(sizes) + emitted,
     )
-    return worlds, agents

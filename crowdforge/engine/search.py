@@ -9,7 +9,7 @@ from typing import Any
 import taichi as ti
 from taichi.math import vec2
 
-from crowdforge.engine.grid import SLICES, WORLD_GAP
+from crowdforge.engine.grid import SLICES
 from crowdforge.engine.kinds import Agent, Static, Tables
 from crowdforge.engine.tables import NONE
 from crowdforge.staging.movers import SAME_FLOOR_M
@@ -23,11 +23,11 @@ def nearest_agent(tables: Tables, me: Agent, seeker: Static, reach: float) -> An
     """Its row, or NONE, and the way to it. In a crowd, the search widens only until it finds someone."""
     run, world = tables.run[0], tables.worlds[me.world]
     found, way, best_sq = NONE, vec2(0), reach**2
-    cell, span, done = tables.cell_of[me.index], 1, False
+    cell, span, done = me.cell + 0, 1, False
     while not done:
         rows = ti.select(run.cell > 0, ti.min(2 * span + 1, run.rows), 1)
         for k in range(rows):
-            first, end = world.first_agent + me.world * WORLD_GAP, world.end_agent + me.world * WORLD_GAP
+            first, end = world.first_row + 0, world.first_row + world.agents
             if run.cell > 0:
                 row = (me.world * run.rows + (cell // run.columns + k - span) % run.rows) * run.columns
                 first = tables.cell_start[row + ti.max(cell % run.columns - span * SLICES, 0)]

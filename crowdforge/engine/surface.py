@@ -6,8 +6,7 @@ import taichi as ti
 from taichi.math import vec2, vec3
 
 from crowdforge.engine.kinds import Agent, Record, Static, Tables
-from crowdforge.engine.maths import clamp, to_local
-from crowdforge.engine.memory import field_of
+from crowdforge.engine.maths import clamp, most, to_local
 from crowdforge.engine.tables import HUGE, NONE
 
 # Enough to cross the smallest patches at a sprint. A longer move stops short, still on the ground.
@@ -36,7 +35,7 @@ def slide(tables: Tables, start_patch: int, start: vec2, move: vec2) -> Any:
     for _ in range(MAX_CROSSINGS):
         patch = tables.patches[here]
         after = corner_weights(patch, target)
-        if after.min() >= 0:
+        if (after.x >= 0) & (after.y >= 0) & (after.z >= 0):
             point = target
             break
         before = ti.max(corner_weights(patch, point), 0)
@@ -96,32 +95,21 @@ def step_to(tables: Tables, me: Agent, move: vec2) -> None:
 
 
 @ti.func
-def blend(tables: Tables, me: Agent, table: Static, first: int, field: Static) -> Any:
-    """A field that is given at each vertex, from row `first` of a table on, where the agent stands."""
-    patch = tables.patches[me.patch]
-    weights, rows = corner_weights(patch, me.position), first + patch.vertices
-    a, b, c = (
-        field_of(table[rows[0]], field),
-        field_of(table[rows[1]], field),
-        field_of(table[rows[2]], field),
-    )
-    return weights[0] * a + weights[1] * b + weights[2] * c
-
-
-@ti.func
 def in_area(tables: Tables, number: int, plan: vec2, elevation: float, margin: float) -> bool:
     """Whether a point is in an area, or within `margin` of it."""
     area = tables.areas[number]
     point = vec3(plan, elevation)
     inside = False
-    if (point >= area.low - margin).all() and (point <= area.high + margin).all():
-        crossings, nearest_sq = 0, 1e30
-        for k in range(area.first_side, area.end_side):
+    beyond = most(area.low - point, point - area.high)
+    if most(most(beyond.x, beyond.y), beyond.z) <= margin:
+        crossings, k = 0, area.first_side + 0
+        while k < area.end_side and not inside:
             side = tables.sides[k]
             offset, along = plan - side.start, side.end - side.start
-            share = ti.math.clamp(offset.dot(along) / (along.norm_sqr() + 1e-12), 0, 1)
-            nearest_sq = ti.min(nearest_sq, (offset - share * along).norm_sqr())
+            share = clamp(offset.dot(along) / (along.norm_sqr() + 1e-12), 0.0, 1.0)
+            inside = (offset - share * along).norm_sqr() <= (area.radius + margin) ** 2
             straddles = (side.start.y > plan.y) != (side.end.y > plan.y)
-            crossings += ti.select(straddles and (along.cross(offset) > 0) == (along.y > 0), 1, 0)
-        inside = (crossings & 1) == 1 or nearest_sq <= (area.radius + margin) ** 2
+            crossings += ti.select(straddles & ((along.cross(offset) > 0) == (along.y > 0)), 1, 0)
+            k += 1
+        inside |= (crossings & 1) == 1
     return inside

@@ -39,10 +39,13 @@ AREA = np.dtype(
 )
 SIDE = np.dtype([("start", *VECTOR), ("end", *VECTOR)])
 REACH, FLEE, CHASE = range(3)
-GOAL = np.dtype([("kind", "i4"), ("first_way", "i4"), ("first_area", "i4"), ("end_area", "i4")])
+# One step of a group's orders, or of a region's.
 LEG = np.dtype(
     [
-        ("goal", "i4"),
+        ("kind", "i4"),
+        ("first_way", "i4"),  # of its goal's route, among a world's ways
+        ("first_area", "i4"),
+        ("end_area", "i4"),
         ("then", "i4"),  # the first of `choices` legs that can follow, or NONE
         ("choices", "i4"),
         ("wait", *VECTOR),  # least and most
@@ -52,7 +55,9 @@ LEG = np.dtype(
     ]
 )
 SPEED = ("speed", "f4", (4,))  # mean, standard deviation, least, most
-GROUP = np.dtype([("first_share", "i4"), SPEED, ("roams", "i4")])
+GROUP = np.dtype([("first_share", "i4"), SPEED, ("roams", "i4"), ("last_leg", "i4")])
+# Steps between decisions; and whether it senses the route. If not, nothing that it feels may depend on that.
+BRAIN = np.dtype([("period", "i4"), ("routed", "i4")])
 # One of a group's brains. It goes to those whose draw, from 0 to 1, is below this and no earlier one.
 SHARE = np.dtype([("brain", "i4"), ("up_to", "f4")])
 REGION = np.dtype(
@@ -74,12 +79,20 @@ MOVER = np.dtype(
     [
         ("half_size", *VECTOR),  # of a box with its corners rounded
         ("rounding", "f4"),
-        ("extent", "f4"),  # from its middle to its farthest point
+        ("extent", "f4"),  # from its middle to its farthest point, and its longest move in a step
         ("spin", "f4"),  # rad/s
         ("repeats", "i4"),  # whether a world's head start applies to it
     ]
 )
-POSE = np.dtype([("position", *VECTOR), ("elevation", "f4"), ("facing", *VECTOR), ("velocity", *VECTOR)])
+POSE = np.dtype(
+    [
+        ("position", *VECTOR),
+        ("elevation", "f4"),
+        ("facing", *VECTOR),
+        ("velocity", *VECTOR),
+        ("continues", "i4"),  # whether it came here from the tick before, and did not jump
+    ]
+)
 LANE = np.dtype(
     [
         ("start", *VECTOR),
@@ -98,10 +111,18 @@ SUPPLY = np.dtype(
 PLACE = np.dtype([("position", *VECTOR), ("elevation", "f4")])
 SHOT = np.dtype(
     [
-        *((name, "f4") for name in ("step", "preroll", "duration")),
+        *((name, "f4") for name in ("step", "preroll", "duration", "entry_room")),
         *((name, "i4") for name in ("seed", "ticks", "regions", "movers", "lanes", "items")),
+        *((name, "i4") for name in ("groups", "brains", "vertices", "ways", "tallies")),
     ]
 )
+# A sum over a world's agents: of a fact, or of those for whom it is not 0.
+TALLY = np.dtype([("fact", "i4"), ("up_to", "f4"), ("brain", "i4"), ("area", "i4"), ("is_count", "i4")])
+# A locked take is at frame `at_start` at tick 0. Its `frames` from `first_frame` on are held.
+REPLAY = np.dtype(
+    [("first_frame", "i4"), ("at_start", "f4"), ("frames_a_step", "f4"), ("frames", "i4"), ("agents", "i4")]
+)
+TAKEN = np.dtype([("position", *VECTOR), ("elevation", "f4"), ("velocity", *VECTOR), ("active", "i4")])
 
 # What kernels only read.
 FIXED = {
@@ -109,13 +130,13 @@ FIXED = {
     "patches": PATCH,
     "doors": DOOR,  # patches × edges
     "vertices": VERTEX,
-    "ways": WAY,  # goals × vertices
+    "usual_ways": WAY,  # goals × vertices, with no jams
     "areas": AREA,
     "sides": SIDE,
-    "goals": GOAL,
     "legs": LEG,
     "groups": GROUP,
     "shares": SHARE,
+    "brains": BRAIN,
     "regions": REGION,
     "subjects": INT,  # groups × regions: whether the region applies
     "movers": MOVER,
@@ -127,85 +148,148 @@ FIXED = {
     "acted": INT,  # brains × the kit's actions: which of the brain's outputs is its first, or NONE
     "ruled": INT,  # groups × the kit's rules: whether the rule applies
     "rule_areas": INT,  # by rule; NONE for everywhere
+    "tallies": TALLY,  # each brain's endings, and then the outcomes
+    "tallied": INT,  # tallies × groups: whether the group counts
+    "replay": REPLAY,
+    "take": TAKEN,  # frames × locked agents
 }
 
-# An agent's presence. The locked are seen and touched, but moved from outside. The fallen lie
+# An agent's presence. The locked are seen and touched, but follow an earlier take. The fallen lie
 # where they fell, and others take no notice of them.
-ABSENT, WALKING, LOCKED, FALLEN = range(4)
-# In place of a quarry's row, when none of that group is in the shot.
+ABSENT, ALIVE, LOCKED, FALLEN = range(4)
+# Its activity. One who stands keeps to its mark, one who stops makes for it however long that takes, and one
+# who runs goes on through it. One who travels follows the route of its target.
+STANDING, STOPPING, RUNNING, ROAMING, TRAVELLING, KEEPING_STATION = range(6)
+# Where that comes from. `orders/precedence.py` says which overrides which.
+ITINERARY, PLAN, DELAY, STATION, REGIONAL, OUTSIDE = range(6)
+# In place of a quarry's number, when none of that group is in the shot.
 NO_QUARRY_LEFT = -2
-# Why an agent goes to its mark ahead of its other orders: its group's plan, or an order from outside.
-# It runs on through the mark, unless it is stopping.
-NOT_SENT, PLANNED, ORDERED, STOPPING = range(4)
 
-AGENT = np.dtype(
+# How an agent begins. Agents are numbered through all of a run's worlds; here, from their layout's first.
+START = np.dtype(
     [
-        # Who it is.
         ("id", "i4"),
         ("party", "i4"),  # the id of its party's first member, which keys the choices that they share
-        ("world", "i4"),
-        ("group", "i4"),
+        ("group", "i4"),  # NONE for the locked
         ("side", "f4"),  # those with another are foes
         ("radius", "f4"),
         ("pace_score", "f4"),  # standard deviations above the mean speed, whatever that is
-        ("own_brain", "i4"),  # outside any region
         ("deal", "f4"),  # 0 to 1: picks one of a brain's networks
-        # Where it is.
-        ("presence", "i4"),
         ("tick", "i4"),  # steps since the pre-roll began
-        ("entered", "i4"),  # the tick of each, or NONE
-        ("arrived", "i4"),
-        ("left", "i4"),
+        ("due", "i4"),  # the tick at which an emitter may let it in, or NONE
+        ("turn", "i4"),  # its place in the emitters' queue, or its column in the locked take
         ("patch", "i4"),
         ("position", *VECTOR),
         ("elevation", "f4"),
-        ("velocity", *VECTOR),
+        ("velocity", *VECTOR),  # at first as a share of its pace
         ("heading", "f4"),  # radians anticlockwise from +X, unwrapped
         ("facing", *VECTOR),  # the heading as a unit vector
+        ("leg", "i4"),  # of its own itinerary, or NONE
+        ("rests_until", "f4"),
+        ("mate", "i4"),  # the number of the companion to keep beside, or NONE
+        ("beside", "f4"),  # how far to its left that companion belongs
+        ("leader", "i4"),  # its number, NONE, or a mover as `staging.stations` numbers them
+        ("station", *VECTOR),  # ahead and left of the leader
+    ]
+)
+# A kit adds the numbers that its parts keep, and their sums, outputs and costs.
+AGENT = np.dtype(
+    [
+        *START.descr,
+        # Who it is.
+        ("number", "i4"),
+        ("world", "i4"),
+        ("own_brain", "i4"),  # outside any region
+        ("own_pace", "f4"),  # before regions, slopes and turns have changed it
+        # Where it is.
+        ("presence", "i4"),
+        ("in_step", "i4"),  # whether it was alive as this step began
+        ("entered", "i4"),  # the tick of each, or NONE
+        ("arrived", "i4"),
+        ("exited", "i4"),
         ("spin", "f4"),  # rad/s
-        ("last_position", *VECTOR),  # before this step; others may read these two
+        ("last_patch", "i4"),  # before this step; others may read these three
+        ("last_position", *VECTOR),
         ("last_velocity", *VECTOR),
+        # A copy of what it needs of its patch, since it stays on one for many steps.
+        ("copied_patch", "i4"),
+        ("copied_way", "i4"),  # the first of the route that was copied, or NONE
+        *PATCH.descr[:4],
+        *((f"{name}_{k}", *VECTOR) for name in ("wall", "incline", "way") for k in range(3)),
+        ("distances", "f4", (3,)),
+        ("wall", *VECTOR),  # where it stands
+        ("incline", *VECTOR),
+        ("cell", "i4"),  # of the grid, or NONE
+        ("slot", "i4"),  # where it is published
+        # What has touched it.
         ("wary", "i4"),  # whether someone is close enough to be touched in this step
         ("squeeze", "f4"),  # summed depth of contacts with agents in this step
         ("struck", "f4"),  # and with movers
+        ("wedged", "f4"),  # seconds for which others have held it from the sides alone
+        ("shoved_by", "i4"),  # the mover, while it waits to be moved out of the way; else NONE
+        ("trapped", "i4"),  # the first tick at which a mover left it no room, or NONE
+        ("trapped_by", "i4"),
+        ("stalled", "f4"),  # seconds for which a jam has stopped it; NONE if it is not held up
         # Others add the damage that they do to `harm`, as whole numbers, so their order does not matter.
         ("harm", "i4"),
         ("harm_felt", "i4"),  # a copy from before this step's blows, which is safe to read
-        ("aim", "i4"),  # the row of its latest target, or NONE
-        # Its orders.
-        ("leg", "i4"),  # of its own route, or NONE
+        ("aim", "i4"),  # the number of the last one that it aimed at, or NONE
+        # What each source of orders has for it.
         ("legs_done", "i4"),
-        ("rests_until", "f4"),
         ("regions", "i4", (MAX_REGIONS // 32,)),  # a bit for each region that holds it
-        ("detour", "i4"),  # the leg that a region has ordered, or NONE
-        ("served", "i4"),  # the last such leg that it finished
-        ("walking", "i4"),  # the leg that all this comes to, or NONE to keep to its mark
+        ("region_leg", "i4"),  # or NONE
+        ("region_leg_done", "i4"),
+        ("planned", "i4"),  # RUNNING, or NONE
+        ("planned_mark", *VECTOR),
+        ("ordered", "i4"),  # from outside: RUNNING, STOPPING or NONE
+        ("ordered_mark", *VECTOR),
+        # What they come to.
+        ("source", "i4"),
+        ("activity", "i4"),
+        ("target", "i4"),  # a leg; or NONE, when the target is the mark
+        ("first_way", "i4"),  # of the target's route, in `ways`; or NONE
         ("mark", *VECTOR),
-        ("sent", "i4"),
         ("patience", "f4"),  # seconds left to reach the mark, before settling where it is
-        ("mate", "i4"),  # the row of the companion to keep beside, or NONE
-        ("beside", "f4"),  # how far to its left that companion belongs
-        ("leader", "i4"),  # its row, NONE, or a mover as `ground.stations` numbers them
-        ("station", *VECTOR),  # ahead and left of the leader
-        ("quarry", "i4"),  # the row of the one that it chases, or NONE
-        # What it wants.
+        ("quarry", "i4"),  # the number of the one that it chases, or NONE
+        # Its desired velocity.
         ("way", *VECTOR),  # unit vector along the route
-        ("to_go", "f4"),  # metres on foot to the end of its orders
         ("pace", "f4"),  # m/s
-        ("urge", "f4"),  # 1 on the way, fading to 0 on its mark
+        ("throttle", "f4"),  # 1 on the way, fading to 0 on its mark
+        ("to_target", "f4"),  # metres on foot to the end of this leg
+        ("to_go", "f4"),  # and to the end of its orders
+        ("turn_room", "f4"),  # metres in which it has to come round to its way; NONE for no need to slow
+        # Its brain.
         ("brain", "i4"),
+        ("next_brain", "i4"),  # takes over as the step ends
+        ("routed", "i4"),  # as in BRAIN, of the next
+        ("period", "i4"),
         ("network", "i4"),
         ("thought", "i4"),  # steps until the next decision
     ]
 )
-# A kit's parts add the numbers that they keep.
-# The fields that hold another agent's row.
-LINKS = ("mate", "leader", "quarry", "aim")
+UNSET_AT_FIRST = (
+    *("entered", "arrived", "exited", "cell", "shoved_by", "trapped", "stalled", "aim"),
+    *("region_leg", "planned", "ordered", "target", "first_way", "quarry", "brain", "copied_patch"),
+)
 
-# A world's agents are consecutive. `cast` is its first row in `roles`, which has one for each brain.
-# `key` is the same for all casts on one layout, and keys its chances. Movers that repeat are `head_start`
-# ticks ahead.
-WORLD = np.dtype([(name, "i4") for name in ("first_agent", "end_agent", "cast", "key", "head_start")])
+WORLD = np.dtype(
+    [
+        ("first_start", "i4"),
+        ("first_number", "i4"),
+        ("agents", "i4"),
+        ("first_row", "i4"),  # its records are consecutive, and start a task
+        ("cast", "i4"),  # its first row in `roles`, which has one for each brain
+        ("key", "i4"),  # the same for all casts on one layout; keys its chances
+        ("head_start", "i4"),  # ticks by which movers that repeat are ahead
+        ("first_way", "i4"),
+        ("first_tick", "i4"),
+        ("tick", "i4"),
+        ("first_waiting", "i4"),  # its emitters' queue
+        ("end_waiting", "i4"),
+        ("shoved", "i4"),  # how many a mover has struck in this step
+        ("spare", "i4", (3,)),  # to a line of the cache, which no two threads then share
+    ]
+)
 ITEM = np.dtype(
     [
         ("position", *VECTOR),
@@ -215,45 +299,46 @@ ITEM = np.dtype(
         ("was", "f4", (3,)),  # and where
     ]
 )
-ROLE = np.dtype(
-    [
-        ("first_network", "i4"),
-        ("networks", "i4"),
-        ("period", "i4"),  # steps
-        ("routed", "i4"),  # whether it senses the route. If not, nothing that it feels may depend on that.
-    ]
-)
 RUN = np.dtype(
     [
-        *((name, "i4") for name in ("row_length", "brains", "columns", "rows")),
+        *((name, "i4") for name in ("row_length", "columns", "rows", "first_spare_cell", "chunk")),
         ("grid_low", *VECTOR),
+        ("cells_a_metre", *VECTOR),
         ("cell", "f4"),  # the height of a row of the grid, or 0 when there is no grid
     ]
 )
 
-# What agents see of each other, a table for each number so that neighbour loops vectorise.
+# What agents see of each other, by slot: a table for each number, so that neighbour loops vectorise.
 SEEN = ("seen_x", "seen_y", "seen_z", "seen_vx", "seen_vy", "seen_radius", "seen_side")
-# The same after the move. With two sets, an agent can be published while others still look at it.
-MOVED = tuple(f"moved_{name}" for name in SEEN)
+# What the move changes of that. With two sets, an agent can be published while others still look at it.
+MOVED = {name: name.replace("seen", "moved") for name in ("seen_x", "seen_y", "seen_vx", "seen_vy")}
 
 # What changes from step to step, or from one run to the next.
 STATE = {
     "run": RUN,
     "worlds": WORLD,
-    "roles": ROLE,
+    "starts": START,  # the layouts, end to end
+    "roles": packing.ROLE,
     **packing.TABLES,
-    "agents": AGENT,
+    "agents": AGENT,  # blocked
+    "row_of": INT,  # by number
+    "values": FLOAT,  # blocked, row_length for each row of `agents`
+    "costs": FLOAT,  # numbers × brains × as in the record, for brains that have handed over
+    "totals": FLOAT,  # worlds × (brains × as in the record, then tallies)
+    "facts": FLOAT,  # by number
     "items": ITEM,  # worlds × items
-    "values": FLOAT,  # agents × row_length: senses, then nodes
-    "costs": FLOAT,  # agents × brains × (objectives, then seconds in charge), summed over time
-    **dict.fromkeys(SEEN + MOVED, FLOAT),
-    # The crowd driver's sorted grid.
-    "cell_of": INT,  # by agent
-    "arrival_order": INT,  # by agent: its place within its cell, as the threads happened to come
-    "slot_of": INT,  # by agent
+    "ways": WAY,  # as `usual_ways`: once, or for each world if they are rerouted
+    "held_up": INT,  # worlds × vertices: in shares of a person, now
+    "jams": FLOAT,  # the same in people, over the last few seconds
+    "jammed": INT,  # by world: the sum of `held_up`
+    "waiting": INT,  # numbers: the emitters' queues
+    "shoving": INT,  # rows: those who are to be moved out of a mover's way
+    **dict.fromkeys((*SEEN, *MOVED.values()), FLOAT),
+    "sorted": INT,  # by slot: its row
+    # The grid.
     "cell_count": INT,
     "cell_start": INT,
-    "row_start": INT,
-    "unsorted": INT,  # by slot: agents grouped by cell
-    "sorted": INT,  # by slot: the same, and by index within a cell. Both drivers have this one.
+    "chunk_start": INT,
+    "unsorted": INT,  # by slot: numbers, grouped by cell
+    "spare": INT,  # room for reordering
 }

@@ -26,11 +26,11 @@ class CmaSettings(LayerSettings):
 
 
 class Shape(Protocol):
-    """Makes a network of a vector."""
+    """Makes a network of each row of a matrix."""
 
     size: int
 
-    def network(self, weights: NDArray) -> Network: ...
+    def networks(self, vectors: NDArray) -> list[Network]: ...
 
 
 class Cma:
@@ -47,7 +47,7 @@ class Cma:
 
     def ask(self) -> list[Network]:
         """The distribution's mean, which averages out the luck of noisy costs, and then the samples."""
-        return [self.shape.network(weights) for weights in (self._strategy.mean, *self._samples)]
+        return self.shape.networks(np.array([self._strategy.mean, *self._samples]))
 
     def tell(self, costs: Sequence[float]) -> None:
         self._advance(np.argsort(np.argsort(costs[1:], kind="stable")).tolist())

@@ -40,7 +40,7 @@ class Esp:
 
     def ask(self) -> list[Network]:
         """Population × trials networks. The first is the last generation's best."""
-        return [self.layers.network(weights) for weights in self._weights(self._teams())]
+        return self.layers.networks(self._weights(self._teams()))
 
     def tell(self, costs: Sequence[float]) -> None:
         """Neurons are ranked by mean cost, so here the costs' values matter as well as their order."""

@@ -2,10 +2,11 @@
 
 from typing import Self
 
+import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from crowdforge.brain.network import Activation, Edge, Network, Node
+from crowdforge.brain.network import Activation, Network, Neuron, Topology
 
 # Those built into neat-python, which NEAT's networks must match. Weights within ±1 can saturate such a node.
 SLOPES: dict[Activation, float] = {"tanh": 2.5, "sigmoid": 5.0, "linear": 1.0}
@@ -37,9 +38,7 @@ class Layers:
     """
 
     def __init__(self, inputs: int, outputs: int, settings: LayerSettings) -> None:
-        self._inputs, self._activation = inputs, settings.activation
         hidden = range(inputs, inputs + settings.hidden)
-        self._outputs = tuple(range(hidden.stop, hidden.stop + outputs))
         read_by_hidden = range(hidden.stop if settings.recurrent else inputs)
         read_directly = range(inputs if settings.direct else 0)
 
@@ -47,22 +46,21 @@ class Layers:
         self.neuron_sizes = (hidden_size,) * len(hidden) + (output_size,) * outputs
         self.size = sum(self.neuron_sizes)
 
-        # For each node: its bias's place in the vector, and each edge as (source, place, delayed).
-        self._plan: list[tuple[int, list[tuple[int, int, bool]]]] = []
+        neurons: list[Neuron] = []
+        places: list[int] = []
         hidden_starts = range(0, len(hidden) * hidden_size, hidden_size)
         for start in hidden_starts:
-            edges = [(source, start + 1 + source, source in hidden) for source in read_by_hidden]
-            self._plan.append((start, edges))
+            reads = tuple((source, source in hidden) for source in read_by_hidden)
+            neurons.append(Neuron(settings.activation, SLOPES[settings.activation], reads))
+            places += range(start, start + 1 + len(reads))
         for output, start in enumerate(range(hidden_starts.stop, self.size, output_size)):
-            edges = [(source, start + 1 + source, False) for source in read_directly]
-            for source, neuron in zip(hidden, hidden_starts, strict=True):
-                edges.append((source, neuron + hidden_size - outputs + output, False))
-            self._plan.append((start, edges))
+            reads = tuple((source, False) for source in (*read_directly, *hidden))
+            neurons.append(Neuron("tanh", SLOPES["tanh"], reads))
+            places += range(start, start + output_size)
+            places += (neuron + hidden_size - outputs + output for neuron in hidden_starts)
+        self._topology = Topology(inputs, tuple(neurons), tuple(range(hidden.stop, hidden.stop + outputs)))
+        self._places = np.array(places)  # of the topology's weights in the vector
 
-    def network(self, weights: NDArray) -> Network:
-        values, nodes = weights.tolist(), []
-        for number, (bias, links) in enumerate(self._plan, self._inputs):
-            activation: Activation = "tanh" if number in self._outputs else self._activation
-            edges = tuple([Edge(source, values[place], delayed) for source, place, delayed in links])
-            nodes.append(Node(activation, SLOPES[activation], values[bias], edges))
-        return Network(self._inputs, tuple(nodes), self._outputs)
+    def networks(self, vectors: NDArray) -> list[Network]:
+        """One for each row."""
+        return self._topology.networks(vectors[:, self._places])

@@ -71,7 +71,7 @@ class Neat:
         for bias, links in evaluated.values():
             edges = tuple(Edge(number[key], weight, recurrent and key >= 0) for key, weight in links)
             nodes.append(Node(activation, SLOPES[activation], bias, edges))
-        return Network(
+        return Network.of(
             len(theirs.input_nodes), tuple(nodes), tuple(number[key] for key in theirs.output_nodes)
         )
 
@@ -143,7 +143,7 @@ def _with_signed_outputs(network: Network) -> Network:
     """A sigmoid gives 0 to 1, and bodies take −1 to 1."""
     first = network.inputs + len(network.nodes)
     stretched = tuple(Node("linear", 1.0, -1.0, (Edge(output, 2.0),)) for output in network.outputs)
-    return Network(network.inputs, network.nodes + stretched, tuple(range(first, first + len(stretched))))
+    return Network.of(network.inputs, network.nodes + stretched, tuple(range(first, first + len(stretched))))
 
 
 def _genome_data(genome: Genome) -> dict[str, Any]:

@@ -28,7 +28,7 @@ class ParetoSearch:
         self._offspring = self._breed()
 
     def ask(self) -> list[tuple[Network, ...]]:
-        return [self.networks(weights) for weights in self._offspring]
+        return self.candidates(self._offspring)
 
     def tell(self, costs: NDArray) -> None:
         """Candidates × axes."""
@@ -42,9 +42,11 @@ class ParetoSearch:
         self.generation += 1
         self._offspring = self._breed()
 
-    def networks(self, weights: NDArray) -> tuple[Network, ...]:
-        parts = np.split(weights, np.cumsum([shape.size for shape in self.shapes])[:-1])
-        return tuple(shape.network(part) for shape, part in zip(self.shapes, parts, strict=True))
+    def candidates(self, vectors: NDArray) -> list[tuple[Network, ...]]:
+        """One for each row."""
+        parts = np.hsplit(vectors, np.cumsum([shape.size for shape in self.shapes])[:-1])
+        networks = (shape.networks(part) for shape, part in zip(self.shapes, parts, strict=True))
+        return list(zip(*networks, strict=True))
 
     @property
     def front(self) -> NDArray:

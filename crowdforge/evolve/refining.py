@@ -1,6 +1,5 @@
 """CMA-ES on the weights of a network that is already trained, whatever its shape."""
 
-from dataclasses import replace
 from typing import Any
 
 from numpy.typing import NDArray
@@ -14,22 +13,13 @@ GENTLENESS = 0.25
 
 
 class Nudges:
-    """The vector is added to each node's bias and then to its weights."""
+    """The vector is added to a network's weights."""
 
     def __init__(self, start: Network) -> None:
-        self.start, self.size = start, sum(1 + len(node.edges) for node in start.nodes)
+        self.start, self.size = start, len(start.weights)
 
-    def network(self, weights: NDArray) -> Network:
-        nudges = iter(weights.tolist())
-        nodes = [
-            replace(
-                node,
-                bias=node.bias + next(nudges),
-                edges=tuple(edge._replace(weight=edge.weight + next(nudges)) for edge in node.edges),
-            )
-            for node in self.start.nodes
-        ]
-        return replace(self.start, nodes=tuple(nodes))
+    def networks(self, vectors: NDArray) -> list[Network]:
+        return self.start.topology.networks(self.start.weights + vectors)
 
 
 class Refining(Cma):

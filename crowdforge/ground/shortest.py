@@ -1,5 +1,7 @@
 """Shortest paths over the ground at any angle: an eikonal solve on its patches."""
 
+from functools import lru_cache
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import coo_array
@@ -15,6 +17,20 @@ TOLERANCE_M = 0.01
 BAND = 10
 
 
+@lru_cache(maxsize=1)
+def _wedges(ground: Ground) -> tuple[NDArray, ...]:
+    """Kept, since rerouting solves on one ground again and again."""
+    order = np.argsort(ground.patches.ravel(), kind="stable")
+    tip, left, right = (np.roll(ground.patches, -k, axis=1).ravel()[order] for k in range(3))
+    fan_sizes = np.bincount(tip, minlength=len(ground.vertices))
+    to_left, to_right = (ground.vertices[end] - ground.vertices[tip] for end in (left, right))
+    along = to_right - to_left
+    length = np.linalg.norm(along, axis=1)
+    foot = -(to_left * along).sum(axis=1) / length**2  # where the tip's perpendicular lands, 0 to 1
+    drop = np.linalg.norm(to_left + foot[:, None] * along, axis=1)
+    return tip, left, right, fan_sizes, np.cumsum(fan_sizes) - fan_sizes, to_left, along, length, foot, drop
+
+
 def shortest_paths(
     ground: Ground, seeded: NDArray, slowness: NDArray | float = 1.0
 ) -> tuple[NDArray, NDArray]:
@@ -24,18 +40,10 @@ def shortest_paths(
     A wedge is a patch seen from one corner, its tip. The tip goes straight to the best point of the far edge.
     """
     count = len(ground.vertices)
-    order = np.argsort(ground.patches.ravel(), kind="stable")
-    tip, left, right = (np.roll(ground.patches, -k, axis=1).ravel()[order] for k in range(3))
-    fan_sizes = np.bincount(tip, minlength=count)
-    fan_starts = np.cumsum(fan_sizes) - fan_sizes
+    tip, left, right, fan_sizes, fan_starts, to_left, along, length, foot, drop = _wedges(ground)
     cost = np.ones(count)
     cost[ground.walls.ravel()] = WALL_COST
     cost *= slowness
-    to_left, to_right = (ground.vertices[end] - ground.vertices[tip] for end in (left, right))
-    along = to_right - to_left
-    length = np.linalg.norm(along, axis=1)
-    foot = -(to_left * along).sum(axis=1) / length**2  # where the tip's perpendicular lands, 0 to 1
-    drop = np.linalg.norm(to_left + foot[:, None] * along, axis=1)
     rate = (cost[tip] + np.minimum(cost[left], cost[right])) / 2
 
     # Paths along edges are a little too long, and a good start.
@@ -48,11 +56,17 @@ def shortest_paths(
     distance = np.where(reached, rough, 0)
 
     def offers(wedge: NDArray) -> tuple[NDArray, NDArray]:
-        near, rise = distance[left[wedge]], distance[right[wedge]] - distance[left[wedge]]
-        slope = np.clip(rise / (length[wedge] * rate[wedge]), -0.999999, 0.999999)
-        share = np.clip(foot[wedge] - slope * drop[wedge] / (length[wedge] * np.sqrt(1 - slope**2)), 0, 1)
-        walk = np.hypot(drop[wedge], (share - foot[wedge]) * length[wedge])
-        return near + share * rise + rate[wedge] * walk, share
+        near, edge, cost, lands, height = (
+            distance[left[wedge]],
+            length[wedge],
+            rate[wedge],
+            foot[wedge],
+            drop[wedge],
+        )
+        rise = distance[right[wedge]] - near
+        slope = (rise / (edge * cost)).clip(-0.999999, 0.999999)
+        share = (lands - slope * height / (edge * np.sqrt(1 - slope**2))).clip(0, 1)
+        return near + share * rise + cost * np.sqrt(height**2 + ((share - lands) * edge) ** 2), share
 
     # Sweep outward a band at a time, so that each vertex is refined only after those that it leans on.
     pending = reached.copy()
@@ -69,6 +83,7 @@ def shortest_paths(
         pending[left[wedge]] = pending[right[wedge]] = True
 
     offer, share = offers(np.arange(len(tip)))
-    chosen = np.lexsort((offer, tip))[fan_starts]
+    best = np.flatnonzero(offer == np.minimum.reduceat(offer, fan_starts)[tip])
+    chosen = best[np.searchsorted(best, fan_starts)]
     direction = unit((to_left[chosen] + share[chosen, None] * along[chosen])[:, :2])
     return np.where(reached, distance, np.inf), direction * reached[:, None]

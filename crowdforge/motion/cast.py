@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,7 @@ from crowdforge.chance import uniform
 from crowdforge.motion import wardrobe
 from crowdforge.motion.blend_space import BlendSpace
 from crowdforge.motion.character import Actor, Character, Material
+from crowdforge.motion.cues import Cues
 from crowdforge.motion.holding import Grip, grips, holding
 from crowdforge.motion.models import BUILT_IN, built_in
 from crowdforge.motion.models.hand_props import hand_prop
@@ -20,9 +21,6 @@ from crowdforge.motion.pose_table import PoseTable
 from crowdforge.motion.skeleton import Pose
 from crowdforge.trace import Header
 from crowdforge.trace.records import PEDESTRIAN
-
-if TYPE_CHECKING:
-    from crowdforge.motion.cues import Cues
 
 ACTIONS = ("attack", "flinch", "stumble", "fall", "dead", "talk", "wave")
 STATE_ACTIONS = {"dead": "fall", "talking": "talk", "calling": "wave"}
@@ -129,7 +127,7 @@ class Cast:
             return [(self.roles[present[0]], slice(None))]
         return [(self.roles[number], np.flatnonzero(self.role[chosen] == number)) for number in present]
 
-    def entries(self, cues: "Cues", chosen: NDArray) -> NDArray:
+    def entries(self, cues: Cues, chosen: NDArray) -> NDArray:
         """F × chosen: each agent's pose, as an entry in its role's table. `cues` are of the chosen."""
         if len(self.roles) == 1:
             return self.roles[0].table.entries(cues)

@@ -1,17 +1,14 @@
 """A fixed list of poses that stands in for every blend and phase, so that a crowd can share its meshes."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from crowdforge.motion.action import Action, perform
 from crowdforge.motion.blend_space import STILL, BlendSpace
+from crowdforge.motion.cues import Cues
 from crowdforge.motion.skeleton import Pose
-
-if TYPE_CHECKING:
-    from crowdforge.motion.cues import Cues
 
 # Lengths are shares of the character's height. Every pose costs a host about a millisecond to load, so the
 # table is fine in a walk, where the eye checks the planted foot, and coarser in a run.
@@ -71,7 +68,7 @@ class PoseTable:
         )
         self.size = self._first_acting + int(np.prod(self._shape))
 
-    def entries(self, cues: "Cues") -> NDArray:
+    def entries(self, cues: Cues) -> NDArray:
         """The nearest pose to each cue."""
         row = np.searchsorted((self._levels[1:] + self._levels[:-1]) / 2, cues.level)
         idling, phases = self._levels[row] < STILL, self._phases[row]

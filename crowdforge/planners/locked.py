@@ -8,15 +8,20 @@ from itertools import chain, count
 import numpy as np
 from numpy.typing import NDArray
 
-from crowdforge.engine.enlisting import blank_records
+from crowdforge.engine.agent_records import locked_records
+from crowdforge.engine.memory import records
+from crowdforge.engine.model import Model
 from crowdforge.engine.run import Run
-from crowdforge.engine.tables import ABSENT, LOCKED
+from crowdforge.engine.tables import REPLAY, TAKEN
 from crowdforge.errors import suggest
 from crowdforge.scene.loading import Scene
 from crowdforge.staging.site import Site
 from crowdforge.trace import Agents, Events, Frames, Header, Trace, open_trace
 from crowdforge.trace.extended import ExtendedTrace
 from crowdforge.trace.records import Trimmed
+
+# About 100 MB.
+HELD_AGENT_FRAMES = 4_000_000
 
 
 class LockedTake:
@@ -76,9 +81,16 @@ class LockedTake:
         return brains
 
     def records(self) -> NDArray:
-        rows = blank_records(len(self._chosen))
-        rows["radius"] = self._trace.header.agents.radius[self._chosen]
-        return rows
+        return locked_records(self._trace.header.agents.radius[self._chosen])
+
+    @property
+    def rows(self) -> int:
+        """Agent-frames that the engine holds at once: all, or as many as fit, but at least a step's."""
+        least = math.ceil(2 * self._scene.spec.step * self._scene.fps) + 4
+        frames = min(
+            max(least, HELD_AGENT_FRAMES // max(len(self._chosen), 1)), self._trace.header.frame_count
+        )
+        return frames * len(self._chosen)
 
     def frames(self, start: int, stop: int, new: Header) -> Frames:
         """By the new trace's indices, which may lie outside it, and with its origin, brains and states."""
@@ -105,24 +117,47 @@ class LockedTake:
         kept = (index[events.agent] >= 0) & (time <= self._scene.duration + spec.handles / header.fps)
         return Events(time[kept], index[events.agent[kept]], events.kind[kept], index[events.target[kept]])
 
-    def at(self, time: float) -> tuple[NDArray, NDArray, NDArray]:
-        """Positions, velocities and who is there. Before the trace begins, they stand in its first pose."""
-        header = self._trace.header
-        index = time * header.fps + self._offset + self._scene.spec.handles
-        first = int(np.clip(index, 0, header.frame_count - 1))
-        frames, share = self._read(self._trace, first, first + 2), np.clip(index - first, 0, 1)
-        position, velocity = (v[0] + (v[-1] - v[0]) * share for v in (frames.position, frames.velocity))
-        return position, velocity * (index >= 0), frames.active[0] | frames.active[-1]
+    def first_positions(self) -> NDArray:
+        """Of those who are there as the pre-roll begins."""
+        frames = self._read(self._trace, frame := self._frame_at(0), frame + 1)
+        return frames.position[0, frames.active[0]]
+
+    def load(self, model: Model, tick: int) -> None:
+        """Give the engine the frames from a tick on, unless it has those already."""
+        if not len(self._chosen):
+            return
+        first, count = self._first_held(tick), self.rows // len(self._chosen)
+        frames = min(count, self._trace.header.frame_count - first)
+        start = self._index_at(0)
+        replay = [(first, start, self._index_at(1) - start, frames, len(self._chosen))]
+        if model.fixed.read("replay") != np.array(replay, REPLAY):
+            read = self._read(self._trace, first, first + frames)
+            position, velocity = read.position.reshape(-1, 3), read.velocity.reshape(-1, 3)
+            fields = {"position": position[:, :2], "elevation": position[:, 2], "velocity": velocity[:, :2]}
+            model.fixed.write("take", records(TAKEN, len(position), active=read.active.ravel(), **fields))
+            model.fixed.write("replay", np.array(replay, REPLAY))
 
     def plan(self, run: Run) -> float:
-        """Their records are the run's last. They are put where they will be after the coming step."""
-        position, velocity, active = self.at(run.time + self._scene.spec.step)
-        rows = slice(run.count - len(self._chosen), None)
-        run.write("presence", rows, np.where(active, LOCKED, ABSENT))
-        run.write("position", rows, position[:, :2])
-        run.write("elevation", rows, position[:, 2])
-        run.write("velocity", rows, velocity[:, :2])
-        return run.steps_taken + 1
+        """A step ends by putting the locked where they will be after the next."""
+        tick = run.steps_taken
+        self.load(run.model, tick and tick + 2)
+        end = self._first_held(tick and tick + 2) + self.rows // max(len(self._chosen), 1)
+        if not len(self._chosen) or end >= self._trace.header.frame_count:
+            return math.inf
+        last_tick = math.floor((end - 2 - self._index_at(0)) / (self._index_at(1) - self._index_at(0)))
+        return max(last_tick - 1, tick + 1)
+
+    def _index_at(self, tick: int) -> float:
+        """In the earlier trace; negative before it begins."""
+        spec = self._scene.spec
+        return (tick * spec.step - spec.preroll) * self._trace.header.fps + self._offset + spec.handles
+
+    def _frame_at(self, tick: int) -> int:
+        return int(np.clip(self._index_at(tick), 0, self._trace.header.frame_count - 1))
+
+    def _first_held(self, tick: int) -> int:
+        """One to spare, as the kernel may round the index the other way."""
+        return max(self._frame_at(tick) - 1, 0)
 
     def _read(self, trace: Trace, start: int, stop: int) -> Frames:
         frames = Frames(*(column[:, self._chosen] for column in trace.frames(start, stop)))
@@ -130,8 +165,8 @@ class LockedTake:
 
 
 @contextmanager
-def open_locked(site: Site) -> Iterator[LockedTake | None]:
-    if not (locked := site.scene.spec.locked):
+def open_locked(site: Site | None) -> Iterator[LockedTake | None]:
+    if not (site and (locked := site.scene.spec.locked)):
         yield None
         return
     with open_trace(site.scene.file(locked.trace, ("locked", "trace"))) as trace:

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crowdforge.engine.run import Run
-from crowdforge.engine.tables import ORDERED, STOPPING, WALKING
-from crowdforge.planners.sending import release, send, spots_of
+from crowdforge.engine.tables import NONE, RUNNING, STOPPING
+from crowdforge.ground.surface import Spots
 from crowdforge.staging.navigation import navigation_of
 
 
@@ -36,11 +36,12 @@ class Orders:
             if destination:
                 self._standing[agent] = destination
             elif self._standing.pop(agent, None):
-                release(run, np.array([agent]))
-        walking = run.read("presence") == WALKING
-        if agents := [agent for agent in self._standing if walking[agent]]:
-            places, points, stop = map(np.array, zip(*map(self._standing.__getitem__, agents), strict=True))
-            who = np.array(agents)
-            marks = navigation_of(run.model.stage).next_marks(spots_of(run).take(who), points, places)
-            send(run, who, marks, np.where(stop & (marks == places).all(axis=1), STOPPING, ORDERED))
+                run.write("ordered", np.array([agent]), NONE)
+        if self._standing:
+            who = np.array(list(self._standing))
+            places, points, stop = map(np.array, zip(*self._standing.values(), strict=True))
+            spots = Spots(run.positions(who).astype(float), run.read("patch", who))
+            marks = navigation_of(run.model.stage).next_marks(spots, points, places)
+            run.write("ordered", who, np.where(stop & (marks == places).all(axis=1), STOPPING, RUNNING))
+            run.write("ordered_mark", who, marks[:, :2])
         return run.steps_taken + 1

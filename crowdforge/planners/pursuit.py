@@ -9,12 +9,11 @@ from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
 from crowdforge import chance
-from crowdforge.engine.rules.wishes import IN_SIGHT_M
+from crowdforge.engine.orders.chase import IN_SIGHT_M
 from crowdforge.engine.run import Run
-from crowdforge.engine.tables import ABSENT, NONE, NOT_SENT, PLANNED, WALKING
+from crowdforge.engine.tables import ABSENT, ALIVE, ITINERARY, NONE, PLAN, RUNNING
 from crowdforge.ground.surface import Spots
 from crowdforge.planners.genetic import PathSearch
-from crowdforge.planners.sending import release, send, spots_of
 from crowdforge.scene.plans import Plan
 from crowdforge.staging.navigation import CUT_OFF_M, navigation_of
 from crowdforge.staging.sight import in_view
@@ -46,7 +45,7 @@ class Pursuit:
         wide_enough = max(IN_SIGHT_M, 2 * self._navigation.spacing)
         self._pounce = wide_enough if plan.pounce is None else plan.pounce
         self._members = np.flatnonzero(group == names.index(name))
-        self._ids = run.read("id")[self._members]
+        self._ids, self._worlds = run.read("id", self._members), run.read("world")
         self._opponents = np.flatnonzero(np.isin(group, [names.index(each) for each in plan.opponents]))
         self.paths = np.full((len(self._members), 2), NONE)  # the points of each one's latest plan
         self.reached = np.zeros(len(self._members), int)  # how many of those
@@ -55,15 +54,17 @@ class Pursuit:
         self._next_choice = -math.inf
 
     def plan(self, run: Run) -> float:
-        presence = run.read("presence")[self._members]
-        yet_to_enter = (presence == ABSENT) & (run.read("left")[self._members] == NONE)
-        if not ((presence == WALKING) | yet_to_enter).any():
+        presence = run.read("presence")
+        alive, absent = (presence[self._members] == each for each in (ALIVE, ABSENT))
+        if not (alive.any() or (absent & (run.read("exited", self._members) == NONE)).any()):
             return math.inf
-        spots, free = spots_of(run), self._free(run)
+        spots = Spots(run.positions().astype(float), run.read("patch"))
+        # Any other source of orders has overridden the plan.
+        free = alive & np.isin(run.read("source", self._members), (ITINERARY, PLAN))
         own = spots.take(self._members)
         self._until[~free] = -np.inf
         self._note_arrivals(run.time, own)
-        rivals = self._rivals(run, spots)
+        rivals = self._rivals(spots, presence)
         if self._next_choice <= run.time + 1e-6:
             self._next_choice = run.time + CHOOSE_EVERY_S
             if len(due := np.flatnonzero(free & (self._until <= run.time + 1e-6))):
@@ -71,16 +72,10 @@ class Pursuit:
         going = free & (self.paths[:, 0] != NONE)
         if self._plan.opponents:
             going &= rivals[:, 0] != NONE
-        release(run, self._members[~going & (run.read("sent")[self._members] == PLANNED)])
+        run.write("planned", self._members, np.where(going, RUNNING, NONE))
         if len(who := np.flatnonzero(going)):
-            send(run, self._members[who], self._marks(who, spots, rivals[who, 0]), PLANNED)
+            run.write("planned_mark", self._members[who], self._marks(who, spots, rivals[who, 0])[:, :2])
         return run.steps_taken + max(1, round(LOOK_EVERY_S / run.model.stage.scene.spec.step))
-
-    def _free(self, run: Run) -> NDArray:
-        """A delay, a region's goal and an order from outside all come before a plan."""
-        delayed = (run.read("legs_done") == 0) & (run.read("rests_until") > run.time)
-        busy = delayed | (run.read("detour") != NONE) | ~np.isin(run.read("sent"), (NOT_SENT, PLANNED))
-        return ((run.read("presence") == WALKING) & ~busy)[self._members]
 
     def _next_points(self) -> NDArray:
         return np.where(self.reached == 0, self.paths[:, 0], self.paths[:, 1])
@@ -95,10 +90,10 @@ class Pursuit:
             self._until[who] = np.where(self.reached[who] == 1, time + self._plan.wait, -np.inf)
             who = who[self.reached[who] == 1]
 
-    def _rivals(self, run: Run, spots: Spots) -> NDArray:
+    def _rivals(self, spots: Spots, presence: NDArray) -> NDArray:
         """Members × RIVALS: the opponents nearest each as the crow flies, and then NONE."""
-        live = self._opponents[run.read("presence")[self._opponents] == WALKING]
-        places = np.column_stack([spots.position, run.read("world") * BETWEEN_WORLDS_M])
+        live = self._opponents[presence[self._opponents] == ALIVE]
+        places = np.column_stack([spots.position, self._worlds * BETWEEN_WORLDS_M])
         found = KDTree(places[live]).query(
             places[self._members], RIVALS, distance_upper_bound=BETWEEN_WORLDS_M / 2
         )[1]

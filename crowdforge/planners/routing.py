@@ -1,4 +1,4 @@
-"""Keep routes up to date: around jams and parked movers, and after groups that are being chased."""
+"""Keep each world's routes up to date: around jams and parked movers, and after groups that are chased."""
 
 import math
 
@@ -7,134 +7,146 @@ from numpy.typing import NDArray
 from scipy.sparse import coo_array
 from scipy.spatial import KDTree
 
+from crowdforge.engine.jams import MEMORY_S, SHARES, map_jams
 from crowdforge.engine.run import Run
-from crowdforge.engine.tables import NO_QUARRY_LEFT, NONE, WALKING
+from crowdforge.engine.tables import ALIVE, NO_QUARRY_LEFT, NONE
 from crowdforge.ground.detours import real_detours
-from crowdforge.ground.routes import Seeds, seeds_at
-from crowdforge.planners.sending import spots_of
+from crowdforge.ground.routes import Route, Seeds, seeds_at
+from crowdforge.ground.surface import Spots
+from crowdforge.staging.stage import Stage
 
 LOOK_EVERY_S = 0.5
 # A route is solved at most this often; on a large ground, a second apart for every so many vertices.
 SOLVE_EVERY_S = 2.0
 VERTICES_A_SECOND = 2500
 CHASE_VERTICES_A_SECOND = 8000
-# Jams are averaged over this long, so that routes don't flap.
-MEMORY_S = 5.0
-# One who makes less than this share of its pace is held up.
-HELD_UP = 0.55
-# Below this share it is stalled, and soon counts as one more person for each second. So even two who
-# block a narrow gap are sent another way.
-STALLED = 0.1
-# With more than this many held up within this distance, it is only queueing. Counting it more would send
-# whole queues from door to door.
-BLOCKERS, BLOCKERS_M = 6, 2.0
-# A metre of ground counts as this many more, for each held-up person on a square metre.
-JAM_COST = 3.0
-# Routes are left alone until the jams have changed by this many people.
-WORTH_SOLVING = 4.0
+# When the map shows no need to solve, it is read again after this share of that time.
+READ_AGAIN = 0.25
+# A metre of ground counts as this many more, for each held-up person on a square metre beyond the first few,
+# who only dodge each other in the open.
+JAM_COST, NO_JAM_M2 = 3.0, 0.3
+# Routes are left alone until the jams have changed by this many people. With fewer than the second number
+# held up in all, the map is not read.
+WORTH_SOLVING, WORTH_READING = 4.0, 0.5
 # A mover slower than this is routed around, at this cost and this far off.
 PARKED_M_S, PARKED_COST, PARKED_MARGIN_M = 0.5, 30.0, 0.8
 
 
+def needs_routing(stage: Stage) -> bool:
+    spec, goals = stage.scene.spec, stage.orders.goals
+    return bool(goals and (spec.reroute or spec.movers or any(goal.quarry for goal in goals)))
+
+
 class Routing:
+    """The device keeps a map of the jams. Only that comes to the host, and only new routes go back."""
+
     def __init__(self, run: Run) -> None:
-        stage = run.model.stage
-        ground, count = stage.ground, len(stage.ground.vertices)
-        self._mass = ground.vertex_areas
+        self._stage = stage = run.model.stage
+        ground, worlds, count = stage.ground, len(run.worlds), len(stage.ground.vertices)
         pairs = (ground.patches.ravel(), np.roll(ground.patches, 1, axis=1).ravel())
         links = coo_array((np.ones(len(pairs[0])), pairs), shape=(count, count)).tocsr()
         self._blur = (links + links.T).astype(bool).astype(float)
         self._blur.setdiag(1)
-        self._jam = np.zeros(count)  # held-up people around each vertex
-        self._stalled = np.zeros(run.count)  # seconds, by agent
+        self._blurred_area = self._blur @ ground.vertex_areas
+        self._interval = max(SOLVE_EVERY_S, count / VERTICES_A_SECOND)
         self._goal_of_leg = np.array([leg.goal for leg in stage.orders.legs] + [NONE])
-        self._parked = False  # whether some mover is
-        self._next_solve = -math.inf
-        # For each goal: when its route was last solved, and for what.
-        self._solved_at = [-math.inf] * len(stage.orders.goals)
-        self._solved_for = [np.ones(count)] * len(stage.orders.goals)
+        self._parked: tuple[bytes, ...] = ()  # the poses of the movers that are
+        self._unjammed = np.ones(count)  # the slowness that those alone give
+        self._unjammed_routes: dict[int, Route] = {}
+        # By world.
+        self._held_up = np.zeros(worlds)  # people, averaged as the map is
+        self._jammed = np.zeros(worlds, "i4")  # the device's running sum
+        self._next_look = np.full(worlds, -math.inf)
+        # And by goal: when its route was last solved, and for what slowness.
+        self._solved_at = np.full((worlds, len(stage.orders.goals)), -math.inf)
+        self._solved_for = [[self._unjammed] * len(stage.orders.goals) for _ in range(worlds)]
 
     def plan(self, run: Run) -> float:
-        stage = run.model.stage
-        chases = any(goal.quarry for goal in stage.orders.goals)
-        if not (chases or stage.scene.spec.movers or (stage.scene.spec.reroute and stage.orders.goals)):
-            return math.inf
-        walking = run.read("presence") == WALKING
-        heading_for = np.where(walking, self._goal_of_leg[run.read("walking")], NONE)
-        slowness = self._slowness(run, heading_for != NONE)
-        goals, crowds = np.unique(heading_for[heading_for != NONE], return_counts=True)
-        if chases:
-            run.write("quarry", slice(None), NONE)
-        needs = {}
-        for number, crowd in zip(goals, crowds, strict=True):
-            if quarry := stage.orders.goals[number].quarry:
-                seeds = _aim(run, np.flatnonzero(heading_for == number), quarry, walking)
-                if seeds and run.time - self._solved_at[number] >= len(slowness) / CHASE_VERTICES_A_SECOND:
-                    self._solve(run, number, slowness, seeds)
-            elif (change := self._change(number, slowness)) > WORTH_SOLVING:
-                needs[number] = change * crowd
-        # Solving is slow, so after the start only the route that matters most is renewed each time.
-        if needs and run.time >= self._next_solve:
-            for number in needs if run.steps_taken == 0 else [max(needs, key=needs.__getitem__)]:
-                self._solve(run, number, slowness)
-            self._next_solve = run.time + max(SOLVE_EVERY_S, len(slowness) / VERTICES_A_SECOND)
-        return run.steps_taken + max(1, round(LOOK_EVERY_S / stage.scene.spec.step))
-
-    def _change(self, number: int, slowness: NDArray) -> float:
-        """How much the jams have changed since a route was solved, in people."""
-        # Not `@`: that wakes BLAS's threads, which then spin and take half the kernels' speed.
-        return (abs(slowness - self._solved_for[number]) * self._mass).sum() / JAM_COST
-
-    def _solve(self, run: Run, number: int, slowness: NDArray, seeds: Seeds | None = None) -> None:
-        goal = run.model.stage.orders.goals[number]
-        route = goal.solve(slowness, seeds)
-        if not (seeds or self._parked):
-            route = real_detours(goal.ground, goal.route, route)
-        run.model.set_route(number, route)
-        self._solved_at[number], self._solved_for[number] = run.time, slowness
-
-    def _slowness(self, run: Run, going: NDArray) -> NDArray:
-        stage = run.model.stage
-        slowness = np.ones(len(self._jam))
+        spec = self._stage.scene.spec
         # Everyone is slow while setting off.
-        if stage.scene.spec.reroute and run.steps_taken * stage.scene.spec.step > SOLVE_EVERY_S:
-            progress = (run.read("velocity") * run.read("way")).sum(axis=1) / np.maximum(
-                run.read("pace"), 1e-6
-            )
-            held = going & (progress < HELD_UP * run.read("urge"))
-            self._stalled = np.where(held & (progress < STALLED), self._stalled + LOOK_EVERY_S, 0)
-            people = _headcount(run, held, self._stalled[held])
-            corners = stage.ground.patches[run.read("patch")[held]]
-            now = np.bincount(corners.ravel(), np.repeat(people / 3, 3), len(slowness))
-            self._jam += (now - self._jam) * LOOK_EVERY_S / MEMORY_S
-            density = (self._blur @ self._jam) / (self._blur @ self._mass)
-            # A few who dodge each other in the open are no jam.
-            slowness += JAM_COST * np.maximum(density - 0.3, 0)
-        self._parked = False
-        for track in stage.movers[: len(stage.scene.spec.movers)]:
-            if not track.spin and np.linalg.norm(track.velocity(np.array([run.time]))) < PARKED_M_S:
-                self._parked = True
-                slowness += PARKED_COST * (track.distance(stage.ground.vertices, run.time) < PARKED_MARGIN_M)
-        return slowness
+        if spec.reroute and run.steps_taken * spec.step > SOLVE_EVERY_S:
+            run.launch(map_jams, run.rows, run.state.rows["jams"], LOOK_EVERY_S)
+            before, self._jammed = self._jammed, run.state.read("jammed")
+            self._held_up += ((self._jammed - before) / SHARES - self._held_up) * LOOK_EVERY_S / MEMORY_S
+        self._note_parked(run.time)
+        if run.model.kit.chases:
+            self._follow_quarries(run)
+        for world in np.flatnonzero(self._next_look <= run.time + 1e-6).tolist():
+            usual = all(each is self._unjammed for each in self._solved_for[world])
+            if self._held_up[world] > WORTH_SOLVING or not usual:
+                self._go_around(run, world)
+        return run.steps_taken + max(1, round(LOOK_EVERY_S / spec.step))
+
+    def _note_parked(self, time: float) -> None:
+        stage, now = self._stage, np.array([time])
+        own = stage.movers[: len(stage.scene.spec.movers)]
+        parked = [each for each in own if not each.spin and np.linalg.norm(each.velocity(now)) < PARKED_M_S]
+        if (poses := tuple(track.at(now).tobytes() for track in parked)) != self._parked:
+            self._parked, self._unjammed, self._unjammed_routes = poses, np.ones(len(self._unjammed)), {}
+            for track in parked:
+                self._unjammed += PARKED_COST * (
+                    track.distance(stage.ground.vertices, time) < PARKED_MARGIN_M
+                )
+
+    def _slowness(self, run: Run, world: int) -> NDArray:
+        if self._held_up[world] < WORTH_READING:
+            return self._unjammed
+        count = len(self._unjammed)
+        density = (self._blur @ run.state.read("jams", world * count, count)) / self._blurred_area
+        return self._unjammed + JAM_COST * np.maximum(density - NO_JAM_M2, 0)
+
+    def _go_around(self, run: Run, world: int) -> None:
+        slowness, goals = self._slowness(run, world), self._stage.orders.goals
+        # Not `@`: that wakes BLAS's threads, which then spin and take half the kernels' speed.
+        sums = [
+            (abs(slowness - old) * self._stage.ground.vertex_areas).sum() for old in self._solved_for[world]
+        ]
+        needs = np.divide(sums, JAM_COST) * [not goal.quarry for goal in goals]
+        needs *= needs > WORTH_SOLVING
+        if needs.any():
+            heading_for = self._goals_of(run, _members(run, world))
+            needs *= np.bincount(heading_for[heading_for != NONE], minlength=len(goals))
+        # Solving is slow, so after the start only the route that matters most is renewed each time.
+        for number in np.flatnonzero(needs).tolist():
+            if run.steps_taken == 0 or number == needs.argmax():
+                self._solve(run, world, number, slowness)
+        self._next_look[world] = run.time + self._interval * (1 if needs.any() else READ_AGAIN)
+
+    def _goals_of(self, run: Run, agents: NDArray | None) -> NDArray:
+        alive = run.read("presence", agents) == ALIVE
+        return np.where(alive, self._goal_of_leg[run.read("target", agents)], NONE)
+
+    def _follow_quarries(self, run: Run) -> None:
+        """Give each chaser the nearest of the group as its quarry, and a route to where that group is now."""
+        stage, heading_for = self._stage, self._goals_of(run, None)
+        group = np.where(run.read("presence") == ALIVE, run.read("group"), NONE)
+        spots, quarries = Spots(run.positions().astype(float), run.read("patch")), np.full(run.count, NONE)
+        for world, number in np.ndindex(self._solved_at.shape):
+            members, name = _members(run, world), stage.orders.goals[number].quarry
+            if not (name and len(chasers := members[heading_for[members] == number])):
+                continue
+            if not len(chased := members[group[members] == list(stage.homes).index(name)]):
+                quarries[chasers] = NO_QUARRY_LEFT
+                continue
+            quarries[chasers] = chased[KDTree(spots.position[chased]).query(spots.position[chasers])[1]]
+            if run.time - self._solved_at[world, number] >= len(self._unjammed) / CHASE_VERTICES_A_SECOND:
+                seeds = seeds_at(stage.ground, spots.take(chased))
+                self._solve(run, world, number, self._slowness(run, world), seeds)
+        run.write("quarry", None, quarries)
+
+    def _solve(
+        self, run: Run, world: int, number: int, slowness: NDArray, seeds: Seeds | None = None
+    ) -> None:
+        goal, shared = self._stage.orders.goals[number], slowness is self._unjammed and not seeds
+        if not (shared and (route := self._unjammed_routes.get(number))):
+            route = goal.solve(slowness, seeds)
+            if not (seeds or self._parked):
+                route = real_detours(goal.ground, goal.route, route)
+            if shared:
+                self._unjammed_routes[number] = route
+        run.set_route(world, number, route)
+        self._solved_at[world, number], self._solved_for[world][number] = run.time, slowness
 
 
-def _headcount(run: Run, held: NDArray, stalled: NDArray) -> NDArray:
-    """How many people each of those who are held up counts as."""
-    more = np.clip(stalled - MEMORY_S, 0, 30)
-    if (long := np.flatnonzero(more)).size:
-        places = run.positions()[held]
-        around = KDTree(places).query_ball_point(places[long], BLOCKERS_M, return_length=True)
-        more[long] *= around <= BLOCKERS
-    return 1 + more
-
-
-def _aim(run: Run, chasers: NDArray, group: str, walking: NDArray) -> Seeds | None:
-    """Give each chaser the nearest of the group as its quarry. Gives where that group is now."""
-    stage, spots = run.model.stage, spots_of(run)
-    targets = np.flatnonzero(walking & (run.read("group") == list(stage.scene.spec.groups).index(group)))
-    if not len(targets):
-        run.write("quarry", chasers, NO_QUARRY_LEFT)
-        return None
-    quarry = spots.take(targets)
-    run.link("quarry", chasers, targets[KDTree(quarry.position).query(spots.position[chasers])[1]])
-    return seeds_at(stage.ground, quarry)
+def _members(run: Run, world: int) -> NDArray:
+    return run.worlds["first_number"][world] + np.arange(run.worlds["agents"][world])

@@ -7,9 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from crowdforge.engine.facts import fact
 from crowdforge.engine.run import Run
-from crowdforge.engine.tables import NONE
 from crowdforge.engine.wiring import Wiring, advise_on_fact, known_facts
 from crowdforge.scene.task import Outcome
 from crowdforge.staging.stage import Stage
@@ -27,45 +25,41 @@ class Reached:
 
 
 class Tally:
-    """A planner that only watches. Those who have left the shot count where they left it."""
+    """A planner that only watches: it has the device count each outcome when that is due."""
 
     def __init__(self, run: Run) -> None:
         stage, spec = run.model.stage, run.model.stage.scene.spec
-        self._outcomes = spec.outcomes
-        self._counts: dict[str, NDArray] = {}
+        self._run, self._names = run, list(spec.outcomes)
+        self._first = len(run.model.tallies) - len(spec.outcomes)
         self._wanted = np.reshape(
             [each.wanted(_members(stage, each)) for each in spec.outcomes.values()], (-1, 2)
         )
-        self._due = {}
-        for name, outcome in spec.outcomes.items():
-            time = min(spec.time(outcome.by) if outcome.by else math.inf, stage.scene.duration)
-            self._due[name] = round((spec.preroll + time) / spec.step)
-        self._worlds = run.shape
+        times = (spec.time(each.by) if each.by else math.inf for each in spec.outcomes.values())
+        self._due = [round((spec.preroll + min(time, stage.scene.duration)) / spec.step) for time in times]
+        self._waiting = set(range(len(self._due)))
 
     def plan(self, run: Run) -> float:
-        for name, due in self._due.items():
-            if name not in self._counts and due <= run.steps_taken:
-                self._counts[name] = run.totals(_meet(run, self._outcomes[name]))
-        return min((due for name, due in self._due.items() if name not in self._counts), default=math.inf)
+        for number in [number for number in self._waiting if self._due[number] <= run.steps_taken]:
+            run.tally(self._first + number, 1)
+            self._waiting.remove(number)
+        return min((self._due[number] for number in self._waiting), default=math.inf)
 
     @property
     def last_step(self) -> int:
-        return max(self._due.values(), default=0)
+        return max(self._due, default=0)
 
-    @property
     def counts(self) -> NDArray:
         """Casts × layouts × outcomes."""
-        return np.dstack([np.zeros((*self._worlds, 0)), *(self._counts[name] for name in self._outcomes)])
+        return self._run.totals()[1][..., self._first :] if self._names else np.zeros((*self._run.shape, 0))
 
-    @property
-    def misses(self) -> NDArray:
+    def misses(self, counts: NDArray) -> NDArray:
         """Likewise: how many agents too many or too few."""
-        return abs(self.counts - self.counts.clip(*self._wanted.T))
+        return abs(counts - counts.clip(*self._wanted.T))
 
     def reached(self) -> dict[str, Reached]:
         """In the first world."""
-        rows = np.column_stack([self.counts[0, 0], self._wanted]).astype(int).tolist()
-        return {name: Reached(*row) for name, row in zip(self._outcomes, rows, strict=True)}
+        rows = np.column_stack([self.counts()[0, 0], self._wanted]).astype(int).tolist()
+        return {name: Reached(*row) for name, row in zip(self._names, rows, strict=True)}
 
 
 def check_outcomes(stage: Stage, wirings: Mapping[str, Wiring], possible: bool = True) -> None:
@@ -96,10 +90,3 @@ def _impossible(stage: Stage, outcome: Outcome, mortal: bool) -> str | None:
 
 def _members(stage: Stage, outcome: Outcome) -> int:
     return sum(home.count for name, home in stage.homes.items() if name in (outcome.groups or [name]))
-
-
-def _meet(run: Run, outcome: Outcome) -> NDArray:
-    stage = run.model.stage
-    groups = [number for number, name in enumerate(stage.homes) if name in (outcome.groups or [name])]
-    meet = np.isin(run.read("group"), groups) & (run.read("entered") != NONE) & (fact(run, outcome.who) != 0)
-    return meet & stage.areas[outcome.area].contains(run.positions()) if outcome.area else meet

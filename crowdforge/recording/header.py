@@ -7,15 +7,13 @@ from dataclasses import replace
 import numpy as np
 import shapely
 
+from crowdforge.engine.capture import STATES
 from crowdforge.engine.model import Model
 from crowdforge.planners.locked import LockedTake
 from crowdforge.recording.props import props_of
 from crowdforge.staging.site import Site
 from crowdforge.staging.starts import Starts, sizes
 from crowdforge.trace import Agents, Header, Mesh, SetGeometry
-
-# An agent waits when its orders are to stand, not when the crowd holds it up.
-STATES = ("moving", "waiting")
 
 
 def set_geometry(site: Site) -> SetGeometry:

@@ -34,8 +34,10 @@ def props_of(stage: Stage) -> Props:
     return Props(names, shapes, np.array(sizes), np.array(colours))
 
 
-def prop_frames(stage: Stage, times: NDArray, head_start: float, items: NDArray) -> PropFrames | None:
-    """`items` is F × I × 4: each one's position, and whether it is shown."""
+def prop_frames(
+    stage: Stage, times: NDArray, head_start: float, items: NDArray, items_shown: NDArray
+) -> PropFrames | None:
+    """`items` is F × I × 3."""
     poses, shown = [], []
     for track in stage.movers:
         own = times + head_start * track.repeats
@@ -46,8 +48,8 @@ def prop_frames(stage: Stage, times: NDArray, head_start: float, items: NDArray)
         middle = lane.start + np.append(lane.along * lane.length / 2, 0)
         poses.append(np.tile([*middle, np.arctan2(lane.along[1], lane.along[0])], (len(times), 1)))
         shown.append(np.ones(len(times), bool))
-    poses += list(items.swapaxes(0, 1) * (1, 1, 1, 0))
-    shown += list(items[..., 3].T > 0)
+    poses += list(np.pad(items.swapaxes(0, 1), [(0, 0), (0, 0), (0, 1)]))
+    shown += list(items_shown.T)
     if not poses:
         return None
     pose = np.stack(poses, axis=1)

@@ -1,50 +1,66 @@
-"""A whole scene as one run."""
+"""A whole scene as one run, or as many."""
+
+from collections.abc import Mapping, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
-from crowdforge.casting import (
-    FoundBrain,
-    scored_wiring,
-)
-from crowdforge.engine.company import Cast
+from crowdforge.brain.packing import PackedNetworks
+from crowdforge.casting import FoundBrain, scored_wiring
+from crowdforge.engine.agent_records import agent_records
+from crowdforge.engine.casts import Cast
 from crowdforge.engine.device import Device
-from crowdforge.engine.enlisting import enlist
 from crowdforge.engine.model import Model
 from crowdforge.engine.run import SMALL_WORLD, Run, quicker_driver
-from crowdforge.planners.chosen import planners_of
+from crowdforge.engine.wiring import Wiring
 from crowdforge.planners.locked import LockedTake
+from crowdforge.planners.pursuit import pursuits_of
+from crowdforge.planners.routing import Routing, needs_routing
 from crowdforge.planners.tally import check_outcomes
 from crowdforge.staging.stage import Stage
 from crowdforge.staging.starts import Starts, place_agents
 
 
 def shot_starts(stage: Stage, locked: LockedTake | None) -> Starts:
-    if not locked:
-        return place_agents(stage)
-    positions, _, active = locked.at(-stage.scene.spec.preroll)
-    return place_agents(stage, positions[active])
+    return place_agents(stage, locked.first_positions() if locked else None)
 
 
-def shot_model(stage: Stage, found: dict[str, FoundBrain], device: Device) -> Model:
-    wirings = {
+def shot_records(stage: Stage, starts: Starts, locked: LockedTake | None) -> NDArray:
+    return np.concatenate([agent_records(stage, starts), *([locked.records()] if locked else [])])
+
+
+def shot_model(
+    stage: Stage, found: Mapping[str, FoundBrain], device: Device, locked: LockedTake | None = None
+) -> Model:
+    wirings: dict[str, Wiring] = {
         name: scored_wiring(stage.scene, name, each) if _replays_training(stage) else each.wiring
         for name, each in found.items()
     }
     check_outcomes(stage, wirings, possible=False)
-    return Model(stage, wirings, device)
+    return Model(stage, wirings, device, take_rows=locked.rows if locked else 0)
 
 
-def start_shot(
-    model: Model, cast: Cast, locked: LockedTake | None = None, starts: Starts | None = None
-) -> tuple[Run, Starts]:
-    """The whole scene as one world, at the start of its pre-roll."""
-    stage, starts = model.stage, starts or shot_starts(model.stage, locked)
-    agents = np.concatenate([enlist(stage, starts), *([locked.records()] if locked else [])])
-    run = Run(
-        model, [agents], [cast], quicker_driver(model, len(agents)) if stage.scene.spec.task else "crowd"
-    )
-    run.direct([*([locked] if locked else []), *planners_of(run, starts)])
-    return run, starts
+def start_shots(
+    model: Model,
+    layouts: Sequence[NDArray],
+    casts: Sequence[Cast] | PackedNetworks,
+    locked: LockedTake | None = None,
+) -> Run:
+    """Each cast on each layout of `shot_records`, with all the scene's planners, as its pre-roll starts."""
+    stage = model.stage
+    if locked:
+        locked.load(model, 0)
+    driver = quicker_driver(model, max(map(len, layouts))) if stage.scene.spec.task else "crowd"
+    run = Run(model, layouts, casts, driver, rerouted=needs_routing(stage))
+    run.direct([*([locked] if locked else []), *([Routing(run)] if needs_routing(stage) else [])])
+    run.direct(pursuits_of(run))
+    return run
+
+
+def start_shot(model: Model, cast: Cast, locked: LockedTake | None = None) -> tuple[Run, Starts]:
+    """The scene as it is written."""
+    starts = shot_starts(model.stage, locked)
+    return start_shots(model, [shot_records(model.stage, starts, locked)], [cast], locked), starts
 
 
 def _replays_training(stage: Stage) -> bool:

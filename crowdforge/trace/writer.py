@@ -80,7 +80,7 @@ class TraceWriter:
 
     def add_frames(self, frames: Frames, props: PropFrames | None = None) -> None:
         header, frames = self._header, Frames(*self._stored("frames", frames))
-        if not (first := self.frames_written):
+        if not (first := self.frames_written) and len(frames.active):
             late = int(np.count_nonzero(~frames.active[0]))
             check_room(
                 self._path, header.frame_count, len(header.agents.id), len(header.props.name), late=late

@@ -19,7 +19,7 @@ VERSION = 1
 SAVE_EVERY_S = 10.0
 
 
-class Learner(Protocol):
+class Resumable(Protocol):
     def state(self) -> dict[str, Any]: ...
 
     def restore(self, state: dict[str, Any]) -> None: ...
@@ -34,14 +34,16 @@ class Checkpoint:
         self.path, self._resumed = path, False
 
     @contextmanager
-    def kept(self, seed: int, setting: str, pupils: Mapping[str, Learner]) -> Iterator[Callable[[], bool]]:
+    def kept(
+        self, seed: int, setting: str, learners: Mapping[str, Resumable]
+    ) -> Iterator[Callable[[], bool]]:
         """Yield a function to call between generations. It saves now and then, and is false after Ctrl-C."""
         saved = time.monotonic()
 
         def go_on() -> bool:
             nonlocal saved
             if time.monotonic() - saved > SAVE_EVERY_S:
-                self.save(seed, setting, pupils)
+                self.save(seed, setting, learners)
                 saved = time.monotonic()
             return not interrupted.is_set()
 
@@ -49,29 +51,29 @@ class Checkpoint:
             # After a crash it is all that is left of the work, and --resume is easily forgotten.
             _copy(self.path, self.path.parent / PREVIOUS / self.path.name)
         # Before any work, to find out now if the folder cannot be written.
-        self.save(seed, setting, pupils)
+        self.save(seed, setting, learners)
         with _deferred_interrupt() as interrupted:
             yield go_on
-            self.save(seed, setting, pupils)
+            self.save(seed, setting, learners)
 
-    def save(self, seed: int, setting: str, pupils: Mapping[str, Learner]) -> None:
+    def save(self, seed: int, setting: str, learners: Mapping[str, Resumable]) -> None:
         """`setting` is a fingerprint of all else that the run depends on."""
-        states = {name: pupil.state() for name, pupil in pupils.items()}
-        data = {"format": FORMAT, "version": VERSION, "seed": seed, "setting": setting, "pupils": states}
+        states = {name: learner.state() for name, learner in learners.items()}
+        data = {"format": FORMAT, "version": VERSION, "seed": seed, "setting": setting, "learners": states}
         write_text(self.path, json.dumps(data))
 
     def seed(self) -> int:
         return self._read()["seed"]
 
-    def restore(self, seed: int, setting: str, pupils: Mapping[str, Learner]) -> None:
+    def restore(self, seed: int, setting: str, learners: Mapping[str, Resumable]) -> None:
         data = self._read()
         if data["seed"] != seed:
             raise self._refusal(f"it was made with --seed {data['seed']}, not {seed}")
         if data["setting"] != setting:
             raise self._refusal("the scene or a recipe has changed since it was made")
         try:
-            for name, pupil in pupils.items():
-                pupil.restore(data["pupils"][name])
+            for name, learner in learners.items():
+                learner.restore(data["learners"][name])
         except (LookupError, TypeError, ValueError):
             raise self._refusal("it is damaged") from None
         self._resumed = True

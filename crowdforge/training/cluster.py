@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from crowdforge.engine.company import Cast
+from crowdforge.engine.casts import Cast
 from crowdforge.errors import CrowdforgeError
-from crowdforge.training.course import Course, setting_of
+from crowdforge.training.plan import TrainingPlan, setting_of
 from crowdforge.training.trainer import Trainer, Trial
 
 CONNECT_S, WORKERS_S = 5, 30
@@ -51,17 +51,17 @@ def connect(address: str) -> Iterator[Any]:
 
 
 @contextmanager
-def measuring_on(scheduler: str | None, course: Course, trainer: Trainer) -> Iterator[None]:
+def measuring_on(scheduler: str | None, plan: TrainingPlan, trainer: Trainer) -> Iterator[None]:
     """Share each generation's casts among the workers, if there is a scheduler."""
     if scheduler is None:
         yield
         return
-    setting, course = setting_of(trainer), course.portable()
+    setting, plan = setting_of(trainer), plan.portable()
     with connect(scheduler) as client:
 
         def measure(trial: Trial, casts: Sequence[Cast]) -> NDArray:
             size = -(-len(casts) // max(len(client.nthreads()), 1))
-            jobs = [_Job(course, setting, trial, casts[k : k + size]) for k in range(0, len(casts), size)]
+            jobs = [_Job(plan, setting, trial, casts[k : k + size]) for k in range(0, len(casts), size)]
             return np.concatenate(client.gather([client.submit(job.run, pure=False) for job in jobs]))
 
         trainer.measure = measure
@@ -71,22 +71,22 @@ def measuring_on(scheduler: str | None, course: Course, trainer: Trainer) -> Ite
 class _Job:
     """An object, since Dask would look through lists of networks for futures."""
 
-    def __init__(self, course: Course, setting: str, trial: Trial, casts: Sequence[Cast]) -> None:
-        self.course, self.setting, self.trial, self.casts = course, setting, trial, casts
+    def __init__(self, plan: TrainingPlan, setting: str, trial: Trial, casts: Sequence[Cast]) -> None:
+        self.plan, self.setting, self.trial, self.casts = plan, setting, trial, casts
 
     def run(self) -> NDArray:
-        return _kept_trainer(self.course, self.setting).measure_here(self.trial, self.casts)
+        return _kept_trainer(self.plan, self.setting).measure_here(self.trial, self.casts)
 
 
-def checked_trainer(course: Course, setting: str) -> Trainer:
+def checked_trainer(plan: TrainingPlan, setting: str) -> Trainer:
     """For a worker, which reads the scene's files for itself."""
     advice = "Workers need the same crowdforge, and the scene's files, unchanged, at the same paths."
     try:
-        trainer = course.trainer()
+        trainer = plan.trainer()
     except CrowdforgeError as error:
         raise CrowdforgeError(f"On a worker: {error} {advice}") from None
     if setting_of(trainer) != setting:
-        raise CrowdforgeError(f"{course.scene}: a worker finds another scene there. {advice}")
+        raise CrowdforgeError(f"{plan.scene}: a worker finds another scene there. {advice}")
     return trainer
 
 

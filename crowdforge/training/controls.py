@@ -69,7 +69,7 @@ def _without(network: Network, inputs: set[int]) -> Network:
     nodes = (
         replace(node, edges=tuple(e for e in node.edges if e.source not in inputs)) for node in network.nodes
     )
-    return replace(network, nodes=tuple(nodes))
+    return Network.of(network.inputs, list(nodes), network.outputs)
 
 
 def _scripted(scene: Scene, keys: Keys, wiring: Wiring, script: Mapping[str, Mapping[str, float]]) -> Player:
@@ -89,4 +89,6 @@ def _scripted(scene: Scene, keys: Keys, wiring: Wiring, script: Mapping[str, Map
     for terms in (script.get(output, {}) for output in outputs):
         edges = tuple(Edge(inputs.index(name), weight) for name, weight in terms.items() if name != "bias")
         nodes.append(Node("tanh", 1.0, terms.get("bias", 0.0), edges))
-    return wiring, [Network(len(inputs), tuple(nodes), tuple(range(len(inputs), len(inputs) + len(nodes))))]
+    return wiring, [
+        Network.of(len(inputs), tuple(nodes), tuple(range(len(inputs), len(inputs) + len(nodes))))
+    ]

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from crowdforge.engine.company import Cast
-from crowdforge.engine.facts import BASIC_FACTS, fact
+from crowdforge.engine.casts import Cast
 from crowdforge.engine.run import Run
-from crowdforge.engine.tables import NONE, WALKING
+from crowdforge.engine.tables import ALIVE, NONE
 from crowdforge.scene.task import names_apart
 from crowdforge.training.chases import ChaseWatch
 from crowdforge.training.controls import judged_brains, judged_groups
-from crowdforge.training.rollouts import Episode, start_rollouts, term_values, terms_of
+from crowdforge.training.environment import terms_of
+from crowdforge.training.rollouts import Episode, start_rollouts, term_values
 
 # One who has no goal succeeds by ending this near its mark, and one on an endless route by reaching a stop.
 ON_MARK_M = 1.0
@@ -34,7 +34,7 @@ def judge(episodes: Sequence[Episode], cast: Cast, seconds: float) -> Verdict:
     steps, task = round((scene.spec.preroll + scene.duration) / scene.spec.step), scene.spec.task
     brains = [name in judged_brains(scene) for name in model.wirings]
     cost, objectives, columns = 0.0, np.zeros((len(brains), len(model.kit.objectives) + 1)), []
-    terms, counts, misses = terms_of(model), [], []
+    terms, counts, misses = terms_of(scene, model.wirings), [], []
     weights = [term.weight * (term.brain in (None, *judged_brains(scene))) for term in terms]
     plans, watched = bool(task) and any(group.plan for group in scene.spec.groups.values()), []
     for rollout in start_rollouts(episodes, [cast]):
@@ -43,14 +43,12 @@ def judge(episodes: Sequence[Episode], cast: Cast, seconds: float) -> Verdict:
         run.direct(watches)
         travel = _advance(run, max(1, min(steps, round(seconds / scene.spec.step))))
         cost += term_values(rollout).sum(axis=(0, 1)) @ weights
-        counts.append(rollout.tally.counts[0])
-        misses.append(rollout.tally.misses[0].sum(axis=1))
-        objectives += run.costs().sum(axis=(0, 1))
-        while (
-            run.steps_taken < steps and ((run.read("leg") != NONE) & (run.read("presence") == WALKING)).any()
-        ):
+        counts.append(rollout.tally.counts()[0])
+        misses.append(rollout.tally.misses(counts[-1]).sum(axis=1))
+        objectives += run.totals()[0].sum(axis=(0, 1))
+        while run.steps_taken < steps and ((run.read("leg") != NONE) & (run.read("presence") == ALIVE)).any():
             run.advance(min(round(STRIDE_S / scene.spec.step), steps - run.steps_taken))
-        own = {name: fact(run, name) for name in (*BASIC_FACTS, *model.kit.kept)}
+        own = {name: run.fact(name) for name in model.facts}
         own |= {"success": _did_as_ordered(run, own), **travel}
         watched += [watch.measures(run, _judged(run)) for watch in watches]
         columns.append({name: values[_judged(run)] for name, values in own.items()})
@@ -111,6 +109,6 @@ def _did_as_ordered(run: Run, facts: dict[str, NDArray]) -> NDArray:
     stage = run.model.stage
     on_mark = np.linalg.norm(run.read("position") - run.read("mark"), axis=1) < ON_MARK_M
     endless = ~np.array([stage.orders.ends(name) for name in stage.homes])[run.read("group")]
-    roams = run.model.fixed["groups"]["roams"][run.read("group")] > 0
+    roams = np.array([group.roam for group in stage.scene.spec.groups.values()])[run.read("group")]
     settled = (run.read("legs_done") > 0) | ((run.read("leg") == NONE) & (on_mark | roams))
-    return facts["alive"] & (facts["arrived"] | (endless & settled))
+    return (facts["alive"] > 0) & ((facts["arrived"] > 0) | (endless & settled))

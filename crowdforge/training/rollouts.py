@@ -1,38 +1,37 @@
 """Score casts of networks on episodes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from crowdforge.engine.company import Cast, Company
-from crowdforge.engine.facts import fact
+from crowdforge.brain.packing import PackedNetworks
+from crowdforge.engine.casts import Cast, pack_casts
 from crowdforge.engine.model import Model
 from crowdforge.engine.run import Run, quicker_driver
-from crowdforge.planners.locked import open_locked
+from crowdforge.planners.locked import LockedTake, open_locked
 from crowdforge.planners.pursuit import pursuits_of
+from crowdforge.planners.routing import needs_routing
 from crowdforge.planners.tally import Tally
-from crowdforge.recording.shot import start_shot
+from crowdforge.recording.shot import start_shots
 from crowdforge.scene.crowd import MAX_AGENTS
 from crowdforge.scene.loading import Scene
 from crowdforge.staging.starts import Starts
-from crowdforge.training.venue import Venue
+from crowdforge.training.environment import terms_of
+
+# Worlds that have routes of their own run in batches of at most this many route vertices: about 1 GB.
+BATCH_WAYS = 60_000_000
+
+# Starts every cast on every layout.
+Start = Callable[[Model, Sequence[NDArray], PackedNetworks, LockedTake | None], Run]
 
 
 class Episode(NamedTuple):
     model: Model
     starts: Starts
     agents: NDArray  # their records
-    directed: bool = False  # whether it has the shot's planners, and so runs one cast at a time
-
-
-class Term(NamedTuple):
-    """One of the things that a cost adds up."""
-
-    name: str
-    brain: str | None  # whose objective it is; None for an outcome
-    weight: float
+    start: Start
 
 
 class Rollout(NamedTuple):
@@ -40,6 +39,16 @@ class Rollout(NamedTuple):
     episodes: list[int]
     run: Run
     tally: Tally
+
+
+def start_practice(model: Model, layouts: Sequence[NDArray], casts: PackedNetworks, _: object) -> Run:
+    return Run(model, layouts, casts, quicker_driver(model, max(map(len, layouts))))
+
+
+def start_task(model: Model, layouts: Sequence[NDArray], casts: PackedNetworks, _: object) -> Run:
+    run = start_practice(model, layouts, casts, None)
+    run.direct(pursuits_of(run))
+    return run
 
 
 def check_size(scene: Scene, agents: int) -> None:
@@ -53,63 +62,55 @@ def check_size(scene: Scene, agents: int) -> None:
 
 
 def start_rollouts(episodes: Sequence[Episode], casts: Sequence[Cast]) -> Iterator[Rollout]:
-    """A run for each set, or else for each cast and episode. Finish with one before taking the next."""
-    for where, numbers, run in (_one_by_one if episodes[0].directed else _all_at_once)(episodes, casts):
-        if run.model.stage.scene.spec.task and not episodes[0].directed:
-            run.direct(pursuits_of(run))
-        run.direct([tally := Tally(run)])
-        yield Rollout(where, numbers, run, tally)
-
-
-def _all_at_once(
-    episodes: Sequence[Episode], casts: Sequence[Cast]
-) -> Iterator[tuple[slice, list[int], Run]]:
-    company = Company(episodes[0].model, casts)
+    """As few runs as will hold them: one for each set, as a rule. Finish with one before taking the next."""
+    packed, start, brains = (
+        pack_casts(episodes[0].model, casts),
+        episodes[0].start,
+        len(episodes[0].model.wirings),
+    )
     for model in dict.fromkeys(episode.model for episode in episodes):
         numbers = [number for number, episode in enumerate(episodes) if episode.model is model]
-        layouts = [episodes[number].agents for number in numbers]
-        check_size(model.stage.scene, len(casts) * sum(map(len, layouts)))
-        yield (
-            slice(None),
-            numbers,
-            Run(model, layouts, company, quicker_driver(model, max(map(len, layouts)))),
-        )
+        with open_locked(model.stage if start is start_shots else None) as locked:
+            for some_casts, some in _batches(model, start, len(casts), numbers, episodes):
+                own = packed._replace(
+                    roles=packed.roles[some_casts.start * brains : some_casts.stop * brains]
+                )
+                run = start(model, [episodes[number].agents for number in some], own, locked)
+                run.direct([tally := Tally(run)])
+                yield Rollout(some_casts, some, run, tally)
 
 
-def _one_by_one(episodes: Sequence[Episode], casts: Sequence[Cast]) -> Iterator[tuple[slice, list[int], Run]]:
-    for number, (model, starts, *_) in enumerate(episodes):
-        with open_locked(model.stage) as locked:
-            for k, cast in enumerate(casts):
-                model.reset_routes()
-                yield slice(k, k + 1), [number], start_shot(model, cast, locked, starts)[0]
-
-
-def terms_of(source: Venue | Model) -> list[Term]:
-    scene = source.stage.scene if isinstance(source, Model) else source.scene
-    terms = []
-    for brain, wiring in source.wirings.items():
-        terms += [Term(name, brain, weight) for name, _, weight in wiring.objectives]
-        terms += [Term(ending.use, brain, ending.weight) for ending in wiring.endings]
-    return terms + [Term(name, None, outcome.weight) for name, outcome in scene.spec.outcomes.items()]
+def _batches(
+    model: Model, start: Start, casts: int, numbers: list[int], episodes: Sequence[Episode]
+) -> Iterator[tuple[slice, list[int]]]:
+    agents, worlds = sum(len(episodes[number].agents) for number in numbers), casts * len(numbers)
+    if start is start_shots:
+        ways = model.fixed.rows["usual_ways"] * needs_routing(model.stage)
+        worlds = max(1, min(BATCH_WAYS // max(ways, 1), MAX_AGENTS * len(numbers) // agents // 4))
+    else:
+        check_size(model.stage.scene, casts * agents)
+    step = max(1, worlds // len(numbers))
+    for first in range(0, casts, step):
+        for number in range(0, len(numbers), worlds):
+            yield slice(first, min(first + step, casts)), numbers[number : number + worlds]
 
 
 def term_values(rollout: Rollout) -> NDArray:
-    """Casts × layouts × terms, summed over agents and time. An ending counts for an agent's last brain."""
-    run, columns = rollout.run, []
-    costs, objectives = run.costs(), run.model.kit.objectives
+    """Casts × layouts × terms, summed over agents and time."""
+    run, columns, ending = rollout.run, [], 0
+    run.tally(0, sum(len(wiring.endings) for wiring in run.model.wirings.values()))
+    costs, tallies = run.totals()
     for brain, wiring in enumerate(run.model.wirings.values()):
-        columns += [costs[:, :, brain, objectives.index(part)] for _, part, _ in wiring.objectives]
-        for ending in wiring.endings:
-            values = np.minimum(fact(run, ending.use), ending.up_to) * (run.read("brain") == brain)
-            columns.append(run.totals(values))
-    return np.dstack([*columns, rollout.tally.misses])
+        own = [run.model.kit.objectives.index(part) for _, part, _ in wiring.objectives]
+        columns += [costs[:, :, brain, own], tallies[..., ending : (ending := ending + len(wiring.endings))]]
+    return np.dstack([*columns, rollout.tally.misses(tallies[..., ending:])])
 
 
 def score(episodes: Sequence[Episode], casts: Sequence[Cast], seconds: float) -> NDArray:
-    """Casts × episodes × terms. A task's values are totals; others are for each agent and second."""
-    spec = episodes[0].model.stage.scene.spec
-    values = np.zeros((len(casts), len(episodes), len(terms_of(episodes[0].model))))
+    """Casts × episodes × terms."""
+    model = episodes[0].model
+    values = np.zeros((len(casts), len(episodes), len(terms_of(model.stage.scene, model.wirings))))
     for rollout in start_rollouts(episodes, casts):
-        rollout.run.advance(max(1, round(seconds / spec.step)))
+        rollout.run.advance(max(1, round(seconds / model.stage.scene.spec.step)))
         values[rollout.casts, rollout.episodes] = term_values(rollout)
-    return values if spec.task else values / (seconds * np.array([[len(each.agents)] for each in episodes]))
+    return values

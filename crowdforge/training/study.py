@@ -1,7 +1,7 @@
 """A study: the same scenes trained under several settings and seeds. Each finished run is a file."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from importlib.metadata import version
@@ -15,12 +15,12 @@ from crowdforge.errors import CrowdforgeError
 from crowdforge.evolve.crossover import CROSSOVERS, crossover_name
 from crowdforge.files import check_output, read_text, write_text
 from crowdforge.recording import Progress
-from crowdforge.scene.loading import load_scene
+from crowdforge.scene.loading import Scene, load_scene
 from crowdforge.scene.source import Source
 from crowdforge.scene.study import StudySpec
 from crowdforge.training.checkpoint import fingerprint
 from crowdforge.training.cluster import checked_trainer, connect
-from crowdforge.training.course import Course, setting_of
+from crowdforge.training.plan import LearnersOf, TrainingPlan, setting_of
 
 
 class Variant(NamedTuple):
@@ -54,17 +54,17 @@ class Experiment:
 
     scene: str  # as the study names it
     variant: Variant
-    course: Course
+    plan: TrainingPlan
     episodes: int
     # The scene under its recipes' own settings, and its fingerprint.
-    plain: tuple[Course, str]
+    plain: tuple[TrainingPlan, str]
     parents: str  # a fingerprint of the networks that it refines
 
     def path(self, folder: Path) -> Path:
         """Its name holds all that the run depends on, so a changed study never reuses a stale result."""
-        course, depends = self.course, [self.plain[1], self.parents, self.episodes, version("crowdforge")]
-        key = fingerprint([*depends, course.seed, course.changes])[:10]
-        name = f"{Path(self.scene).stem} {self.variant.name} seed{course.seed} {key}.json"
+        plan, depends = self.plan, [self.plain[1], self.parents, self.episodes, version("crowdforge")]
+        key = fingerprint([*depends, plan.seed, plan.changes])[:10]
+        name = f"{Path(self.scene).stem} {self.variant.name} seed{plan.seed} {key}.json"
         return folder / "runs" / name.replace(" ", "_")
 
     def run_on_worker(self) -> Result:
@@ -72,24 +72,29 @@ class Experiment:
         return self.run()
 
     def run(self) -> Result:
-        trainer, evaluations = self.course.trainer(), 0
+        trainer, evaluations = self.plan.trainer(), 0
         while team := trainer.next_team:
             evaluations += trainer.breed(team)
-        team = min(trainer.teams, key=lambda team: trainer.pupils[team[0]].training.rival)
+        team = min(trainer.teams, key=lambda team: trainer.learners[team[0]].training.rival)
         winners = trainer.winners(team)
         return Result(
             scene=self.scene,
             variant=self.variant.name,
-            seed=self.course.seed,
+            seed=self.plan.seed,
             cost=winners.cost,
             fresh_cost=trainer.fresh_cost(team, winners, self.episodes),
             evaluations=evaluations,
-            curve=[generation.best for generation in trainer.pupils[team[0]].history],
+            curve=[generation.best for generation in trainer.learners[team[0]].history],
         )
 
 
 def plan_study(
-    spec: StudySpec, source: Source, plugins: Sequence[str | Path], device: str, threads: int | None
+    spec: StudySpec,
+    source: Source,
+    learners_for: Callable[[Scene], LearnersOf],
+    plugins: Sequence[str | Path],
+    device: str,
+    threads: int | None,
 ) -> list[Experiment]:
     """Seed by seed, so that a study that is cut short is still a fair one."""
     variants, experiments = _variants(spec, source), []
@@ -100,23 +105,26 @@ def plan_study(
         except CrowdforgeError as error:
             raise source.error(("scenes", spec.scenes.index(name)), str(error)) from None
         options: dict[str, Any] = {
+            "learners_of": learners_for(scene),
             "brains": None,
             "layout": spec.layout,
             "device": device,
             "threads": threads,
         }
         changes = {"generations": spec.generations, "population": spec.population}
-        plain = Course.of(scene, changes=changes, **options).portable()
+        plain = TrainingPlan.of(scene, changes=changes, **options).portable()
         trainer = plain.trainer()
         setting = setting_of(trainer)
-        parents = fingerprint([repr(each.parent.network) for each in trainer.pupils.values() if each.parent])
-        changes["generations"] = spec.generations or trainer.generations(list(trainer.pupils))
+        parents = fingerprint(
+            [repr(each.parent.network) for each in trainer.learners.values() if each.parent]
+        )
+        changes["generations"] = spec.generations or trainer.generations(list(trainer.learners))
         for variant, seed in product(variants, dict.fromkeys(spec.seeds)):
-            course = Course.of(replace(scene, seed=seed), changes=changes | variant.changes, **options)
+            plan = TrainingPlan.of(replace(scene, seed=seed), changes=changes | variant.changes, **options)
             experiments.append(
-                Experiment(name, variant, course.portable(), spec.episodes, (plain, setting), parents)
+                Experiment(name, variant, plan.portable(), spec.episodes, (plain, setting), parents)
             )
-    return sorted(experiments, key=lambda experiment: spec.seeds.index(experiment.course.seed))
+    return sorted(experiments, key=lambda experiment: spec.seeds.index(experiment.plan.seed))
 
 
 def run_study(

@@ -17,11 +17,10 @@ from crowdforge.recording import Progress
 from crowdforge.scene.task import names_apart
 from crowdforge.training.checkpoint import Checkpoint
 from crowdforge.training.cluster import measuring_on
-from crowdforge.training.course import Course, setting_of
-from crowdforge.training.graduation import graduate
 from crowdforge.training.optimisers import settings_of
 from crowdforge.training.parents import REFINE
-from crowdforge.training.rollouts import terms_of
+from crowdforge.training.plan import TrainingPlan, setting_of
+from crowdforge.training.saving import save_learnt
 from crowdforge.training.trainer import Candidate, Trainer
 
 MAX_TAKES = 20
@@ -46,7 +45,7 @@ class Takes:
 
 
 def search_takes(
-    course: Course,
+    plan: TrainingPlan,
     count: int,
     checkpoint: Checkpoint,
     resume: bool,
@@ -54,27 +53,27 @@ def search_takes(
     progress: Progress | None,
 ) -> Takes:
     count = whole("takes", count, 1, MAX_TAKES)
-    trainer = course.trainer()
-    pupils = {name: pupil for name, pupil in trainer.pupils.items() if not pupil.training.scene}
-    team = list(pupils)
+    trainer = plan.trainer()
+    learners = {name: learner for name, learner in trainer.learners.items() if not learner.training.scene}
+    team = list(learners)
     aims = _aims(trainer, team) if team else {}
     if len(aims) < 2:
         raise CrowdforgeError(
-            f"{course.scene}: has no two outcomes or objectives to trade. Use `crowdforge train`."
+            f"{plan.scene}: has no two outcomes or objectives to trade. Use `crowdforge train`."
         )
-    for pupil in pupils.values():
-        if pupil.parent:
-            raise pupil.recipe.error(REFINE, "a Pareto search starts from nothing. Leave this out.")
-    settings = [settings_of(pupil.recipe)["esp"] for pupil in pupils.values()]
+    for learner in learners.values():
+        if learner.parent:
+            raise learner.recipe.error(REFINE, "a Pareto search starts from nothing. Leave this out.")
+    settings = [settings_of(learner.recipe)["esp"] for learner in learners.values()]
     shapes = [
-        Layers(p.wiring.inputs, p.wiring.outputs, s) for p, s in zip(pupils.values(), settings, strict=True)
+        Layers(p.wiring.inputs, p.wiring.outputs, s) for p, s in zip(learners.values(), settings, strict=True)
     ]
-    population = pupils[team[0]].training.population
-    search = ParetoSearch(shapes, settings[0].weight_range, len(aims), population, course.seed)
+    population = learners[team[0]].training.population
+    search = ParetoSearch(shapes, settings[0].weight_range, len(aims), population, plan.seed)
 
     def as_played(candidate: Candidate) -> Candidate:
         return tuple(
-            pupil.as_played(network) for pupil, network in zip(pupils.values(), candidate, strict=True)
+            learner.as_played(network) for learner, network in zip(learners.values(), candidate, strict=True)
         )
 
     listing = SideFile(checkpoint.path.with_name("takes.json"), holds('"takes": ['))
@@ -82,10 +81,10 @@ def search_takes(
     for number, name in product(range(1, count + 1), team):
         check_output(_brain_file(listing, f"take-{number}/{name}.json"), "--brains")
 
-    saved, wanted = (course.seed, setting_of(trainer), {"takes": search}), trainer.generations(team)
+    saved, wanted = (plan.seed, setting_of(trainer), {"takes": search}), trainer.generations(team)
     if resume:
         checkpoint.restore(*saved)
-    with measuring_on(scheduler, course, trainer), checkpoint.kept(*saved) as go_on:
+    with measuring_on(scheduler, plan, trainer), checkpoint.kept(*saved) as go_on:
         while not search.generation or (search.generation < wanted and go_on()):
             values = trainer.values(team, list(map(as_played, search.ask())), trainer.practice(team, 0))
             search.tell(np.column_stack([(values * weights).sum(axis=1) for weights in aims.values()]))
@@ -97,12 +96,12 @@ def search_takes(
                 costs = dict(zip(aims, search.costs[chosen].tolist(), strict=True))
                 takes.append(Take(checkpoint.path.parent / f"take-{number}", costs))
                 for name, network in zip(
-                    team, as_played(search.networks(search.weights[chosen])), strict=True
+                    team, as_played(search.candidates(search.weights[[chosen]])[0]), strict=True
                 ):
                     how = {"algorithm": ALGORITHM, "generations": search.generation, "costs": costs}
                     brain = _brain_file(listing, f"take-{number}/{name}.json")
                     # An approved take may depend on the brain that is about to be replaced.
-                    graduate(pupils[name], [network], draft(brain, keep_in=brain.previous), **how)
+                    save_learnt(learners[name], [network], draft(brain, keep_in=brain.previous), **how)
             for path in listing.path.parent.glob("take-[0-9]*/*.json"):
                 if path.parent.name[5:].isdecimal() and path.is_file() and _is_searched(path):
                     draft.retire(_brain_file(listing, f"{path.parent.name}/{path.name}"))
@@ -122,7 +121,7 @@ def _is_searched(brain: Path) -> bool:
 
 def _aims(trainer: Trainer, team: Sequence[str]) -> dict[str, NDArray]:
     """Each aim's factor for each term."""
-    terms, weights = terms_of(trainer.pupils[team[0]].arena), trainer.weights(team)
+    terms, weights = trainer.learners[team[0]].environment.terms, trainer.weights(team)
     if any(term.brain is None for term in terms):
         own = np.array([term.brain is not None for term in terms])
         outcomes = names_apart([term.name for term in terms if term.brain is None], {MANNER})

@@ -8,9 +8,9 @@ from pathlib import Path
 from crowdforge.files import PREVIOUS, drafting
 from crowdforge.training.checkpoint import Checkpoint
 from crowdforge.training.cluster import measuring_on
-from crowdforge.training.course import Course, setting_of
-from crowdforge.training.graduation import graduate
-from crowdforge.training.pupil import Generation
+from crowdforge.training.learner import Generation
+from crowdforge.training.plan import TrainingPlan, setting_of
+from crowdforge.training.saving import save_learnt
 
 # Called with the brain's name, the generations done and wanted, and the latest generation.
 Watcher = Callable[[str, int, int, Generation], None]
@@ -34,38 +34,38 @@ def plot_path(checkpoint: Checkpoint) -> Path:
 
 
 def evolve_brains(
-    course: Course, checkpoint: Checkpoint, resume: bool, scheduler: str | None, watch: Watcher | None
+    plan: TrainingPlan, checkpoint: Checkpoint, resume: bool, scheduler: str | None, watch: Watcher | None
 ) -> Trained:
     """`crowdforge.train`, but for drawing the plot."""
-    trainer = course.trainer()
-    pupils, setting = trainer.pupils, setting_of(trainer)
+    trainer = plan.trainer()
+    learners, setting = trainer.learners, setting_of(trainer)
     if resume:
-        checkpoint.restore(course.seed, setting, pupils)
-    for name, pupil in pupils.items():
-        if pupil.parent and not resume:
-            log.warning("Brain %s starts from %s", name, pupil.parent.path)
+        checkpoint.restore(plan.seed, setting, learners)
+    for name, learner in learners.items():
+        if learner.parent and not resume:
+            log.warning("Brain %s starts from %s", name, learner.parent.path)
     paths, costs = {}, {}
-    with measuring_on(scheduler, course, trainer), checkpoint.kept(course.seed, setting, pupils) as go_on:
+    with measuring_on(scheduler, plan, trainer), checkpoint.kept(plan.seed, setting, learners) as go_on:
         while (team := trainer.next_team) and go_on():
             trainer.breed(team)
             if watch:
-                history = pupils[team[0]].history
+                history = learners[team[0]].history
                 watch(" and ".join(team), len(history), trainer.generations(team), history[-1])
-        chosen = [trainer.winners(team) for team in trainer.teams if pupils[team[0]].history]
+        chosen = [trainer.winners(team) for team in trainer.teams if learners[team[0]].history]
         # Together, since brains that were trained together may work only with each other.
         with drafting() as draft:
             for winners in chosen:
                 for name, networks in winners.networks.items():
-                    paths[name], costs[name] = course.folder / f"{name}.json", winners.cost
-                    how = {"generations": len(pupils[name].history), "cost": round(winners.cost, 5)}
+                    paths[name], costs[name] = plan.folder / f"{name}.json", winners.cost
+                    how = {"generations": len(learners[name].history), "cost": round(winners.cost, 5)}
                     # An approved take may depend on the brain that is about to be replaced.
-                    scratch = draft(paths[name], keep_in=course.folder / PREVIOUS)
-                    graduate(pupils[name], networks, scratch, **how)
+                    scratch = draft(paths[name], keep_in=plan.folder / PREVIOUS)
+                    save_learnt(learners[name], networks, scratch, **how)
     return Trained(
         brains=paths,
         costs=costs,
         fixed_layout=all(map(trainer.is_fixed, trainer.teams)),
-        history={name: pupils[name].history for name in paths},
+        history={name: learners[name].history for name in paths},
         plot=plot_path(checkpoint),
         backups=draft.kept,
         finished=trainer.next_team is None,

@@ -14,10 +14,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crowdforge.brain.network import Network
-from crowdforge.engine.company import Cast
-from crowdforge.training.arena import FINAL, FRESH, SELECTION
-from crowdforge.training.pupil import Generation, Pupil
-from crowdforge.training.rollouts import terms_of
+from crowdforge.engine.casts import Cast
+from crowdforge.training.environment import FRESH, Trial
+from crowdforge.training.learner import Generation, Learner
 
 # The winners come from this many of the last generation's best.
 FINALISTS = 12
@@ -28,27 +27,18 @@ NEARLY_AS_GOOD = 0.04
 Candidate = tuple[Network, ...]
 
 
-class Trial(NamedTuple):
-    """Names some episodes, in a way that any machine can make them from."""
-
-    brain: str  # whose practice they are
-    stream: int | None = None  # None for the shot itself
-    size: int = 1  # of the stream
-    chosen: tuple[int, ...] | None = None  # by default, all
-
-
 class Winners(NamedTuple):
     networks: dict[str, tuple[Network, ...]]  # for each of a team's brains, best first
     cost: float  # of the best: on the fixed layout, or on layouts that selection never saw
 
 
 class Trainer:
-    def __init__(self, pupils: Mapping[str, Pupil], seed: int) -> None:
-        self.pupils, self.seed = pupils, seed
+    def __init__(self, learners: Mapping[str, Learner], seed: int) -> None:
+        self.learners, self.seed = learners, seed
         # Gives casts × terms. A cluster puts its own here.
         self.measure: Callable[[Trial, Sequence[Cast]], NDArray] = self.measure_here
         self._made: dict[Trial, Sequence[Any]] = {}
-        self.teams = list(dict.fromkeys(map(self._team_of, pupils)))
+        self.teams = list(dict.fromkeys(map(self._team_of, learners)))
         # Made now, so that a scene's faults show before any work.
         for team in self.teams:
             self._episodes(self.practice(team, 0))
@@ -57,55 +47,52 @@ class Trainer:
     def next_team(self) -> tuple[str, ...] | None:
         """The one that is furthest behind, or None when all are done."""
         waiting = [team for team in self.teams if not self._is_done(team)]
-        return min(waiting, key=lambda team: len(self.pupils[team[0]].history), default=None)
+        return min(waiting, key=lambda team: len(self.learners[team[0]].history), default=None)
 
     def generations(self, team: Sequence[str]) -> int:
-        return max(self.pupils[name].training.generations for name in team)
+        return max(self.learners[name].training.generations for name in team)
 
     def is_fixed(self, team: Sequence[str]) -> bool:
-        return self.pupils[team[0]].arena.scene.spec.has_fixed_layout
+        return self.learners[team[0]].environment.is_fixed
 
     def practice(self, team: Sequence[str], generation: int) -> Trial:
         """All of a generation's networks face the same layouts, and the next generation others."""
-        if self.is_fixed(team):
-            return Trial(team[0])
-        random = np.random.default_rng((self.seed, generation, zlib.crc32(team[0].encode())))
-        # One from each place in the stock's cycle, so that every generation meets every kind of layout.
-        count, stock = self.pupils[team[0]].training.practice.layouts, self.pupils[team[0]].arena.stock
-        chosen = count * random.integers(stock, size=count) + np.arange(count)
-        return Trial(team[0], SELECTION, stock * count, tuple(chosen.tolist()))
+        first, random = (
+            self.learners[team[0]],
+            np.random.default_rng((self.seed, generation, zlib.crc32(team[0].encode()))),
+        )
+        return first.environment.selection(team[0], first.training.practice.layouts, random)
 
     def breed(self, team: Sequence[str]) -> int:
         """One generation. Gives the number of its candidates."""
-        pupils = [self.pupils[name] for name in team]
-        asked = [pupil.ask() for pupil in pupils]
+        learners = [self.learners[name] for name in team]
+        asked = [learner.ask() for learner in learners]
         size = max(map(len, asked))
         candidates = [tuple(networks[k % len(networks)] for networks in asked) for k in range(size)]
-        if self.is_fixed(team) and pupils[0].leaders:
+        if self.is_fixed(team) and learners[0].leaders:
             # Not every optimiser keeps its best, and here the best so far is the take.
-            candidates.append(tuple(pupil.leaders[0] for pupil in pupils))
-        costs = self.costs(team, candidates, self.practice(team, len(pupils[0].history)))
+            candidates.append(tuple(learner.leaders[0] for learner in learners))
+        costs = self.costs(team, candidates, self.practice(team, len(learners[0].history)))
         order = np.argsort(costs, kind="stable")
-        for place, (pupil, networks) in enumerate(zip(pupils, asked, strict=True)):
+        for place, (learner, networks) in enumerate(zip(learners, asked, strict=True)):
             played = np.arange(size) % len(networks)
-            pupil.optimiser.tell((np.bincount(played, costs[:size]) / np.bincount(played)).tolist())
-            pupil.leaders = [candidates[k][place] for k in order[: max(FINALISTS, pupils[0].training.keep)]]
-            connections = sum(len(node.edges) for node in pupil.leaders[0].nodes)
-            pupil.history.append(Generation(float(costs.min()), float(np.median(costs)), connections))
+            learner.optimiser.tell((np.bincount(played, costs[:size]) / np.bincount(played)).tolist())
+            learner.leaders = [
+                candidates[k][place] for k in order[: max(FINALISTS, learners[0].training.keep)]
+            ]
+            connections = learner.leaders[0].topology.edges
+            learner.history.append(Generation(float(costs.min()), float(np.median(costs)), connections))
         return size
 
     def winners(self, team: Sequence[str]) -> Winners:
-        first, final = self.pupils[team[0]], Trial(team[0])
-        finalists = list(dict.fromkeys(zip(*(self.pupils[name].leaders for name in team), strict=True)))
-        if not self.is_fixed(team):
-            final = Trial(team[0], FINAL, first.arena.final * first.training.practice.layouts)
-        costs = ranking = self.costs(team, finalists, final)
-        outcomes = bool(first.arena.scene.spec.outcomes)
-        if outcomes and not self.is_fixed(team):
-            # Of those that do about as well anywhere, one that also does well in this shot.
-            ranking = costs + self.costs(team, finalists, Trial(team[0])) / 2
-        best, *others = np.argsort(ranking, kind="stable")
-        spare = 0 if outcomes or self.is_fixed(team) else first.training.keep - 1
+        first = self.learners[team[0]]
+        finalists = list(dict.fromkeys(zip(*(self.learners[name].leaders for name in team), strict=True)))
+        trials, weights = zip(
+            *first.environment.finals(team[0], first.training.practice.layouts), strict=True
+        )
+        costs, *_ = every = [self.costs(team, finalists, trial) for trial in trials]
+        best, *others = np.argsort(np.average(every, axis=0, weights=weights), kind="stable")
+        spare = 0 if first.environment.needs_team else first.training.keep - 1
         kept = [
             best,
             *(k for k in others[:spare] if costs[k] <= costs[best] + NEARLY_AS_GOOD * abs(costs[best])),
@@ -123,46 +110,48 @@ class Trainer:
 
     def values(self, team: Sequence[str], candidates: Sequence[Candidate], trial: Trial) -> NDArray:
         """Candidates × terms."""
-        pupil = self.pupils[team[0]]
+        learner = self.learners[team[0]]
         others = {name: each for name, each in self._mates(team[0]).items() if name not in team}
         partners = {name: each.leaders[:1] or each.ask()[:1] for name, each in others.items()}
         own = [{name: [network] for name, network in zip(team, each, strict=True)} for each in candidates]
-        return self.measure(trial, [{**pupil.frozen, **partners, **each} for each in own])
+        return self.measure(trial, [{**learner.frozen, **partners, **each} for each in own])
 
     def weights(self, team: Sequence[str]) -> NDArray:
         """By term; 0 for those that do not count for this team."""
-        pupil, mates = self.pupils[team[0]], self._mates(team[0])
+        learner, mates = self.learners[team[0]], self._mates(team[0])
         counted = {None, *(name for name, each in mates.items() if not each.training.rival)}
-        # A frozen brain shares the score of a crowd, but in a task it may be there to get in the way.
-        counted |= set() if pupil.arena.scene.spec.task else set(pupil.frozen)
-        counted = set(team) if pupil.training.rival else counted
-        return np.array([term.weight * (term.brain in counted) for term in terms_of(pupil.arena)])
+        counted |= set(learner.frozen) if learner.environment.scores_frozen else set()
+        counted = set(team) if learner.training.rival else counted
+        return np.array([term.weight * (term.brain in counted) for term in learner.environment.terms])
 
     def measure_here(self, trial: Trial, casts: Sequence[Cast]) -> NDArray:
-        pupil = self.pupils[trial.brain]
-        return pupil.arena.measure(self._episodes(trial), casts, pupil.training.practice)
+        learner = self.learners[trial.brain]
+        return learner.environment.measure(self._episodes(trial), casts, learner.training.practice)
 
     def _episodes(self, trial: Trial) -> list[Any]:
-        pupil, whole = self.pupils[trial.brain], trial._replace(chosen=None)
+        learner, whole = self.learners[trial.brain], trial._replace(chosen=None)
         if trial.stream is None:
-            return [pupil.arena.shot]
+            return [learner.environment.shot]
         if whole not in self._made:
             key = zlib.crc32(trial.brain.encode())
-            self._made[whole] = pupil.arena.episodes(
-                trial.size, trial.brain, pupil.training.practice, trial.stream, key
+            self._made[whole] = learner.environment.episodes(
+                trial.size, trial.brain, learner.training.practice, trial.stream, key
             )
         return [self._made[whole][k] for k in trial.chosen or range(trial.size)]
 
-    def _mates(self, name: str) -> dict[str, Pupil]:
-        return {other: each for other, each in self.pupils.items() if each.arena is self.pupils[name].arena}
+    def _mates(self, name: str) -> dict[str, Learner]:
+        return {
+            other: each
+            for other, each in self.learners.items()
+            if each.environment is self.learners[name].environment
+        }
 
     def _team_of(self, name: str) -> tuple[str, ...]:
-        spec = self.pupils[name].arena.scene.spec
-        if self.pupils[name].training.rival or not (spec.outcomes or spec.has_fixed_layout):
+        if self.learners[name].training.rival or not self.learners[name].environment.needs_team:
             return (name,)
         return tuple(other for other, each in self._mates(name).items() if not each.training.rival)
 
     def _is_done(self, team: Sequence[str]) -> bool:
-        history = self.pupils[team[0]].history
+        history = self.learners[team[0]].history
         perfect = history and history[-1].best == 0 and self.is_fixed(team) and self.weights(team).min() >= 0
         return bool(perfect) or len(history) >= self.generations(team)

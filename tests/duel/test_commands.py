@@ -13,10 +13,11 @@ import crowdforge
 from crowdforge import CrowdforgeError
 from crowdforge.brain.file import load_brain
 from crowdforge.commands import main
+from crowdforge.duel.genre import learners_of
 from crowdforge.scene.loading import load_scene
 from crowdforge.scene.recipes import BUNDLED_BRAINS
 from crowdforge.training.cluster import _Job
-from crowdforge.training.course import Course, setting_of
+from crowdforge.training.plan import TrainingPlan, setting_of
 
 DUEL = """
 duel:
@@ -34,8 +35,10 @@ def run(line, code=0):
     return result
 
 
-def course_of(scene):
-    return Course.of(load_scene(scene), brains=None, changes={}, layout=None, device="auto", threads=None)
+def plan_of(scene):
+    return TrainingPlan.of(
+        load_scene(scene), learners_of, brains=None, changes={}, layout=None, device="auto", threads=None
+    )
 
 
 @pytest.mark.parametrize(
@@ -73,24 +76,24 @@ def test_a_resumed_run_equals_an_unbroken_one(tmp_path, algorithm, monkeypatch):
 
 
 def test_a_workers_share_of_a_generation_scores_as_it_does_here():
-    course = course_of("duel-teams")
-    trainer = course.trainer()
-    asked = zip(*(pupil.ask() for pupil in trainer.pupils.values()), strict=True)
+    plan = plan_of("duel-teams")
+    trainer = plan.trainer()
+    asked = zip(*(learner.ask() for learner in trainer.learners.values()), strict=True)
     casts = [{"vanguard": [one], "rearguard": [other]} for one, other in asked]
     trial = trainer.practice(["vanguard"], 3)
-    job = pickle.loads(pickle.dumps(_Job(course.portable(), setting_of(trainer), trial, casts[5:9])))
+    job = pickle.loads(pickle.dumps(_Job(plan.portable(), setting_of(trainer), trial, casts[5:9])))
     np.testing.assert_array_equal(job.run(), trainer.measure_here(trial, casts)[5:9])
 
 
 def test_an_enemy_can_have_a_frozen_brain_or_evolve_as_a_rival(tmp_path):
     (tmp_path / "old.json").write_bytes((BUNDLED_BRAINS / "skirmisher.json").read_bytes())
     scene = write_scene(tmp_path, DUEL.replace("facing: down", "facing: down, brain: old.json"), SMALL)
-    assert course_of(scene).trainer().pupils.keys() == {"duellist"}
+    assert plan_of(scene).trainer().learners.keys() == {"duellist"}
     assert crowdforge.evaluate(scene).measures != crowdforge.evaluate("duel").measures
 
     rival = "brains: {foe: {like: duellist, training: {rival: true}}}"
     write_scene(tmp_path, DUEL.replace("facing: down", "facing: down, brain: foe"), rival)
-    trainer = course_of(scene).trainer()
+    trainer = plan_of(scene).trainer()
     ours, theirs = (trainer.weights([name]) for name in ("duellist", "foe"))
     assert ours.tolist() == theirs.tolist()[4:] + [0] * 4 == [-0.2, -12, -2, -25, 0, 0, 0, 0]
 

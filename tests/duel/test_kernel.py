@@ -39,9 +39,9 @@ def ring_of(folder, rules, groups):
 def random_network(wiring, random):
     """Its outputs are linear, since float32 would tie those that saturate."""
     layers = Layers(wiring.inputs, wiring.outputs, LayerSettings(hidden=3, recurrent=True, direct=True))
-    network = layers.network(random.normal(0, 0.3, layers.size))
+    [network] = layers.networks(random.normal(0, 0.3, (1, layers.size)))
     outputs = (replace(node, activation="linear") for node in network.nodes[3:])
-    return replace(network, nodes=(*network.nodes[:3], *outputs))
+    return Network.of(network.inputs, (*network.nodes[:3], *outputs), network.outputs)
 
 
 def reciter(*actions):
@@ -53,7 +53,7 @@ def reciter(*actions):
         Node("linear", 1, 0.5 * (out == 4), tuple(Edge(7 + k, 1) for k, a in enumerate(actions) if a == out))
         for out in range(5)
     ]
-    return Network(6, (*chain, *outputs), tuple(range(6 + len(chain), 11 + len(chain))))
+    return Network.of(6, (*chain, *outputs), tuple(range(6 + len(chain), 11 + len(chain))))
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ import crowdforge
 from crowdforge.brain.network import Network, Node
 from crowdforge.casting import recipe_wiring
 from crowdforge.engine import device
-from crowdforge.engine.enlisting import enlist
+from crowdforge.engine.agent_records import agent_records
 from crowdforge.engine.model import Model
 from crowdforge.engine.run import Run
 from crowdforge.engine.senses.rays import Rays
@@ -30,13 +30,13 @@ def model():
 
 
 def run_of(model, agents, driver="episodes", push=0.0, turn=0.0):
-    network = Network(20, (Node("linear", 1.0, push, ()), Node("linear", 1.0, turn, ())), (20, 21))
+    network = Network.of(20, (Node("linear", 1.0, push, ()), Node("linear", 1.0, turn, ())), (20, 21))
     return Run(model, [agents], [dict.fromkeys(model.wirings, (network,))], driver)
 
 
 def posed(model, places, degrees, sides):
     """Robots at places in the scene's own coordinates."""
-    everyone = enlist(model.stage, place_agents(model.stage))
+    everyone = agent_records(model.stage, place_agents(model.stage))
     agents = everyone[[k if side == 0 else -1 - k for k, side in enumerate(sides)]]
     _, spots = model.stage.ground.locate(model.stage.set.typing.plan(np.array(places, float)))
     turn = np.radians(degrees)
@@ -48,7 +48,7 @@ def posed(model, places, degrees, sides):
 @both_drivers
 def test_rays_stop_at_the_first_wall_or_body_and_tell_which(model, driver):
     random, ground = np.random.default_rng(0), model.stage.ground
-    agents = enlist(model.stage, place_agents(model.stage))
+    agents = agent_records(model.stage, place_agents(model.stage))
     agents["heading"] = turn = random.uniform(-np.pi, np.pi, len(agents))
     agents["facing"], agents["side"] = (
         np.column_stack([np.cos(turn), np.sin(turn)]),
@@ -56,7 +56,7 @@ def test_rays_stop_at_the_first_wall_or_body_and_tell_which(model, driver):
     )
     run = run_of(model, agents, driver)
     run.advance()
-    nearness, kinds = np.split(run.state["values"].reshape(400, -1)[:, :16], 2, axis=1)
+    nearness, kinds = np.split(run.observations("attacker")[:, :16], 2, axis=1)
 
     reach, at = dict(model.wirings["attacker"].senses)["rays"].reach, agents["position"] @ [1, 1j]
     ways = np.exp(1j * (turn[:, None] + np.radians(np.arange(-135, 181, 45))))
@@ -124,7 +124,7 @@ def test_a_collision_counts_once_for_each_agent_and_step(model):
         run.advance()
         touching += (run.read("squeeze") > 0).sum()
         assert np.linalg.norm(np.diff(run.read("position"), axis=0)) > 0.5
-    assert run.costs()[..., 0].sum() == pytest.approx(touching, abs=0.01)
+    assert run.totals()[0][..., 0].sum() == pytest.approx(touching, abs=0.01)
     assert touching > 2
 
 

@@ -7,7 +7,7 @@ from shots import CROSSING, write_scene
 from crowdforge.brain.network import Network, Node
 from crowdforge.casting import find_brains
 from crowdforge.engine import device
-from crowdforge.engine.enlisting import enlist
+from crowdforge.engine.agent_records import agent_records
 from crowdforge.engine.model import Model
 from crowdforge.engine.run import Run
 from crowdforge.scene.loading import load_scene
@@ -24,15 +24,15 @@ def world(tmp_path):
     scene = load_scene(write_scene(tmp_path, MINGLING))
     stage, walker = build_stage(scene), find_brains(scene, None)["walker"]
     model = Model(stage, {"walker": walker.wiring}, device.start("cpu"))
-    agents = enlist(stage, place_agents(stage), launch=1.0)
+    agents = agent_records(stage, place_agents(stage), launch=1.0)
     return model, agents, {"walker": walker.brain.networks}
 
 
 def sense(run, name):
     wiring = run.model.wirings["walker"]
     part = dict(wiring.senses)[name]
-    first = run.model.kit.first_inputs[run.model.kit.senses.index(part)]
-    return part, run.state["values"].reshape(run.count, -1)[:, first : first + len(part.inputs)]
+    first = wiring.input_names.index(f"{name}.{part.inputs[0]}")
+    return part, run.observations("walker")[:, first : first + len(part.inputs)]
 
 
 def test_both_drivers_take_the_same_step(world):
@@ -40,7 +40,8 @@ def test_both_drivers_take_the_same_step(world):
     crowd, episodes = (Run(model, [agents, agents[::2]], [cast], driver) for driver in ("crowd", "episodes"))
     touched = 0
     for _ in range(15):
-        episodes.state["agents"][:] = crowd.state["agents"]
+        for field in ("position", "patch", "velocity", "heading", "facing", "spin", "way", "pace"):
+            episodes.write(field, None, crowd.read(field))
         crowd.advance()
         episodes.advance()
         touched += (crowd.read("squeeze") > 0).sum()
@@ -111,7 +112,7 @@ def test_the_body_reaches_a_speed_where_damping_balances_force_and_reverse_is_we
     lone = agents[[np.linalg.norm(agents["position"], axis=1).argmin()]]
     lone["velocity"] = 0
     run = Run(
-        model, [lone], [{"walker": [Network(inputs, nodes, (inputs, inputs + 1, inputs + 2))]}], "crowd"
+        model, [lone], [{"walker": [Network.of(inputs, nodes, (inputs, inputs + 1, inputs + 2))]}], "crowd"
     )
     top = run.read("pace")[0] * (body.forward if push > 0 else -body.reverse)
     for seconds in (0.5, 1.0, 3.0):
@@ -133,14 +134,44 @@ def test_agents_on_different_floors_neither_see_nor_touch(world):
         assert sense(run, "crowding")[1].any() == met
 
 
-def test_reordering_a_large_crowd_for_the_cache_keeps_who_is_who(world, monkeypatch):
+def test_reordering_a_large_crowd_for_the_cache_changes_nothing(world, monkeypatch):
     model, agents, cast = world
-    agents["mate"][:2] = (1, 0)
     plain = Run(model, [agents], [cast], "crowd")
-    plain.advance(3)
+    plain.advance(150)
     monkeypatch.setattr("crowdforge.engine.run.TIDY_AGENTS", 0)
+    monkeypatch.setattr("crowdforge.engine.run.TIDY_STEPS", 7)
     tidied = Run(model, [agents], [cast], "crowd")
-    tidied.advance(3)
-    assert (tidied.state["agents"]["id"] != agents["id"]).any()
-    assert tidied.state["agents"]["id"][tidied.read("mate")[:2]].tolist() == agents["id"][[1, 0]].tolist()
-    np.testing.assert_allclose(tidied.read("position"), plain.read("position"), atol=1e-4)
+    tidied.advance(150)
+    assert (tidied.state.read("row_of") != plain.state.read("row_of")).mean() > 0.9
+    assert 0 < (plain.read("exited") >= 0).sum() < len(agents)
+    for field in ("id", "position", "heading", "exited"):
+        np.testing.assert_array_equal(tidied.read(field), plain.read(field))
+
+
+@pytest.mark.parametrize("driver", ["crowd", "episodes"])
+def test_the_stages_apart_give_what_they_give_fused_and_a_reset_gives_it_again(world, driver):
+    model, agents, cast = world
+    run = Run(model, [agents, agents[::3]], [cast], driver)
+    run.advance(25)
+    fused = run.read("position")
+    run.reset()
+    np.testing.assert_array_equal(run.read("position")[: len(agents)], agents["position"])
+    for _ in range(25):
+        run.observe()
+        run.act()
+        run.integrate()
+    np.testing.assert_array_equal(run.read("position"), fused)
+
+
+def test_an_outside_policy_steers_by_what_it_observes(world):
+    model, agents, cast = world
+    lone = agents[:1]
+    lone["facing"], lone["heading"], lone["velocity"] = (0, 1), np.pi / 2, 0
+    run = Run(model, [lone], [cast], "crowd")
+    left = model.wirings["walker"].input_names.index("route.left")
+    for _ in range(30):
+        run.observe()
+        run.write("outputs", None, [0, 0, run.observations("walker")[0, left]])
+        run.integrate()
+    np.testing.assert_allclose(run.read("facing"), run.read("way"), atol=0.02)
+    np.testing.assert_array_equal(run.read("position"), lone["position"])

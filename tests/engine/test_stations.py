@@ -8,7 +8,7 @@ import crowdforge
 from crowdforge.brain.network import Network, Node
 from crowdforge.casting import recipe_wiring
 from crowdforge.engine import device
-from crowdforge.engine.enlisting import enlist
+from crowdforge.engine.agent_records import agent_records
 from crowdforge.engine.model import Model
 from crowdforge.engine.run import Run
 from crowdforge.scene.loading import load_scene
@@ -49,8 +49,8 @@ def model(tmp_path_factory):
 
 def sail(model, steer, speed, seconds):
     """Every helmsman is given the same steady orders."""
-    orders = [Network(9, tuple(Node("linear", 1.0, bias, ()) for bias in (steer, speed)), (9, 10))]
-    agents = enlist(model.stage, place_agents(model.stage))
+    orders = [Network.of(9, tuple(Node("linear", 1.0, bias, ()) for bias in (steer, speed)), (9, 10))]
+    agents = agent_records(model.stage, place_agents(model.stage))
     run = Run(model, [agents], [{"probe": orders, "heavy": orders}], "episodes")
     run.advance(round(seconds / 0.2))
     return run
@@ -83,7 +83,7 @@ def test_hard_over_a_boat_circles_at_its_hulls_radius_and_drifts_outward(model):
 
 def test_leaders_share_their_followers_and_carry_their_stations_along(model):
     run = sail(model, 0, 0, 20)
-    leader = run.linked("leader")[FOLLOWERS]
+    leader = run.read("leader")[FOLLOWERS]
     assert np.bincount(leader).tolist() == [3, 3]
     station, position, facing = (plane(run, field) for field in ("station", "position", "facing"))
     assert (station[FOLLOWERS].real <= -30).all()
@@ -100,18 +100,21 @@ def test_the_senses_and_the_three_fitness_functions_follow_their_definitions(mod
     wanted = np.exp(1j * (run.read("heading") + helm))[FOLLOWERS]
     points = unit(off[:, None] + 80 * heading[:, None] * np.exp(2j * np.pi * np.arange(3) / 3))
     vectors = np.column_stack([points / wanted[:, None], relative[FOLLOWERS]])
-    position, before = plane(run, "position"), run.state["costs"].copy()
+    before = run.read("costs")
 
     run.advance(1)
-    sensed = run.state["values"].reshape(9, -1)[FOLLOWERS]
+    sensed = run.observations("probe")[FOLLOWERS]
     np.testing.assert_allclose(sensed[:, :8], vectors.view("f8"), atol=1e-3)
     np.testing.assert_allclose(sensed[:, 8], helm[FOLLOWERS], atol=1e-6)
 
-    off = off - (plane(run, "position") - position)[FOLLOWERS]
+    off = (plane(run, "mark") - plane(run, "position"))[FOLLOWERS]
+    heading = unit(plane(run, "station_vx", "station_vy") + 0.15 * plane(run, "course_x", "course_y"))[
+        FOLLOWERS
+    ]
     wanted = np.exp(1j * (run.read("heading") + run.read("helm")))[FOLLOWERS]
     aim, along = (unit(off + 100 * heading) / wanted).real, (heading / wanted).real
     fitness = np.column_stack([1 + aim, abs(aim), (1 + aim) * (1 + along)]) / np.sqrt(abs(off))[:, None]
-    costs = (run.state["costs"] - before).reshape(9, 2, 4)[FOLLOWERS, 0, :3] / 0.2
+    costs = (run.read("costs") - before)[FOLLOWERS, :3] / 0.2
     np.testing.assert_allclose(costs, -fitness, atol=1e-3)
 
 

@@ -8,10 +8,10 @@ from shots import write_scene
 from crowdforge.brain.network import Edge, Network, Node
 from crowdforge.casting import recipe_wiring
 from crowdforge.engine import device
-from crowdforge.engine.enlisting import enlist
+from crowdforge.engine.agent_records import agent_records
 from crowdforge.engine.model import Model
 from crowdforge.engine.run import Run
-from crowdforge.engine.tables import FALLEN, WALKING
+from crowdforge.engine.tables import ALIVE, FALLEN
 from crowdforge.scene.loading import load_scene
 from crowdforge.staging.stage import build_stage
 from crowdforge.staging.starts import place_agents
@@ -72,11 +72,11 @@ def standing(model, driver, calls_above=0.9):
     """Nobody pushes, and those call whose noise is high."""
     inputs = model.wirings["probe"].inputs
     nodes = (*[Node("linear", 1.0, 0.0, ())] * 3, Node("linear", 1.0, -calls_above, (Edge(0, 1.0),)))
-    agents = enlist(model.stage, place_agents(model.stage))
+    agents = agent_records(model.stage, place_agents(model.stage))
     turn = np.random.default_rng(0).uniform(-np.pi, np.pi, len(agents))
     agents["heading"], agents["facing"] = turn, np.column_stack([np.cos(turn), np.sin(turn)])
     return Run(
-        model, [agents], [{"probe": [Network(inputs, nodes, tuple(range(inputs, inputs + 4)))]}], driver
+        model, [agents], [{"probe": [Network.of(inputs, nodes, tuple(range(inputs, inputs + 4)))]}], driver
     )
 
 
@@ -84,16 +84,16 @@ class Moment:
     """The state before a step, and what was sensed in it."""
 
     def __init__(self, run):
-        self.run, self.there = run, run.read("presence") == WALKING
+        self.run, self.there = run, run.read("presence") == ALIVE
         self.position, self.facing, self.calling = (run.read(f) for f in ("position", "facing", "calling"))
-        self.items = run.state["items"]["position"].copy()
+        self.items = run.state.read("items")["position"].copy()
         run.advance()
 
     def sensed(self, name):
         wiring = self.run.model.wirings["probe"]
-        places = dict(zip(wiring.input_names, self.run.model.kit.input_places(wiring), strict=True))
+        places = {name: place for place, name in enumerate(wiring.input_names)}
         own = [place for each, place in places.items() if each.startswith(f"{name}.")]
-        return self.run.state["values"].reshape(self.run.count, -1)[self.there][:, own]
+        return self.run.observations("probe")[self.there][:, own]
 
     def local(self, points):
         """Those there × points, as complex numbers: ahead, and to the left."""
@@ -235,7 +235,7 @@ def test_items_need_enough_agents_and_feed_them_and_the_hungry_and_the_caught_fa
     within = (abs(first.local(first.items)) < 2) & ~caught[:, None]
     taken = within.sum(axis=0) >= 2
     assert taken.any() and (within.sum(axis=0) == 1).any()
-    assert ((run.state["items"]["position"] != first.items).any(axis=1) == taken).all()
+    assert ((run.state.read("items")["position"] != first.items).any(axis=1) == taken).all()
     run.advance()
     assert (run.read("collect") == within[:, taken].sum(axis=1)).all()
     run.advance(8)

@@ -65,7 +65,7 @@ def test_a_network_is_an_elman_layer_with_direct_links(activation):
         memory = squash[activation](2.5 * hidden[:, :8] @ [1, *readings, *memory])
     wanted = np.tanh(2.5 * (outputs @ [1, *ticks[-1]] + memory @ hidden[:, 8:]))
     assert layers.neuron_sizes == (10, 10, 10, 10, 4, 4)
-    assert last_outputs(layers.network(weights), ticks) == pytest.approx(wanted)
+    assert last_outputs(layers.networks(np.array([weights]))[0], ticks) == pytest.approx(wanted)
 
 
 @pytest.mark.parametrize(
@@ -74,7 +74,7 @@ def test_a_network_is_an_elman_layer_with_direct_links(activation):
 )
 def test_every_weight_is_used_once(shape, size):
     layers = Layers(3, 2, LayerSettings(**shape))
-    network = layers.network(np.arange(layers.size))
+    network = layers.networks(np.arange(layers.size)[None])[0]
     used = [value for node in network.nodes for value in (node.bias, *(edge.weight for edge in node.edges))]
     assert sorted(used) == list(range(size))
     assert network.fault() is None

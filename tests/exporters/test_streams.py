@@ -15,7 +15,7 @@ from stages import frames_of, heroes_of, open_stage, problems, value, world_matr
 from crowdforge.exporters import export
 from crowdforge.exporters.blender.process import find_blender
 from crowdforge.exporters.usd import slots
-from crowdforge.motion import cues
+from crowdforge.motion import cueing
 from crowdforge.trace import open_trace
 
 COUNT = 50
@@ -39,7 +39,7 @@ def layers(trace):
     (cast := trace.with_name("cast.yaml")).write_text(CAST)
     options = {"clips": cast, "hero_ids": list(range(7001, 7000 + COUNT, 5))}
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(cues, "BLOCK_AGENT_FRAMES", 31 * COUNT)
+        patch.setattr(cueing, "BLOCK_AGENT_FRAMES", 31 * COUNT)
         export(trace, shared := trace.with_name("shared.usd"), **options)
         patch.setattr(slots, "is_stream", lambda *_: False)
         export(trace, apart := trace.with_name("apart.usd"), **options)

@@ -7,7 +7,7 @@ from walks import FPS, TIME, journey, trace_of
 
 from crowdforge.errors import CrowdforgeError
 from crowdforge.exporters.opening import open_shot
-from crowdforge.motion import cast_list, cues, quaternions
+from crowdforge.motion import cast_list, cueing, quaternions
 from crowdforge.motion.cues import Cues
 from crowdforge.motion.mannequin import mannequin
 from crowdforge.motion.mannequin.bones import JOINT
@@ -109,7 +109,7 @@ def test_one_who_is_dead_in_the_first_frame_is_already_down(tmp_path):
 def test_an_instance_acts_as_a_hero_does_in_any_range(tmp_path, monkeypatch):
     trace = acting(tmp_path / "t.h5", events=[(1, "shoot"), (2, "hit")], states=[(4, 9, "dead")])
     exact = joints(trace)[20:]
-    monkeypatch.setattr(cues, "BLOCK_AGENT_FRAMES", 30)
+    monkeypatch.setattr(cueing, "BLOCK_AGENT_FRAMES", 30)
     with open_shot(trace, frames=(21, len(TIME))) as shot:
         poses = shot.cast.roles[0].table.poses(shot.cast.entries(cues_of(shot), np.arange(1))[:, 0])
     error = np.linalg.norm(SKELETON.world(poses).translation - exact, axis=-1).max(axis=1)

@@ -7,7 +7,7 @@ from walks import FPS, TIME, journey, pulse, trace_of
 
 from crowdforge.errors import CrowdforgeError
 from crowdforge.exporters.opening import open_shot
-from crowdforge.motion import cues as cue_module
+from crowdforge.motion import cueing
 from crowdforge.motion.blend_space import ON_THE_SPOT, STILL, BlendSpace
 from crowdforge.motion.character import Actor
 from crowdforge.motion.cues import Cues
@@ -120,7 +120,7 @@ def test_handles_and_frame_rate_do_not_shift_the_phase(tmp_path):
 def test_the_size_of_a_block_changes_nothing(tmp_path, monkeypatch):
     trace = trace_of(tmp_path / "t.h5", [journey(3 * pulse(1, 4), turn=pulse(3, 5))])
     whole = cues_of(trace)
-    monkeypatch.setattr(cue_module, "BLOCK_AGENT_FRAMES", 1)
+    monkeypatch.setattr(cueing, "BLOCK_AGENT_FRAMES", 1)
     for found, expected in zip(cues_of(trace), whole, strict=True):
         assert found == pytest.approx(expected, abs=1e-9)
 

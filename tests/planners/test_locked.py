@@ -34,6 +34,15 @@ def test_one_group_is_redone_and_the_other_is_untouched(tmp_path, approved):
 
 
 @pytest.mark.parametrize(
+    "timing", ["duration: 20\npreroll: 3", "frames: [41, 240]", "frames: [61, 240]\nhandles: 20"]
+)
+def test_the_locked_are_met_where_they_are_wherever_the_shot_is_cut(tmp_path, approved, timing):
+    spacing = shoot(tmp_path, ROOM.replace("duration: 30", timing), REDO).spacing()
+    assert spacing.min() > 0.5
+    assert (spacing < 0.8).sum() < 10
+
+
+@pytest.mark.parametrize(
     ("options", "expected"),
     [
         ({"fps": 24}, "has 10 fps, not 24"),
@@ -119,3 +128,11 @@ def test_a_locked_brain_is_told_from_a_new_one_of_its_name(tmp_path, approved):
     assert walker != charger
     assert set(second.brain.ravel()) == {"walker", "walker (locked)"}
     assert hashes(third) == {"eastbound": walker, "westbound": walker, "late2": charger, "late3": walker}
+
+
+def test_a_take_that_is_held_a_few_frames_at_a_time_steers_others_just_the_same(
+    tmp_path, approved, monkeypatch
+):
+    whole = shoot(tmp_path, ROOM, REDO, "preroll: 1", duration=12)
+    monkeypatch.setattr("crowdforge.planners.locked.HELD_AGENT_FRAMES", 1)
+    assert (shoot(tmp_path, ROOM, REDO, "preroll: 1", duration=12).position == whole.position).all()

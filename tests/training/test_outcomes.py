@@ -1,14 +1,21 @@
 import json
 import signal
 
+import numpy as np
 import pytest
 from click.testing import CliRunner
 from shots import Shot, write_scene
 
 import crowdforge
 from crowdforge import CrowdforgeError
+from crowdforge.brain.network import Network
+from crowdforge.casting import find_brains, scored_wiring
 from crowdforge.commands import main
+from crowdforge.engine import device
+from crowdforge.scene.loading import load_scene
 from crowdforge.scene.task import Outcome
+from crowdforge.training.crowd_environments import environment_of
+from crowdforge.training.rollouts import score, start_rollouts
 
 RACE = """
 duration: 8
@@ -137,3 +144,37 @@ def test_an_outcome_that_cannot_be_is_refused_before_any_work(tmp_path, outcome,
         with pytest.raises(CrowdforgeError, match=f":14: outcomes.it.{expected}"):
             command(scene)
     assert not (tmp_path / "brains").exists()
+
+
+def test_directed_episodes_run_as_one_batch_and_each_as_it_would_alone(tmp_path, monkeypatch):
+    scene = """
+    duration: 25
+    set:
+      floor: {box: [[0, 0], [30, 24]]}
+      obstacles:
+        - {box: [[20, 0], [20.2, 4.6]]}
+        - {box: [[20, 5.4], [20.2, 17]]}
+        - {box: [[20, 18.2], [20.2, 24]]}
+    areas:
+      hall: {box: [[10, 0], [19, 10]]}
+      out: {box: [[28, 0], [30, 24]]}
+      far_side: {box: [[0, 12], [30, 24]]}
+    groups:
+      all: {count: 120, spawn: hall, goal: out}
+      late: {count: 10, spawn: hall, goal: out, emit: 2}
+    outcomes: {rerouted: {area: far_side, count: 0}}
+    """
+    loaded = load_scene(write_scene(tmp_path, scene))
+    found = find_brains(loaded, None)["walker"]
+    environment = environment_of(
+        loaded, {"walker": scored_wiring(loaded, "walker", found)}, device.start("cpu")
+    )
+    [best] = found.brain.networks[:1]
+    casts = [{"walker": [Network(best.topology, best.weights * share)]} for share in (1, 0.9, 1.1)]
+    assert len(list(start_rollouts([environment.shot], casts))) == 1
+    together = score([environment.shot], casts, 25)
+    assert len(np.unique(together[:, 0, 0])) == 3
+    assert together[0, 0, -1] == crowdforge.simulate("scene.yaml").outcomes["rerouted"].count > 5
+    monkeypatch.setattr("crowdforge.training.rollouts.BATCH_WAYS", 1)
+    assert len(list(start_rollouts([environment.shot], casts))) == 3
+    np.testing.assert_array_equal(score([environment.shot], casts, 25), together)

@@ -12,6 +12,7 @@ from shots import write_scene
 import crowdforge
 from crowdforge import CrowdforgeError
 from crowdforge.commands import main
+from crowdforge.crowd.learners import learners_of
 from crowdforge.scene.study import BUNDLED_STUDIES, load_study
 from crowdforge.training import cluster
 from crowdforge.training.study import plan_study
@@ -72,7 +73,9 @@ def test_finished_runs_survive_an_interruption_but_not_a_change(local, tmp_path)
 
 
 def test_the_full_grid_is_the_papers():
-    assert len(plan_study(*load_study("full-grid"), (), "cpu", None)) == 3 * 10 * 5 * 30
+    assert (
+        len(plan_study(*load_study("full-grid"), lambda _: learners_of, (), "cpu", None)) == 3 * 10 * 5 * 30
+    )
     assert all(load_study(path.stem) for path in BUNDLED_STUDIES.iterdir())
 
 

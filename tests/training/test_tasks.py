@@ -13,7 +13,8 @@ from crowdforge.casting import recipe_wiring
 from crowdforge.engine import device
 from crowdforge.scene.loading import load_scene
 from crowdforge.scene.recipes import Practice
-from crowdforge.training.arena import FINAL, FRESH, SELECTION, Arena
+from crowdforge.training.crowd_environments import environment_of
+from crowdforge.training.environment import FINAL, FRESH, SELECTION
 from crowdforge.training.optimisers import optimiser_for
 
 HUNT = blocks("behaviours.md", "yaml")[0]
@@ -44,20 +45,25 @@ def test_items_are_props_that_move_when_collected_whatever_the_threads(tmp_path)
     assert shot.prop_names.tolist() == [f"egg_{k}" for k in range(1, 7)]
     moved = (shot.props[1:] != shot.props[:-1]).any(axis=2)
     assert (moved == ~shot.props_shown[1:])[moved].all()
-    assert 3 < moved.sum() <= shot.count("collect").sum() + 1
+    # An agent learns of it a step later, and two that it takes at once are one event.
+    taken = np.unique(np.floor(np.nonzero(moved)[0] / 24 * 10 + 1e-6)) / 10 + 0.2
+    assert len(taken) > 3
+    np.testing.assert_allclose(np.unique(shot.times("collect")), taken[taken < 40.01], atol=0.11)
     assert (shot.state == "moving").all()
     assert (shoot(tmp_path, HUNT, threads=1).position == shot.position).all()
 
 
 def test_training_winners_and_evaluation_never_share_a_set_or_a_start(tmp_path):
     scene = load_scene(write_scene(tmp_path, HUNT))
-    arena = Arena(scene, {"hunter": recipe_wiring(scene, scene.recipe("hunter"))}, device.start("cpu"))
+    environment = environment_of(
+        scene, {"hunter": recipe_wiring(scene, scene.recipe("hunter"))}, device.start("cpu")
+    )
     episodes = [
         each
         for stream in (SELECTION, FINAL, FRESH)
-        for each in arena.episodes(8, None, Practice(), stream, 0)
+        for each in environment.episodes(8, None, Practice(), stream, 0)
     ]
-    assert len(set(arena.sets)) == 12
+    assert len(set(environment.sets)) == 12
     assert len({episode.agents["position"].tobytes() for episode in episodes}) == 24
     assert {len(episode.agents) for episode in episodes} == {2}
 

@@ -38,7 +38,7 @@ class Boat(Body):
 
     outputs = ("steer", "speed")
     handed = ("steer",)
-    keeps = ("helm", "rudder", "throttle")  # the wanted heading less the true one; −1 to 1; −ASTERN to 1
+    keeps = ("helm", "rudder", "thrust")  # the wanted heading less the true one; −1 to 1; −ASTERN to 1
 
     hull: Annotated[Literal["launch", "trawler"], AnyCase] = "launch"  # gives the defaults
     lag: float = Field(7.0, ge=1, le=600)  # s to the top speed at full thrust, were there no drag
@@ -63,19 +63,19 @@ class Boat(Body):
     def drive(self, me: Agent, outputs: Static, step: float) -> None:
         steer, speed = clamp(outputs, -1.0, 1.0)
         helm = clamp(me.helm + steer * self.steer * (math.pi / 180) * step, -math.pi / 2, math.pi / 2)
-        wanted, share = (speed + 1) / 2 * me.urge, me.facing.dot(me.velocity) / me.pace
+        wanted, share = (speed + 1) / 2 * me.throttle, me.facing.dot(me.velocity) / me.pace
         # He eases the rudder for the turn that the boat will still make.
         rudder = clamp((helm - me.spin * (self.turn_lag + self.controls_lag)) / FULL_RUDDER, -1.0, 1.0)
-        throttle = clamp(wanted**2 + (wanted - share) / FULL_THROTTLE, -ASTERN, 1.0)
+        thrust = clamp(wanted**2 + (wanted - share) / FULL_THROTTLE, -ASTERN, 1.0)
         me.rudder = _approach(me.rudder, rudder, self.controls_lag, step)
-        me.throttle = _approach(me.throttle, throttle, self.controls_lag, step)
+        me.thrust = _approach(me.thrust, thrust, self.controls_lag, step)
 
-        flow = me.pace * (ti.abs(share) + WASH * ti.max(me.throttle, 0))
+        flow = me.pace * (ti.abs(share) + WASH * ti.max(me.thrust, 0))
         turn_by(me, _approach(me.spin, me.rudder * flow / self.turning_radius, self.turn_lag, step), step)
         me.helm = helm - me.spin * step
         # The hull has turned and its momentum has not, so it drifts outward.
         ahead, aside = to_local(me.facing, me.velocity)
-        ahead += (me.throttle - share * ti.abs(share)) * me.pace / self.lag * step
+        ahead += (me.thrust - share * ti.abs(share)) * me.pace / self.lag * step
         me.velocity = to_world(me.facing, vec2(ahead, _approach(aside, 0.0, self.drift, step)))
 
 

@@ -33,8 +33,8 @@ class Driven(Body):
         push, turn = ti.math.clamp(outputs, -1, 1)
         before = me.facing.dot(me.velocity)
         speed = before + push * ti.select(push > 0, self.acceleration, self.braking) * step
-        speed = positive(ti.min(speed, ti.max(me.pace * me.urge, before - self.braking * step)))
-        sharpest = ti.min(self.turn * ti.min(4 * me.urge, 1), self.grip / (speed + 1e-3))
+        speed = positive(ti.min(speed, ti.max(me.pace * me.throttle, before - self.braking * step)))
+        sharpest = ti.min(self.turn * ti.min(4 * me.throttle, 1), self.grip / (speed + 1e-3))
         if ti.static(self.turning_radius > 0):
             sharpest = ti.min(sharpest, speed / self.turning_radius)
         turn_by(

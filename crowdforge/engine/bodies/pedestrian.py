@@ -5,7 +5,7 @@ from pydantic import Field
 from taichi.math import vec2, vec3
 
 from crowdforge.engine.kinds import Agent, Static
-from crowdforge.engine.maths import to_local, to_world, turn_by
+from crowdforge.engine.maths import capped, clamp, least, to_local, to_world, turn_by
 from crowdforge.engine.parts import Body
 
 
@@ -27,15 +27,24 @@ class Pedestrian(Body):
     sidestep: float = Field(0.4, ge=0, le=3)  # m/s
     turn: float = Field(2.5, gt=0, le=30)  # rad/s
 
+    @property
+    def agility(self) -> float:
+        return max(3.0, 1.25 * self.forward / self.lag)
+
+    def top_speed(self, pace: float) -> float:
+        return max(self.forward, self.reverse) * pace + self.sidestep
+
     @ti.func
     def drive(self, me: Agent, outputs: Static, step: float) -> None:
         # One who is nearly on its mark walks gently, but can still turn to it.
-        push, sidestep, turn = ti.math.clamp(outputs, -1, 1) * vec3(me.urge, me.urge, ti.min(4 * me.urge, 1))
-        spin = me.spin + (turn * self.turn - me.spin) * ti.min(step / (self.turn_lag + step / 2), 1)
+        push, sidestep, turn = clamp(outputs, -1.0, 1.0) * vec3(
+            me.throttle, me.throttle, capped(4 * me.throttle)
+        )
+        spin = me.spin + (turn * self.turn - me.spin) * capped(step / (self.turn_lag + step / 2))
         turn_by(me, spin, step)
         velocity = to_local(me.facing, me.velocity)
         balance = vec2(
             push * me.pace * ti.select(push > 0, self.forward, self.reverse), sidestep * self.sidestep
         )
-        velocity += (balance - velocity) * ti.min(step / (vec2(self.lag, self.grip) + step / 2), 1)
+        velocity += (balance - velocity) * least(step / (vec2(self.lag, self.grip) + step / 2), 1.0)
         me.velocity = to_world(me.facing, velocity)

@@ -9,7 +9,7 @@ from pydantic import Field
 from taichi.math import vec3
 
 from crowdforge.engine.kinds import Agent, Static, Tables
-from crowdforge.engine.maths import capped, fade, positive
+from crowdforge.engine.maths import capped, fade, least, positive
 from crowdforge.engine.objectives.trajectories import (
     CLOSE_M,
     CROWDING_REACH_M,
@@ -76,9 +76,9 @@ class Measured(Objective):
         # In the open each keeps its own pace. In a stream all have the same, if they can keep up.
         own = fade(sums[0], STREAM)
         fastest = quickness * self.speeds[0] * (1 + KEEPING_UP * (1 - own))
-        wanted = ti.min(usual * ti.math.mix(1.0, quickness, own), fastest)
+        wanted = least(usual * ti.math.mix(1.0, quickness, own), fastest)
         wanted *= 1 - self.against * capped(sums[2])
-        miss = ti.abs(me.velocity.dot(me.way) - wanted * me.urge * self.share)
+        miss = ti.abs(me.velocity.dot(me.way) - wanted * me.throttle * self.share)
         return miss + self.spacing * ti.abs(sums[1] - _along(self.closeness, sums[0]))
 
 

@@ -10,7 +10,6 @@ from crowdforge.engine.kinds import Agent, Record, Static, Tables
 from crowdforge.engine.maths import fade, positive
 from crowdforge.engine.parts import Neighbour, Objective
 from crowdforge.engine.search import nearest_agent
-from crowdforge.engine.surface import blend
 from crowdforge.engine.tables import NONE
 from crowdforge.scene.values import AnyCase
 
@@ -47,8 +46,7 @@ class Scraping(Objective):
 
     @ti.func
     def cost(self, tables: Tables, me: Agent, sums: Static, step: float) -> float:
-        wall = blend(tables, me, tables.vertices, 0, "wall")
-        return positive(2 * wall.norm() - 1)
+        return positive(2 * me.wall.norm() - 1)
 
 
 class Pursuit(Objective):

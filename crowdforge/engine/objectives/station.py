@@ -7,8 +7,8 @@ from pydantic import Field
 
 from crowdforge.engine.bodies.boat import wanted_facing
 from crowdforge.engine.kinds import Agent, Static, Tables
+from crowdforge.engine.orders.station import BEARINGS, station_heading
 from crowdforge.engine.parts import Objective
-from crowdforge.engine.rules.station import BEARINGS, station_heading
 
 
 class Maintain(Objective):

@@ -21,7 +21,7 @@ class Pace(Objective):
 
     @ti.func
     def cost(self, tables: Tables, me: Agent, sums: Static, step: float) -> float:
-        shortfall = ti.abs(me.urge - me.velocity.dot(me.way) / (me.pace * self.share))
+        shortfall = ti.abs(me.throttle - me.velocity.dot(me.way) / (me.pace * self.share))
         # The square makes one who is stuck dearer than several who are slowed.
         return (shortfall + shortfall**2) / 2
 
@@ -124,4 +124,4 @@ class Sidestep(Objective):
     @ti.func
     def cost(self, tables: Tables, me: Agent, sums: Static, step: float) -> float:
         velocity = to_local(me.facing, me.velocity)
-        return velocity.y**2 + ti.min(velocity.x, 0) ** 2
+        return velocity.y**2 + positive(-velocity.x) ** 2

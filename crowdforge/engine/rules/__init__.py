@@ -1,1 +1,1 @@
-"""Rules: what changes an agent's orders once it has moved. None of them steers."""
+"""Rules: what happens to an agent once it has moved."""

@@ -2,7 +2,7 @@
 
 from crowdforge.engine.parts import Rule
 from crowdforge.engine.rules.combat import Health, Shooting
-from crowdforge.engine.rules.company import Passing, Socialise
+from crowdforge.engine.rules.meeting import Passing, Socialise
 from crowdforge.engine.rules.station import KeepStation
 from crowdforge.engine.rules.survival import Catch, Collect, Hits, Hunger
 

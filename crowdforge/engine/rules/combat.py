@@ -9,8 +9,8 @@ from taichi.math import vec2
 from crowdforge.engine.draws import AIM_DRAW
 from crowdforge.engine.kinds import Agent, Record, Static, Tables
 from crowdforge.engine.maths import positive, uniform
-from crowdforge.engine.memory import increment
 from crowdforge.engine.parts import Rule
+from crowdforge.engine.proxies import increment
 from crowdforge.engine.rules.survival import fall
 from crowdforge.engine.search import nearest_agent
 from crowdforge.engine.surface import in_plain_view
@@ -52,7 +52,7 @@ class Shooting(Rule):
         if me.reloading < step / 2 and me.thought == 0:
             foe, _ = nearest_agent(tables, me, self, self.reach)
             if foe != NONE:
-                me.aim = foe
+                me.aim = tables.agents[foe].number
                 me.shoot = me.shoot + 1
                 me.reloading = self.reload
                 if uniform(tables.shot[0].seed, me.id, AIM_DRAW + me.tick) < self.accuracy:

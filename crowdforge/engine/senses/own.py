@@ -9,8 +9,8 @@ from taichi.math import vec2, vec3
 from crowdforge.engine.draws import NOISE_DRAW
 from crowdforge.engine.kinds import Agent, Static, Tables
 from crowdforge.engine.maths import clamp, squash, to_local, uniform
+from crowdforge.engine.orders.itinerary import clock, spare_time
 from crowdforge.engine.parts import Sense
-from crowdforge.engine.rules.legs import clock, own_pace, spare_time
 from crowdforge.engine.tables import HUGE, NONE, REACH
 
 
@@ -33,8 +33,8 @@ class Target(Sense):
     @ti.func
     def read(self, tables: Tables, me: Agent, sums: Static) -> Any:
         way = me.mark - me.position
-        if me.walking != NONE:
-            goal, best = tables.goals[tables.legs[me.walking].goal], HUGE
+        if me.target != NONE:
+            goal, best = tables.legs[me.target], HUGE
             for number in range(goal.first_area, goal.end_area):
                 area = tables.areas[number]
                 inset = ti.max(ti.min((area.high.xy - area.low.xy) / 2, 0.5), area.radius)
@@ -60,8 +60,8 @@ class Gate(Sense):
     @ti.func
     def read(self, tables: Tables, me: Agent, sums: Static) -> Any:
         middle, half = me.mark - me.position, vec2(0)
-        if me.walking != NONE:
-            goal, best = tables.goals[tables.legs[me.walking].goal], HUGE
+        if me.target != NONE:
+            goal, best = tables.legs[me.target], HUGE
             for number in range(goal.first_area, goal.end_area):
                 area = tables.areas[number]
                 offset, size = (area.low + area.high).xy / 2 - me.position, (area.high - area.low).xy / 2
@@ -89,7 +89,7 @@ class Distance(Sense):
 
     @ti.func
     def read(self, tables: Tables, me: Agent, sums: Static) -> Any:
-        return ti.Vector([ti.min(me.to_go / own_pace(tables, me) / self.scale, 4.0)])
+        return ti.Vector([ti.min(me.to_go / me.own_pace / self.scale, 4.0)])
 
 
 class Clock(Sense):

@@ -10,8 +10,8 @@ from taichi.math import vec2
 from crowdforge.engine.bodies.boat import wanted_facing
 from crowdforge.engine.kinds import Agent, Static, Tables
 from crowdforge.engine.maths import to_local, to_world
+from crowdforge.engine.orders.station import BEARINGS, station_heading, station_velocity
 from crowdforge.engine.parts import Sense
-from crowdforge.engine.rules.station import BEARINGS, station_heading, station_velocity
 
 TRIANGLE = ((1.0, 0.0), (-0.5, math.sqrt(0.75)), (-0.5, -math.sqrt(0.75)))
 

@@ -7,10 +7,9 @@ from pydantic import Field
 from taichi.math import vec2, vec3
 
 from crowdforge.engine.kinds import Agent, Static, Tables
-from crowdforge.engine.maths import fade, positive, squash, to_local
+from crowdforge.engine.maths import capped, clamp, fade, positive, squash, to_local
 from crowdforge.engine.movers import on_my_floor, outside, pose_row, velocity_at
 from crowdforge.engine.parts import Sense
-from crowdforge.engine.surface import blend
 from crowdforge.engine.tables import HUGE, NONE
 
 # A lane or a car is behind one who is this far clear of it.
@@ -24,7 +23,7 @@ class Walls(Sense):
 
     @ti.func
     def read(self, tables: Tables, me: Agent, sums: Static) -> Any:
-        return to_local(me.facing, blend(tables, me, tables.vertices, 0, "wall"))
+        return to_local(me.facing, me.wall)
 
 
 class Traffic(Sense):
@@ -40,10 +39,11 @@ class Traffic(Sense):
         for number in range(tables.shot[0].movers):
             mover, pose = tables.movers[number], tables.poses[pose_row(tables, me, number)]
             offset, velocity = me.position - pose.position, pose.velocity
-            passing = ti.math.clamp(offset.dot(velocity) / (velocity.norm_sqr() + 0.05), 0, self.horizon)
-            distance, way_out = outside(mover, pose.facing, offset - velocity * passing)
-            if distance < self.berth and on_my_floor(me, pose):
-                weight = ti.min(fade(distance, self.berth), 1.0) * fade(passing, 2 * self.horizon)
+            passing = clamp(offset.dot(velocity) / (velocity.norm_sqr() + 0.05), 0.0, self.horizon)
+            offset -= velocity * passing
+            if (offset.norm_sqr() < (mover.extent + self.berth) ** 2) & on_my_floor(me, pose):
+                distance, way_out = outside(mover, pose.facing, offset)
+                weight = capped(fade(distance, self.berth)) * fade(passing, 2 * self.horizon)
                 total += vec3(1, to_local(me.facing, way_out)) * weight
         return squash(total * 2)
 

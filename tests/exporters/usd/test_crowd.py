@@ -24,7 +24,7 @@ from walks import TIME, journey, pulse, trace_of
 from crowdforge.exporters import export
 from crowdforge.exporters.props import prop_mesh
 from crowdforge.exporters.usd import layer, paths
-from crowdforge.motion import cues
+from crowdforge.motion import cueing
 from crowdforge.trace import Mesh, PropFrames, Props
 
 L_SHAPE = journey(1.2, turn=np.pi / 2 * pulse(1, 2.5))
@@ -165,7 +165,7 @@ def test_those_who_are_absent_are_hidden_from_half_a_frame_before(busy_trace, ex
 
 
 def test_a_range_holds_the_same_poses_as_the_whole_shot(busy_trace, exported, monkeypatch):
-    monkeypatch.setattr(cues, "BLOCK_AGENT_FRAMES", 100)
+    monkeypatch.setattr(cueing, "BLOCK_AGENT_FRAMES", 100)
     monkeypatch.setattr(layer, "UNSAVED_BYTES", 1)
     whole = exported(busy_trace, heroes=2)
     part = exported(busy_trace, "part.usd", heroes=2, frames=(70, 110))

@@ -19,7 +19,7 @@ from stages import (
 from crowdforge.commands import main
 from crowdforge.exporters import export
 from crowdforge.exporters.props import prop_meshes
-from crowdforge.motion import cues
+from crowdforge.motion import cueing
 from crowdforge.trace import Props
 
 
@@ -108,7 +108,7 @@ def test_the_dead_fall_and_lie_still_within_the_extent(tmp_path):
 @pytest.mark.parametrize("up", ["y", "z"])
 def test_a_hero_falls_like_an_instance_even_in_a_range_that_starts_mid_fall(trace, tmp_path, monkeypatch, up):
     export(trace, tmp_path / "whole.usd", up=up)
-    monkeypatch.setattr(cues, "BLOCK_AGENT_FRAMES", 90)
+    monkeypatch.setattr(cueing, "BLOCK_AGENT_FRAMES", 90)
     export(trace, tmp_path / "part.usd", up=up, hero_ids=[7001], frames=(32, 41))
     whole, part = open_stage(tmp_path / "whole.usd"), open_stage(tmp_path / "part.usd")
     part.SetEditTarget(part.GetSessionLayer())

@@ -40,3 +40,15 @@ def test_nobody_is_long_overdue_where_none_walks_over_anothers_place(tmp_path):
     line = ROOM.replace("[4, 12]", "[0.8, 12]")
     shot = shoot(tmp_path, line, "groups: {a: {spawn: west, goal: east, emit: {rate: 2, start: 4, end: 19}}}")
     assert (abs(shot.times("enter") - 4.25 - np.arange(30) / 2) < 1.2).all()
+
+
+def test_a_door_that_is_blocked_for_good_holds_up_no_other(tmp_path):
+    (tmp_path / "post.csv").write_text("x,y\n1,6\n")
+    groups = """
+    groups:
+      guard: {points: post.csv}
+      stuck: {count: 3, points: post.csv, emit: 10}
+      free: {count: 700, spawn: middle, goal: east, emit: 25}
+    """
+    shot = shoot(tmp_path, ROOM, groups, duration=120, fps=1)
+    assert np.isfinite(shot.times("enter")[shot.group == "free"]).all()

@@ -1,39 +1,37 @@
 """Training and judging in a duel, where an episode is a battle's number."""
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from crowdforge.casting import brain_names, cast_of
 from crowdforge.duel.battles import SHOT, Ring
-from crowdforge.duel.parts import FACTS, fighter_wiring, find_fighter
-from crowdforge.engine.company import Cast
+from crowdforge.duel.parts import FACTS
+from crowdforge.engine.casts import Cast
 from crowdforge.engine.device import Device
 from crowdforge.engine.wiring import Wiring
 from crowdforge.scene.loading import Scene
-from crowdforge.scene.recipes import Practice, Recipe
+from crowdforge.scene.recipes import Practice
 from crowdforge.training.controls import untrained_networks
+from crowdforge.training.environment import Environment
 from crowdforge.training.judging import Verdict
-from crowdforge.training.optimisers import optimiser_for
-from crowdforge.training.parents import parent_of
-from crowdforge.training.pupil import Pupil
 
 # Each stream has this many battle numbers of its own, which is more than any asks for.
 STREAM_BATTLES = 2**28
 
 
-class DuelArena:
+class DuelEnvironment(Environment):
     # Battles cost nothing to make, and luck decides much of each.
     stock, final = 4096, 100
-    shot = SHOT
 
     def __init__(self, scene: Scene, wirings: Mapping[str, Wiring], device: Device) -> None:
         assert scene.duel
-        self.scene, self.wirings = scene, wirings
-        self.sets: list[str] = []
+        super().__init__(scene, wirings)
         self.ring = Ring(scene.duel, scene.seed, wirings, device)
+
+    @property
+    def shot(self) -> int:
+        return SHOT
 
     def episodes(self, count: int, brain: str | None, practice: Practice, stream: int, key: int) -> range:
         return range(first := (1 + stream) * STREAM_BATTLES, first + count)
@@ -66,20 +64,3 @@ class DuelArena:
         means = [dict(zip(FACTS, column, strict=True)) for column in (totals.T / len(episodes)).tolist()]
         trained, *controls = (Verdict(measures.pop("won"), measures) for measures in means)
         return trained, dict(zip(("untrained", "scripted"), controls, strict=True))
-
-
-def enrol_fighters(
-    scene: Scene, recipes: dict[str, Recipe], folder: Path, device: Device
-) -> dict[str, Pupil]:
-    frozen = {name: find_fighter(scene, name, folder) for name in brain_names(scene) if name not in recipes}
-    wirings = {
-        name: frozen[name].wiring if name in frozen else fighter_wiring(scene, recipes[name])
-        for name in brain_names(scene)
-    }
-    arena, cast = DuelArena(scene, wirings, device), cast_of(frozen)
-    pupils = {}
-    for name, recipe in recipes.items():
-        parent = parent_of(scene, recipe, wirings[name], folder, find_fighter)
-        optimiser = optimiser_for(recipe, wirings[name], scene.seed, parent)
-        pupils[name] = Pupil(recipe, optimiser, wirings[name], arena, cast, parent)
-    return pupils

@@ -7,12 +7,12 @@ from pydantic import TypeAdapter
 
 from crowdforge.brain.mirror import mirrored
 from crowdforge.brain.network import Network
-from crowdforge.engine.company import Cast
+from crowdforge.engine.casts import Cast
 from crowdforge.engine.wiring import Wiring
 from crowdforge.evolve import Optimiser
 from crowdforge.scene.recipes import Recipe, Training
+from crowdforge.training.environment import Environment
 from crowdforge.training.parents import Parent
-from crowdforge.training.venue import Venue
 
 
 class Generation(NamedTuple):
@@ -24,12 +24,12 @@ class Generation(NamedTuple):
 
 
 @dataclass
-class Pupil:
+class Learner:
     recipe: Recipe
     optimiser: Optimiser
     wiring: Wiring
-    arena: Venue
-    frozen: Cast  # the brains in its arena that are not being trained
+    environment: Environment
+    frozen: Cast  # the brains in its environment that are not being trained
     parent: Parent | None = None
     history: list[Generation] = field(default_factory=list)
     leaders: list[Network] = field(default_factory=list)  # the last generation's best, in order

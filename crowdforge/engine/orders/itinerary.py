@@ -1,15 +1,14 @@
-"""Finishing a leg: going on to the next, waiting, staying or leaving."""
+"""An agent's own legs. Finishing one: going on to the next, waiting, staying or leaving."""
 
 import taichi as ti
-from taichi.math import vec2, vec4
+from taichi.math import vec2
 
-from crowdforge.engine.kinds import Agent, Tables
+from crowdforge.engine.kinds import Agent, Static, Tables
 from crowdforge.engine.maths import uniform
-from crowdforge.engine.surface import blend, in_area, slide
-from crowdforge.engine.tables import ABSENT, FLEE, NONE, NOT_SENT, REACH
+from crowdforge.engine.orders.chase import has_caught
+from crowdforge.engine.surface import in_area, slide
+from crowdforge.engine.tables import ABSENT, CHASE, FLEE, NONE, REACH, REGIONAL, STANDING
 
-# A chase ends this near the quarry, between centres.
-CAUGHT_M = 0.9
 # A flight ends this far short of safety.
 SAFE_M = 0.3
 # One who stops in an area tries this many places in it, within this range.
@@ -31,33 +30,8 @@ def clock(tables: Tables, me: Agent) -> float:
 
 
 @ti.func
-def own_pace(tables: Tables, me: Agent) -> float:
-    """Before regions, slopes and turns have changed it."""
-    return pace_within(me, tables.groups[me.group].speed)
-
-
-@ti.func
 def spare_time(tables: Tables, me: Agent) -> float:
-    return tables.shot[0].duration - clock(tables, me) - me.to_go / own_pace(tables, me)
-
-
-@ti.func
-def pace_within(me: Agent, speed: vec4) -> float:
-    return ti.math.clamp(speed[0] + speed[1] * me.pace_score, speed[2], speed[3])
-
-
-@ti.func
-def take_orders(tables: Tables, me: Agent) -> None:
-    """A region's goal comes before the agent's own, and before any wait. Being sent comes before all."""
-    if me.detour != NONE:
-        me.walking = ti.select(me.detour == me.served, NONE, me.detour)
-    else:
-        me.served = NONE
-        me.walking = ti.select(clock(tables, me) >= me.rests_until, me.leg, NONE)
-    if me.sent != NOT_SENT:
-        me.walking = NONE
-    if me.walking != NONE:
-        stop_here(me)
+    return tables.shot[0].duration - clock(tables, me) - me.to_go / me.own_pace
 
 
 @ti.func
@@ -66,28 +40,21 @@ def stop_here(me: Agent) -> None:
 
 
 @ti.func
-def check_arrival(tables: Tables, me: Agent) -> None:
-    if me.walking != NONE:
-        goal = tables.goals[tables.legs[me.walking].goal]
-        reached, area = False, NONE
-        if me.quarry >= 0:
-            quarry = tables.agents[me.quarry]
-            reached = (quarry.last_position - me.position).norm() < CAUGHT_M and _left(
-                tables, me
-            ) < 4 * CAUGHT_M
-        elif goal.kind == FLEE:
-            reached = _left(tables, me) < SAFE_M
-        elif goal.kind == REACH:
-            for number in range(goal.first_area, goal.end_area):
-                if not reached and in_area(tables, number, me.position, me.elevation, 0.0):
+def check_arrival(tables: Tables, me: Agent, kit: Static) -> None:
+    if me.target != NONE:
+        leg = tables.legs[me.target]
+        reached, area = (leg.kind == FLEE) & (me.to_target < SAFE_M), NONE
+        if leg.kind == REACH:
+            number = leg.first_area + 0
+            while number < leg.end_area and not reached:
+                if in_area(tables, number, me.position, me.elevation, 0.0):
                     reached, area = True, number
+                number += 1
+        if ti.static(kit.chases):
+            if leg.kind == CHASE:
+                reached = has_caught(tables, me)
         if reached:
             _finish_leg(tables, me, area)
-
-
-@ti.func
-def _left(tables: Tables, me: Agent) -> float:
-    return blend(tables, me, tables.ways, tables.goals[tables.legs[me.walking].goal].first_way, "distance")
 
 
 @ti.func
@@ -97,22 +64,24 @@ def _draw(tables: Tables, me: Agent, number: int) -> float:
 
 @ti.func
 def _finish_leg(tables: Tables, me: Agent, area: int) -> None:
-    leg, wait = tables.legs[me.walking], 0.0
+    leg, wait = tables.legs[me.target], 0.0
     if leg.then == NONE:
         me.arrived = ti.select(me.arrived == NONE, me.tick, me.arrived)
         wait = ti.select(leg.stays, 2 * MARK_RANGE_M / me.pace, 0.0)
         if not leg.stays:
             me.presence = ABSENT
-            me.left = me.tick
+            me.exited = me.tick
     else:
         wait = ti.math.mix(leg.wait[0], leg.wait[1], _draw(tables, me, WAIT_DRAW))
         me.rests_until = clock(tables, me) + wait
     # One who stays with its quarry goes on following it.
-    if me.quarry < 0:
+    if leg.kind != CHASE:
+        stop_here(me)
+        me.activity = STANDING
         if wait > 0:
             _choose_mark(tables, me, area, ti.min(MARK_RANGE_M, wait * me.pace / 2))
-        if me.detour != NONE:
-            me.served = me.detour
+        if me.source == REGIONAL:
+            me.region_leg_done = True
         elif leg.choices > 1:
             skip = 1 + int(_draw(tables, me, CHOICE_DRAW) * (leg.choices - 1))
             me.leg = leg.then + (me.leg - leg.then + skip) % leg.choices
@@ -129,7 +98,6 @@ def _choose_mark(tables: Tables, me: Agent, area: int, within: float) -> None:
         low, high = tables.areas[area].low.xy, tables.areas[area].high.xy
         inset = ti.min((high - low) / 2, MARK_INSET_M)
         low, high = ti.max(low + inset, me.position - within), ti.min(high - inset, me.position + within)
-    stop_here(me)
     for attempt in range(MARK_TRIES):
         draw = MARK_DRAW + 2 * attempt
         wish = low + (high - low) * vec2(_draw(tables, me, draw), _draw(tables, me, draw + 1))

@@ -8,8 +8,8 @@ from pydantic import Field
 from taichi.math import vec2
 
 from crowdforge.engine.kinds import Agent, Record, Static, Tables
+from crowdforge.engine.orders.itinerary import clock, spare_time
 from crowdforge.engine.parts import Facts, Neighbour, Rule
-from crowdforge.engine.rules.legs import clock, spare_time
 from crowdforge.engine.search import nearest_agent
 from crowdforge.engine.surface import in_plain_view
 from crowdforge.engine.tables import NONE

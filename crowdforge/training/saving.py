@@ -1,4 +1,4 @@
-"""From a pupil's best networks to a brain's file."""
+"""From a learner's best networks to a brain's file."""
 
 from collections.abc import Sequence
 from importlib.metadata import version
@@ -7,12 +7,12 @@ from pathlib import Path
 from crowdforge.brain.file import Brain
 from crowdforge.brain.network import Network
 from crowdforge.engine.wiring import spelled_out
-from crowdforge.training.pupil import Pupil
+from crowdforge.training.learner import Learner
 
 
-def graduate(pupil: Pupil, networks: Sequence[Network], scratch: Path, **how: object) -> None:
+def save_learnt(learner: Learner, networks: Sequence[Network], scratch: Path, **how: object) -> None:
     """Write the brain, with `how` among its training notes."""
-    spec, wiring, scene = pupil.recipe.spec, pupil.wiring, pupil.arena.scene
+    spec, wiring, scene = learner.recipe.spec, learner.wiring, learner.environment.scene
     brain = Brain(
         body=spelled_out((wiring.body,), spec.body),
         senses=spelled_out(wiring.senses, spec.senses),
@@ -20,13 +20,13 @@ def graduate(pupil: Pupil, networks: Sequence[Network], scratch: Path, **how: ob
         period=wiring.period,
         networks=tuple(networks),
         training={
-            **pupil.training.model_dump(mode="json"),
+            **learner.training.model_dump(mode="json"),
             "scene": scene.name,
             "seed": scene.seed,
-            "layout": "fixed" if scene.spec.has_fixed_layout else "fresh",
+            "layout": "fixed" if learner.environment.is_fixed else "fresh",
             "objectives": spec.objectives,
             **how,
-            "recipe_sha256": pupil.recipe_sha256,
+            "recipe_sha256": learner.recipe_sha256,
             "crowdforge": version("crowdforge"),
         },
     )

@@ -1,7 +1,7 @@
 """A training run as plain data, from which any machine can set up the same trainer."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -9,12 +9,7 @@ from typing import Any
 from crowdforge.casting import (
     brain_folder,
     brain_names,
-    cast_of,
-    check_bodies,
-    find_brain,
     is_file_name,
-    recipe_wiring,
-    scored_wiring,
     unknown_brain,
 )
 from crowdforge.engine.device import Device, start
@@ -23,18 +18,17 @@ from crowdforge.files import read_text
 from crowdforge.lineage import recipe_hash
 from crowdforge.scene.loading import Scene, load_scene
 from crowdforge.scene.recipes import Recipe
-from crowdforge.training.arena import Arena
 from crowdforge.training.checkpoint import fingerprint
-from crowdforge.training.controls import check_task
-from crowdforge.training.duelling import enrol_fighters
-from crowdforge.training.optimisers import ALGORITHMS, optimiser_for
-from crowdforge.training.parents import parent_of
-from crowdforge.training.pupil import Pupil
+from crowdforge.training.learner import Learner
+from crowdforge.training.optimisers import ALGORITHMS
 from crowdforge.training.trainer import Trainer
+
+# Sets up the brains of some recipes to train in a scene, with a folder to find other brains in.
+LearnersOf = Callable[[Scene, dict[str, Recipe], Path, Device], dict[str, Learner]]
 
 
 @dataclass(frozen=True)
-class Course:
+class TrainingPlan:
     scene: str  # a path, or a bundled scene's name
     seed: int
     folder: Path  # of the brains
@@ -43,29 +37,27 @@ class Course:
     layout: str | None
     device: str
     threads: int | None
+    learners_of: LearnersOf
 
     @staticmethod
     def of(
         scene: Scene,
+        learners_of: LearnersOf,
         *,
         brains: str | Path | None,
         changes: Mapping[str, Any],
         layout: str | None,
         device: str,
         threads: int | None,
-    ) -> "Course":
+    ) -> "TrainingPlan":
         """`changes` that are None change nothing."""
         given = {key: value for key, value in changes.items() if value is not None}
         if "generations" in given:
             given["generations"] = whole("generations", given["generations"], 1, 100_000)
         _check_choice("algorithm", given.get("algorithm"), list(ALGORITHMS))
         _check_choice("layout", layout, ["fixed", "fresh"])
-        if scene.duel and layout and layout.lower() == "fixed":
-            raise CrowdforgeError(
-                "--layout fixed: a duel trains on fresh battles. Its groups fix the starts."
-            )
         where, folder = scene.name if scene.bundled else str(scene.source.path), brain_folder(scene, brains)
-        return Course(
+        return TrainingPlan(
             where,
             scene.seed,
             folder,
@@ -74,9 +66,10 @@ class Course:
             layout and layout.lower(),
             device,
             threads,
+            learners_of,
         )
 
-    def portable(self) -> "Course":
+    def portable(self) -> "TrainingPlan":
         """The same, for a process in another folder."""
         scene = str(Path(self.scene).resolve()) if Path(self.scene).is_file() else self.scene
         return replace(
@@ -91,40 +84,23 @@ class Course:
             )
         changes, written = json.loads(self.changes), _recipes(scene, self.folder)
         recipes = {name: recipe.trained(changes) for name, recipe in written.items()}
-        enrol = enrol_fighters if scene.duel else _enrol
-        pupils = enrol(scene, recipes, self.folder, start(self.device, self.threads))
-        for name, pupil in pupils.items():
-            pupil.recipe_sha256 = recipe_hash(written[name])
-        return Trainer(pupils, self.seed)
+        learners = self.learners_of(scene, recipes, self.folder, start(self.device, self.threads))
+        for name, learner in learners.items():
+            learner.recipe_sha256 = recipe_hash(written[name])
+        return Trainer(learners, self.seed)
 
 
 def setting_of(trainer: Trainer) -> str:
     """A fingerprint of all that a new trainer's work depends on, but for the number of generations."""
     settings = []
-    for pupil in trainer.pupils.values():
-        scene = pupil.arena.scene
+    for learner in trainer.learners.values():
+        scene = learner.environment.scene
         plugins = [read_text(path) for path in scene.plugins]
         resolved = scene.resolved() | {"brains": None}
         # An objective may have read a file.
-        parts = [recipe_hash(pupil.recipe), repr(pupil.wiring.objectives), repr(pupil.frozen), plugins]
-        settings.append([resolved, pupil.arena.sets, pupil.training.refine, *parts])
+        parts = [recipe_hash(learner.recipe), repr(learner.wiring.objectives), repr(learner.frozen), plugins]
+        settings.append([resolved, learner.environment.sets, learner.training.refine, *parts])
     return fingerprint(settings)
-
-
-def home_of(scene: Scene, recipe: Recipe) -> Scene:
-    """The scene that a brain practises in."""
-    if not (name := recipe.spec.training.scene):
-        return scene
-    beside = scene.folder / name
-    try:
-        home = load_scene(beside if beside.exists() else name, seed=scene.seed, plugins=scene.plugins)
-    except CrowdforgeError as error:
-        raise recipe.error(("training", "scene"), str(error)) from None
-    if home.duel:
-        raise recipe.error(("training", "scene"), f"{name} is a duel, where no crowd's brain can practise.")
-    if recipe.name not in brain_names(home):
-        raise recipe.error(("training", "scene"), f'nobody in {name} has the brain "{recipe.name}".')
-    return home
 
 
 def _check_choice(option: str, value: str | None, choices: Sequence[str]) -> None:
@@ -144,29 +120,3 @@ def _recipes(scene: Scene, folder: Path) -> dict[str, Recipe]:
     if not recipes:
         raise scene.error(("groups",), "every brain is given as a file, so there is nothing to train.")
     return recipes
-
-
-def _enrol(scene: Scene, recipes: dict[str, Recipe], folder: Path, device: Device) -> dict[str, Pupil]:
-    """Brains that practise in the same scene share an arena."""
-    pupils = {}
-    for place in dict.fromkeys(recipe.spec.training.scene for recipe in recipes.values()):
-        here = {name: recipe for name, recipe in recipes.items() if recipe.spec.training.scene == place}
-        # The same scene for all, but each is checked to have a part in it.
-        home, *_ = (home_of(scene, recipe) for recipe in here.values())
-        if (task := home.spec.task) and task.step and not home.spec.has_fixed_layout:
-            home = replace(home, spec=home.spec.model_copy(update={"step": task.step}))
-        frozen = {name: find_brain(home, name, folder) for name in brain_names(home) if name not in here}
-        wirings = {name: recipe_wiring(home, recipe) for name, recipe in here.items()}
-        first = next(iter(wirings.values()))
-        for name, found in frozen.items():
-            wirings[name] = scored_wiring(home, name, found) if task else found.wiring.scored_like(first)
-        check_bodies(home, wirings)
-        if not place and len(here) == len(recipes):
-            check_task(home, wirings)
-        arena = Arena(home, {name: wirings[name] for name in brain_names(home)}, device)
-        cast = cast_of(frozen)
-        for name, recipe in here.items():
-            parent = parent_of(scene, recipe, wirings[name], folder)
-            optimiser = optimiser_for(recipe, wirings[name], scene.seed, parent)
-            pupils[name] = Pupil(recipe, optimiser, wirings[name], arena, cast, parent)
-    return pupils

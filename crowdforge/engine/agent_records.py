@@ -1,0 +1,56 @@
+"""Agents' starts, as the engine's records."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crowdforge import chance
+from crowdforge.engine.memory import records
+from crowdforge.engine.tables import HUGE, NONE, START
+from crowdforge.scene.identity import trait_score
+from crowdforge.staging.stage import Stage
+from crowdforge.staging.starts import Starts, sizes
+from crowdforge.staging.stations import stations_of
+
+# Between the centres of companions who walk abreast.
+ABREAST_M = 0.7
+
+
+def locked_records(radii: NDArray) -> NDArray:
+    unset = dict.fromkeys(("group", "due", "leg", "mate", "leader"), NONE)
+    return records(START, len(radii), radius=radii, turn=np.arange(len(radii)), **unset)
+
+
+def agent_records(stage: Stage, starts: Starts, launch: NDArray | float = 0.0, tick: int = 0) -> NDArray:
+    """Of agents on their marks at `tick`, moving at `launch` times their pace. The emitted walk in."""
+    spec, seed, row = stage.scene.spec, stage.scene.seed, np.arange(len(starts.id))
+    emitted, leads = np.isfinite(starts.enters), np.append(starts.rank[1:] == 1, False)
+    due = np.ceil((starts.enters + spec.preroll) / spec.step - 1e-6).clip(0, HUGE)
+    facing = np.column_stack([np.cos(starts.heading), np.sin(starts.heading)])
+    sides, (leader, station) = [group.side for group in spec.groups.values()], stations_of(stage, starts)
+    return records(
+        START,
+        len(row),
+        id=starts.id,
+        party=starts.leader_id,
+        group=starts.group,
+        side=np.array([sides.index(side) for side in sides])[starts.group],
+        radius=sizes(stage, starts, "radius"),
+        pace_score=trait_score(seed, "pace", starts.leader_id),
+        deal=chance.uniform(seed, "network", starts.id),
+        tick=tick,
+        due=np.where(emitted, due, NONE),
+        turn=np.argsort(np.argsort(np.where(emitted, starts.enters, np.inf), kind="stable")),
+        patch=starts.spots.patch,
+        position=starts.spots.position[:, :2],
+        elevation=starts.spots.position[:, 2],
+        velocity=facing * np.where(emitted, 1.0, launch)[:, None],
+        heading=starts.heading,
+        facing=facing,
+        leg=starts.leg,
+        rests_until=np.maximum(starts.sets_off, -HUGE),
+        # The first of a party keeps beside the second, and the others beside the first, one on each hand.
+        mate=np.where(starts.rank > 0, row - starts.rank, np.where(leads, row + 1, NONE)),
+        beside=np.where(starts.rank == 1, -ABREAST_M, ABREAST_M),
+        leader=leader,
+        station=station,
+    )

@@ -1,0 +1,62 @@
+"""Who overrides whom. An agent's orders come to one activity and one target, here and nowhere else."""
+
+import taichi as ti
+
+from crowdforge.engine.kinds import Agent, Static, Tables
+from crowdforge.engine.orders.itinerary import clock, stop_here
+from crowdforge.engine.orders.station import find_station
+from crowdforge.engine.tables import (
+    DELAY,
+    ITINERARY,
+    KEEPING_STATION,
+    NONE,
+    OUTSIDE,
+    PLAN,
+    REGIONAL,
+    ROAMING,
+    STANDING,
+    STATION,
+    TRAVELLING,
+)
+
+
+@ti.func
+def take_orders(tables: Tables, me: Agent, step: float, kit: Static) -> None:
+    """The first that has an order wins: outside, a region, a station, a delay, a plan, the itinerary."""
+    source, activity, target = ITINERARY, STANDING, NONE
+    if me.ordered != NONE:
+        source, activity = OUTSIDE, me.ordered
+        me.mark = me.ordered_mark
+    elif me.region_leg != NONE:
+        source = REGIONAL
+        if not me.region_leg_done:
+            activity, target = TRAVELLING, me.region_leg
+    else:
+        rests = clock(tables, me) < me.rests_until
+        leg, stationed = ti.select(rests, NONE, me.leg), False
+        if ti.static(kit.stations):
+            stationed = find_station(tables, me, leg, step, kit)
+        if stationed:
+            # It can still arrive at its own goal, if the leader takes it there.
+            source, activity, target = STATION, KEEPING_STATION, leg
+        elif rests and me.legs_done == 0:
+            source = DELAY
+        elif me.planned != NONE:
+            source, activity = PLAN, me.planned
+            me.mark = me.planned_mark
+        elif leg != NONE:
+            activity, target = TRAVELLING, leg
+        elif tables.groups[me.group].roams:
+            activity = ROAMING
+    if (activity != me.activity) | (target != me.target) | (source != me.source):
+        if activity == STANDING and me.activity != STANDING:
+            stop_here(me)
+            me.patience = 0.0
+        if target != me.target:
+            me.quarry = NONE
+            me.first_way = NONE
+            if target != NONE:
+                me.first_way = tables.worlds[me.world].first_way + tables.legs[target].first_way
+        me.source = source
+        me.activity = activity
+        me.target = target

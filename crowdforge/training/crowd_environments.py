@@ -1,0 +1,194 @@
+"""The four ways in which a crowd's brains train."""
+
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
+
+from crowdforge.engine.agent_records import agent_records
+from crowdforge.engine.casts import Cast
+from crowdforge.engine.device import Device
+from crowdforge.engine.model import Model
+from crowdforge.engine.wiring import Wiring
+from crowdforge.planners.locked import open_locked
+from crowdforge.planners.tally import check_outcomes
+from crowdforge.recording.shot import shot_records, shot_starts, start_shots
+from crowdforge.scene.loading import Scene
+from crowdforge.scene.recipes import Practice
+from crowdforge.staging.stage import Stage, build_stage
+from crowdforge.staging.starts import Starts, place_agents
+from crowdforge.training.environment import FINAL, FRESH, SELECTION, Environment, Trial
+from crowdforge.training.practice import PracticeGround
+from crowdforge.training.restarts import Restarts
+from crowdforge.training.rollouts import Episode, check_size, score, start_practice, start_task
+
+# Of a generated set, each stream has up to this many draws of its own.
+VARIANTS = {SELECTION: 16, FINAL: 8, FRESH: 1000}
+# Episodes find cars and other repeating movers up to this far along.
+HEAD_START_S = 120.0
+
+
+class CrowdEnvironment(Environment):
+    def __init__(self, scene: Scene, wirings: Mapping[str, Wiring], device: Device) -> None:
+        super().__init__(scene, wirings)
+        self.device = device
+        self._stages: dict[int, Stage] = {}
+
+    @property
+    def sets(self) -> list[str]:
+        return [stage.set.sha256 for stage in self._stages.values()]
+
+    @abstractmethod
+    def seconds(self, practice: Practice) -> float:
+        """The length of an episode."""
+
+    @abstractmethod
+    def episodes(
+        self, count: int, brain: str | None, practice: Practice, stream: int, key: int
+    ) -> list[Episode]: ...
+
+    @cached_property
+    def shot(self) -> Episode:
+        stage = self._stage(0)
+        with open_locked(stage) as locked:
+            model = Model(stage, self.wirings, self.device, take_rows=locked.rows if locked else 0)
+            starts = shot_starts(stage, locked)
+            start = start_shots if _has_planners(self.scene) else start_task
+            return Episode(model, starts, shot_records(stage, starts, locked), start)
+
+    def measure(self, episodes: Sequence[Episode], casts: Sequence[Cast], practice: Practice) -> NDArray:
+        return score(episodes, casts, self.seconds(practice)).mean(axis=1)
+
+    def _stage(self, variant: int) -> Stage:
+        if variant not in self._stages:
+            self._stages[variant] = build_stage(replace(self.scene, variant=variant))
+            check_outcomes(self._stages[variant], self.wirings)
+        return self._stages[variant]
+
+
+class PracticeEnvironment(CrowdEnvironment):
+    """Small groups, cut from the crowd where a brain is in charge. Costs are for each agent and second."""
+
+    def seconds(self, practice: Practice) -> float:
+        return practice.seconds
+
+    def episodes(
+        self, count: int, brain: str | None, practice: Practice, stream: int, key: int
+    ) -> list[Episode]:
+        check_size(self.scene, count * practice.agents)
+        model, ground = self._ground
+        layouts = ground.layouts(count, brain, practice, (self.scene.seed, stream, key))
+        return [
+            Episode(model, each.starts, agent_records(model.stage, *each), start_practice) for each in layouts
+        ]
+
+    def measure(self, episodes: Sequence[Episode], casts: Sequence[Cast], practice: Practice) -> NDArray:
+        agent_seconds = practice.seconds * np.array([[len(each.agents)] for each in episodes])
+        return (score(episodes, casts, practice.seconds) / agent_seconds).mean(axis=1)
+
+    @cached_property
+    def _ground(self) -> tuple[Model, PracticeGround]:
+        stage = self._stage(0)
+        return Model(stage, self.wirings, self.device), PracticeGround(stage, place_agents(stage))
+
+
+class TaskEnvironment(CrowdEnvironment):
+    """The whole scene, from fresh starts, with everyone there from the first. Costs are totals."""
+
+    scores_frozen = False
+
+    def __init__(self, scene: Scene, wirings: Mapping[str, Wiring], device: Device) -> None:
+        assert scene.spec.task
+        super().__init__(replace(scene, agents=scene.agents or scene.spec.task.agents), wirings, device)
+        self._task = scene.spec.task
+        self._sets: dict[int, tuple[Model, Restarts]] = {}
+
+    def seconds(self, practice: Practice) -> float:
+        return self.scene.spec.preroll + self.scene.duration
+
+    def episodes(
+        self, count: int, brain: str | None, practice: Practice, stream: int, key: int
+    ) -> list[Episode]:
+        homes = self._stage(self._variant(stream, 0)).homes.values()
+        check_size(self.scene, count * sum(home.count for home in homes))
+        random = np.random.default_rng((self.scene.seed, stream, key))
+        sets = (self._set(self._variant(stream, number)) for number in range(count))
+        return [self._episode(model, restarts.draw(random)) for model, restarts in sets]
+
+    def _episode(self, model: Model, starts: Starts) -> Episode:
+        starts = starts._replace(enters=np.full(len(starts.id), -np.inf))
+        return Episode(model, starts, agent_records(model.stage, starts), start_task)
+
+    def _model(self, stage: Stage) -> Model:
+        return Model(stage, self.wirings, self.device, round(HEAD_START_S / self.scene.spec.step))
+
+    def _variant(self, stream: int, episode: int) -> int:
+        if not self.scene.spec.is_generated:
+            return 0
+        return 1 + stream + len(VARIANTS) * (episode % min(VARIANTS[stream], self._task.sets))
+
+    def _set(self, variant: int) -> tuple[Model, Restarts]:
+        if variant not in self._sets:
+            self._sets[variant] = self._model(stage := self._stage(variant)), Restarts(stage)
+        return self._sets[variant]
+
+
+class DirectedEnvironment(TaskEnvironment):
+    """A task that says how the shot must end. So episodes have its emitters, rerouting and locked take."""
+
+    needs_team = True
+
+    def finals(self, brain: str, layouts: int) -> list[tuple[Trial, float]]:
+        """Of those that do about as well anywhere, one that also does well in this shot."""
+        return [*super().finals(brain, layouts), (Trial(brain), 0.5)]
+
+    def _episode(self, model: Model, starts: Starts) -> Episode:
+        if not _has_planners(self.scene):
+            return super()._episode(model, starts)
+        with open_locked(model.stage) as locked:
+            return Episode(model, starts, shot_records(model.stage, starts, locked), start_shots)
+
+    def _model(self, stage: Stage) -> Model:
+        if not _has_planners(self.scene):
+            return super()._model(stage)
+        with open_locked(stage) as locked:
+            return Model(stage, self.wirings, self.device, take_rows=locked.rows if locked else 0)
+
+
+class FixedEnvironment(DirectedEnvironment):
+    """The very shot, again and again."""
+
+    is_fixed = True
+
+    def selection(self, brain: str, layouts: int, random: Generator) -> Trial:
+        return Trial(brain)
+
+    def finals(self, brain: str, layouts: int) -> list[tuple[Trial, float]]:
+        return [(Trial(brain), 1.0)]
+
+
+def environment_of(scene: Scene, wirings: Mapping[str, Wiring], device: Device) -> CrowdEnvironment:
+    spec = scene.spec
+    if not spec.task:
+        return PracticeEnvironment(scene, wirings, device)
+    kind = (
+        FixedEnvironment
+        if spec.has_fixed_layout
+        else DirectedEnvironment
+        if spec.outcomes
+        else TaskEnvironment
+    )
+    return kind(scene, wirings, device)
+
+
+def _has_planners(scene: Scene) -> bool:
+    """Whether the shot has more to it than a task's episodes do."""
+    spec = scene.spec
+    chases = any(order.goal and order.goal.group for _, order in spec.orders())
+    # Routes are led round parked movers, which matters only where training must replay the very shot.
+    parks = spec.movers and spec.has_fixed_layout
+    return bool(spec.reroute or parks or spec.locked or chases or any(g.emit for g in spec.groups.values()))
