@@ -67,6 +67,10 @@ class Shot:
         times[agent[kinds == kind]] = time[kinds == kind]
         return times
 
+    def every_time(self, kind):
+        time, _, kinds = self._events
+        return time[kinds == kind]
+
     def count(self, kind):
         """How many such events each agent had."""
         _, agent, kinds = self._events

@@ -1,5 +1,6 @@
 """Frames and events of a run's first world, gathered on the device until the host drains them."""
 
+import weakref
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -57,7 +58,8 @@ class Capture:
     """Of the first `agents`, with room for that many `frames`. As a planner, it notes events."""
 
     def __init__(self, run: Run, agents: int, frames: int) -> None:
-        self._run, self._agents, self._items = run, agents, run.model.fixed.rows["supplies"]
+        self._run = weakref.proxy(run)  # which holds its planners
+        self._agents, self._items = agents, run.model.fixed.rows["supplies"]
         self._open, self._frames, self._first = _opener(run.step), 0, True
         most = agents * len(run.model.kit.events)
         self._steps_held, self._steps_noted = max(1, EVENT_ROOM // max(most, 1)), 0

@@ -1,6 +1,7 @@
 """Count, for each of a scene's outcomes and when its time comes, the agents who meet it."""
 
 import math
+import weakref
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -29,7 +30,8 @@ class Tally:
 
     def __init__(self, run: Run) -> None:
         stage, spec = run.model.stage, run.model.stage.scene.spec
-        self._run, self._names = run, list(spec.outcomes)
+        # The run holds its planners. In a circle, each generation's would wait for the garbage collector.
+        self._run, self._names = weakref.proxy(run), list(spec.outcomes)
         self._first = len(run.model.tallies) - len(spec.outcomes)
         self._wanted = np.reshape(
             [each.wanted(_members(stage, each)) for each in spec.outcomes.values()], (-1, 2)

@@ -1,5 +1,6 @@
 """Scenes with a task: whole-scene episodes, controls, and each algorithm."""
 
+import gc
 import json
 
 import numpy as np
@@ -11,6 +12,7 @@ import crowdforge
 from crowdforge import CrowdforgeError
 from crowdforge.casting import recipe_wiring
 from crowdforge.engine import device
+from crowdforge.engine.run import Run
 from crowdforge.scene.loading import load_scene
 from crowdforge.scene.recipes import Practice
 from crowdforge.training.crowd_environments import environment_of
@@ -48,7 +50,7 @@ def test_items_are_props_that_move_when_collected_whatever_the_threads(tmp_path)
     # An agent learns of it a step later, and two that it takes at once are one event.
     taken = np.unique(np.floor(np.nonzero(moved)[0] / 24 * 10 + 1e-6)) / 10 + 0.2
     assert len(taken) > 3
-    np.testing.assert_allclose(np.unique(shot.times("collect")), taken[taken < 40.01], atol=0.11)
+    np.testing.assert_allclose(np.unique(shot.every_time("collect")), taken[taken < 40.01], atol=0.11)
     assert (shot.state == "moving").all()
     assert (shoot(tmp_path, HUNT, threads=1).position == shot.position).all()
 
@@ -137,3 +139,17 @@ def test_a_mistake_is_given_by_line(tmp_path, old, new, expected):
 def test_check_notes_a_part_that_has_nothing_to_do(tmp_path, old, new, expected):
     (note,) = crowdforge.check(write_scene(tmp_path, HUNT.replace(old, new))).notes
     assert expected in note
+
+
+def test_a_generations_agents_are_freed_without_the_garbage_collector(tmp_path):
+    held = []
+
+    def count_runs(*_):
+        held.append(sum(type(each) is Run for each in gc.get_objects()))
+
+    gc.disable()
+    try:
+        crowdforge.train(write_scene(tmp_path, HUNT), generations=3, watch=count_runs)
+    finally:
+        gc.enable()
+    assert held == [held[0]] * 3
