@@ -44,6 +44,8 @@ class FrameWriter:
         self._tiles: TileWriter | None = None
 
     def add(self, frames: Frames) -> None:
+        if not len(frames.active):
+            return
         if not self.written:
             if is_stream(int(frames.active[0].sum()), self._size[1]):
                 self._tiles = TileWriter(self._group, *self._size)
