@@ -15,6 +15,8 @@ from crowdforge.evolve.layers import Layers, LayerSettings
 MIN_POPULATION = 4
 # A run lasts its generations whatever happens, so the widest deviation is held to these multiples of `step`.
 STEP_RANGE = (1e-4, 1e2)
+# Than cma's default. With n weights, the covariance then moves by a share of 1 / 2n between decompositions.
+RARER_DECOMPOSING = 5
 
 
 class CmaSettings(LayerSettings):
@@ -82,6 +84,7 @@ class Cma:
             "verbose": -9,  # no output and no log files
         }
         self._strategy = cma.CMAEvolutionStrategy(np.zeros(self.shape.size), self.settings.step, options)
+        self._strategy.sm.lazy_update_gap *= RARER_DECOMPOSING
         self._samples = self._strategy.ask()
 
     def _advance(self, ranks: list[int]) -> None:
