@@ -9,9 +9,9 @@ import jupedsim
 import numpy as np
 import pyrvo
 import shapely
-from measuring import timed
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
+from timing import timed
 
 from crowdforge.engine.agent_records import agent_records
 from crowdforge.scene.loading import load_scene

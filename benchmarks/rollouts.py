@@ -1,7 +1,7 @@
 """One generation of NEAT's networks, run by crowdforge's rollouts and by neat-python."""
 
 import numpy as np
-from measuring import timed
+from timing import timed
 
 from crowdforge.casting import find_brains, recipe_wiring
 from crowdforge.engine.device import start
