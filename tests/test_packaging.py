@@ -41,4 +41,8 @@ def test_every_library_that_is_imported_is_declared():
     imported = set(re.findall(r"^ *(?:import|from(?= \S+ import)) (\w+)", text, re.MULTILINE))
     libraries = imported - {"crowdforge", *HOSTED, *sys.stdlib_module_names}
     assert "taichi" in libraries
-    assert [name for name in libraries if declared.isdisjoint(map(str.lower, providers[name]))] == []
+    assert [
+        name
+        for name in libraries
+        if declared.isdisjoint(each.lower().replace("_", "-") for each in providers[name])
+    ] == []
