@@ -128,4 +128,4 @@ def blame_plugin(plugins: Sequence[Path], error: Exception) -> Exception:
     reason = str(error).strip().splitlines()[-1]
     if "atomic" in reason:
         reason = "a part changes only its own agent, so it needs no atomic. Use = or +=."
-    return CrowdforgeError(f"{own[-1] if own else plugins[0]}: Taichi cannot compile this: {reason}")
+    return CrowdforgeError(f"{own[-1] if own else plugins[0]}: this cannot be compiled: {reason}")
