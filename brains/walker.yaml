@@ -6,9 +6,11 @@ senses:
   motion:
   crowding:
   headway:
+  leader:
   threat:
   oncoming:
   walls:
+  clearance:
   traffic:
   haste:
 objectives:

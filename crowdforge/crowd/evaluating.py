@@ -17,7 +17,7 @@ from crowdforge.recording import Progress, record
 from crowdforge.results import Evaluation
 from crowdforge.scene.loading import Scene
 from crowdforge.training.controls import check_task, control_players
-from crowdforge.training.crowd_environments import environment_of
+from crowdforge.training.environments import environment_of
 from crowdforge.training.environment import FRESH
 from crowdforge.training.judging import judge
 from crowdforge.training.redirecting import redirected, rewired

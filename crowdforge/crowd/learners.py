@@ -16,7 +16,7 @@ from crowdforge.errors import CrowdforgeError
 from crowdforge.scene.loading import Scene, load_scene
 from crowdforge.scene.recipes import Recipe
 from crowdforge.training.controls import check_task
-from crowdforge.training.crowd_environments import environment_of
+from crowdforge.training.environments import environment_of
 from crowdforge.training.learner import Learner
 from crowdforge.training.optimisers import optimiser_for
 from crowdforge.training.parents import parent_of

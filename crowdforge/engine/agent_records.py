@@ -11,19 +11,19 @@ from crowdforge.staging.stage import Stage
 from crowdforge.staging.starts import Starts, sizes
 from crowdforge.staging.stations import stations_of
 
-# Between the centres of companions who walk abreast.
-ABREAST_M = 0.7
+# By a party's size: its pace, as a share of a lone walker's. See docs/validation.md.
+PARTY_PACES = np.array([np.nan, 1.0, 0.89, 0.83, 0.8, 0.78])
 
 
 def locked_records(radii: NDArray) -> NDArray:
-    unset = dict.fromkeys(("group", "due", "leg", "mate", "leader"), NONE)
+    unset = dict.fromkeys(("group", "due", "leg", "leader"), NONE)
     return records(START, len(radii), radius=radii, turn=np.arange(len(radii)), **unset)
 
 
 def agent_records(stage: Stage, starts: Starts, launch: NDArray | float = 0.0, tick: int = 0) -> NDArray:
     """Of agents on their marks at `tick`, moving at `launch` times their pace. The emitted walk in."""
     spec, seed, row = stage.scene.spec, stage.scene.seed, np.arange(len(starts.id))
-    emitted, leads = np.isfinite(starts.enters), np.append(starts.rank[1:] == 1, False)
+    emitted, party_size = np.isfinite(starts.enters), np.bincount(row - starts.rank)[row - starts.rank]
     due = np.ceil((starts.enters + spec.preroll) / spec.step - 1e-6).clip(0, HUGE)
     facing = np.column_stack([np.cos(starts.heading), np.sin(starts.heading)])
     sides, (leader, station) = [group.side for group in spec.groups.values()], stations_of(stage, starts)
@@ -36,6 +36,7 @@ def agent_records(stage: Stage, starts: Starts, launch: NDArray | float = 0.0, t
         side=np.array([sides.index(side) for side in sides])[starts.group],
         radius=sizes(stage, starts, "radius"),
         pace_score=trait_score(seed, "pace", starts.leader_id),
+        variation=np.array([spec.variation_of(group) for group in spec.groups.values()])[starts.group],
         deal=chance.uniform(seed, "network", starts.id),
         tick=tick,
         due=np.where(emitted, due, NONE),
@@ -48,9 +49,10 @@ def agent_records(stage: Stage, starts: Starts, launch: NDArray | float = 0.0, t
         facing=facing,
         leg=starts.leg,
         rests_until=np.maximum(starts.sets_off, -HUGE),
-        # The first of a party keeps beside the second, and the others beside the first, one on each hand.
-        mate=np.where(starts.rank > 0, row - starts.rank, np.where(leads, row + 1, NONE)),
-        beside=np.where(starts.rank == 1, -ABREAST_M, ABREAST_M),
+        rank=starts.rank,
+        party_size=party_size,
+        pace_share=PARTY_PACES[party_size],
+        courteous=np.array([spec.is_courteous(group) for group in spec.groups.values()])[starts.group],
         leader=leader,
         station=station,
     )

@@ -4,6 +4,7 @@ import taichi as ti
 
 from crowdforge.engine import grid, items
 from crowdforge.engine.kinds import Static
+from crowdforge.engine.orders.turns import pass_turns
 from crowdforge.engine.proxies import WORDS, run_stage
 from crowdforge.engine.stages.publishing import count, place, publish
 from crowdforge.engine.step import FIRST_ORDERS, INTEGRATE, OBSERVE
@@ -26,11 +27,16 @@ def episodes(step: Static, fixed: WORDS, state: WORDS, stages: int, worlds: int,
                 for task in range(first, end):
                     run_stage(publish, step, tables, task, step.lanes, 0.0)
             for task in range(first, end):
-                step.advance(tables, task, ti.min(step.lanes, end_row - task * step.lanes), stages)
+                if step.is_needed(tables, task):
+                    step.advance(tables, task, ti.min(step.lanes, end_row - task * step.lanes), stages)
             if stages & (INTEGRATE | FIRST_ORDERS):
                 for task in range(first, end):
-                    step.settle(tables, task, ti.min(step.lanes, end_row - task * step.lanes), stages)
+                    if step.is_needed(tables, task):
+                        step.settle(tables, task, ti.min(step.lanes, end_row - task * step.lanes), stages)
                 step.finish_world(tables, number, stages)
+                if ti.static(step.kit.courtesy):
+                    for narrow in range(tables.shot[0].narrows):
+                        pass_turns(tables, number * tables.shot[0].narrows + narrow)
             if ti.static(step.kit.items):
                 if stages & INTEGRATE:
                     for row in range(number * tables.shot[0].items, (number + 1) * tables.shot[0].items):
@@ -48,6 +54,7 @@ def crowd(  # type: ignore[no-untyped-def]
     chunks: int,
     everyone: int,
     item_rows: int,
+    narrows: int,
 ):
     """One step of all agents in parallel, of one world or many. `chunks` of cells are sorted first."""
     ti.loop_config(block_dim=BATCH // step.lanes)
@@ -70,13 +77,19 @@ def crowd(  # type: ignore[no-untyped-def]
 
     ti.loop_config(block_dim=BATCH // step.lanes)
     for task in range(tasks):
-        step.advance(step.tables(fixed, state), task, step.lanes, stages)
+        if step.is_needed(step.tables(fixed, state), task):
+            step.advance(step.tables(fixed, state), task, step.lanes, stages)
     ti.loop_config(block_dim=BATCH // step.lanes)
     for task in range(ti.select(stages & (INTEGRATE | FIRST_ORDERS), tasks, 0)):
-        step.settle(step.tables(fixed, state), task, step.lanes, stages)
+        if step.is_needed(step.tables(fixed, state), task):
+            step.settle(step.tables(fixed, state), task, step.lanes, stages)
     ti.loop_config(block_dim=32 // step.lanes)
     for number in range(ti.select(stages & (INTEGRATE | FIRST_ORDERS), worlds, 0)):
         step.finish_world(step.tables(fixed, state), number, stages)
+    if ti.static(step.kit.courtesy):
+        ti.loop_config(block_dim=BATCH)
+        for narrow in range(ti.select(stages & (INTEGRATE | FIRST_ORDERS), narrows, 0)):
+            pass_turns(step.tables(fixed, state), narrow)
     if ti.static(step.kit.items):
         for row in range(ti.select(stages & INTEGRATE, item_rows, 0)):
             items.tend(step.tables(fixed, state), row)

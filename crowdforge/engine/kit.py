@@ -39,6 +39,7 @@ class Kit:
     emitters: bool
     locked: bool
     companions: bool
+    courtesy: bool
     chases: bool
     stations: bool
 
@@ -61,6 +62,7 @@ class Kit:
             emitters=any(group.emit for group in groups),
             locked=bool(stage.scene.spec.locked),
             companions=any(group.companions for group in groups),
+            courtesy=any(map(stage.scene.spec.is_courteous, groups)),
             chases=any(goal.quarry for goal in stage.orders.goals),
             stations=any(group.station for group in groups),
         )
@@ -118,11 +120,11 @@ class Kit:
 
     @cached_property
     def agent_record(self) -> np.dtype:
-        # One more sum is the engine's own, for wariness.
+        # Two more sums are the engine's own, for wariness and the throng.
         sums = max(
             sum(part.pooled for part in parts) for parts in (self.senses, self.objectives + self.rules)
         )
-        sizes = zip(SIZED_FIELDS, (sums + 1, self.outputs, self.cost_columns), strict=True)
+        sizes = zip(SIZED_FIELDS, (sums + 2, self.outputs, self.cost_columns), strict=True)
         sized = [(name, "f4", (size,)) for name, size in sizes]
         return blocked([*AGENT.descr, *sized, *((field, "f4") for field in self.kept.values())])
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from crowdforge.engine import tables
 from crowdforge.engine.contacts import FORESIGHT_S, SHOVED_M_S
 from crowdforge.engine.device import Device
-from crowdforge.engine.emitters import ROOM
+from crowdforge.engine.emitters import ROOM, TIME_GAP_S
 from crowdforge.engine.facts import BASIC_FACTS
 from crowdforge.engine.jams import BLOCKERS_M
 from crowdforge.engine.kit import Kit
@@ -56,6 +56,8 @@ class Model:
         supplies = _supplies(stage)
         self.tallies, tallied = _tallies(stage, list(wirings.values()), self.facts, areas)
         ways = np.concatenate([np.zeros(0, tables.WAY), *(way_records(g.route) for g in stage.orders.goals)])
+        # With one goal, all go the same way through any narrow.
+        terrain = ground_tables(stage.ground, with_narrows=kit.courtesy and len(stage.orders.goals) > 1)
         shot = records(
             tables.SHOT,
             1,
@@ -72,6 +74,8 @@ class Model:
             groups=len(spec.groups),
             brains=len(brains),
             vertices=len(plan),
+            narrows=len(terrain["narrows"]),
+            goals=len(stage.orders.goals),
             ways=len(ways),
             tallies=len(self.tallies),
         )
@@ -79,7 +83,7 @@ class Model:
             tables.FIXED,
             device,
             shot=shot,
-            **ground_tables(stage.ground),
+            **terrain,
             usual_ways=ways,
             legs=_legs(stage, areas),
             **_groups(stage, brains),
@@ -115,7 +119,8 @@ def _reach(stage: Stage, kit: Kit) -> float:
     pooled = (part.reach for part in kit.parts if part.pooled)  # type: ignore[attr-defined]
     # Wariness has to see someone coming from as far as it can foresee.
     meeting = 2 * (stage.ground.clearance + stride * max(FORESIGHT_S / spec.step, 1))
-    return max(BLOCKERS_M + stride, meeting, _entry_room(stage) + stride, *pooled)
+    entering = _entry_room(stage) + stride * (1 + TIME_GAP_S / spec.step) * kit.emitters
+    return max(BLOCKERS_M + stride, meeting, entering, *pooled)
 
 
 def _brain(wiring: Wiring, step: float) -> tuple[int, bool]:
@@ -162,14 +167,20 @@ def _legs(stage: Stage, areas: list[Area]) -> NDArray:
         kind = tables.FLEE if goal.safe else tables.CHASE if goal.quarry else tables.REACH
         goals.append((kind, number * len(stage.ground.vertices), len(areas), len(areas) + len(goal.areas)))
         areas += goal.areas
-    legs = np.array([(*goals[goal], *rest, HUGE, 0) for goal, *rest in stage.orders.legs], tables.LEG)
+    rows = [(*goals[goal], *rest, goal, 0, HUGE, 0) for goal, *rest in stage.orders.legs]
+    legs, stayers = np.array(rows, tables.LEG), np.zeros(len(goals), int)
+    for region, leg in zip(stage.scene.spec.regions, stage.orders.of_region, strict=True):
+        if region.goal and legs["stays"][leg]:
+            stayers[legs["goal"][leg]] += sum(stage.homes[name].count for name in region.groups or stage.homes)
     for name, group in stage.scene.spec.groups.items():
         # Those who arrive together get in each other's way, so a larger group keeps more time in hand.
         in_hand = min(0.2 + 0.6 * math.log10(max(stage.homes[name].count, 1)), 1.0)
         for leg in stage.orders.of_group[name]:
+            stayers[legs["goal"][leg]] += legs["stays"][leg] * stage.homes[name].count
             legs["onward"][leg], waits = stage.orders.onward(leg)
             if group.arrive:
                 legs["due"][leg] = stage.scene.spec.time(group.arrive) - waits - in_hand
+    legs["stayers"] = stayers[legs["goal"]]
     return legs
 
 

@@ -170,6 +170,12 @@ def increment(field: _Field, amount: Any = 1) -> Expr:
 
 
 @while_compiling
+def raise_to(field: _Field, value: Any) -> None:
+    """Keep the greatest of the whole numbers that several threads offer."""
+    impl.expr_init(ops.atomic_max(field._cells[0], value))
+
+
+@while_compiling
 def vector_at(table: _Table, start: Any, length: int) -> _Field:
     """Consecutive rows of a table of numbers."""
     first = impl.expr_init((table._offset + start) & (MAX_WORDS - 1))

@@ -68,7 +68,6 @@ def _take_part(tables: Tables, me: Agent, world: Record, kit: Static) -> None:
     me.in_step = True
     me.last_position = me.position
     me.mark = me.position
-    me.mate += ti.select(me.mate < 0, 0, world.first_number)
     me.leader += ti.select(me.leader < 0, 0, world.first_number)
     me.own_pace = pace_within(me, group.speed)
     # Companions draw alike.

@@ -103,6 +103,8 @@ class Run:
             totals=len(worlds) * (len(model.wirings) * kit.cost_columns + len(model.tallies)),
             items=len(worlds) * model.fixed.rows["supplies"],
             ways=model.fixed.rows["usual_ways"] * (len(worlds) if rerouted else 1),
+            turns=len(worlds) * model.fixed.rows["narrows"] * 2,
+            stayed=len(worlds) * len(model.stage.orders.goals),
             held_up=maps,
             jams=maps,
             jammed=len(worlds),
@@ -118,7 +120,7 @@ class Run:
 
     def reset(self) -> None:
         """Back to the starts, with no planners."""
-        for table in ("agents", "costs", "totals", "items", "jams", "jammed"):
+        for table in ("agents", "costs", "totals", "items", "jams", "jammed", "turns", "stayed"):
             self.state.clear(table)
         self._begin()
 
@@ -170,7 +172,7 @@ class Run:
             tidy = self._tidies and self.steps_taken % TIDY_STEPS == 0
             chunks = self._chunks if stages & (OBSERVE | FIRST_ORDERS) else 0
             sizes = len(self.worlds), self.rows // self.model.device.lanes, chunks
-            self.launch(drivers.crowd, stages, *sizes, tidy, self.state.rows["items"])
+            self.launch(drivers.crowd, stages, *sizes, tidy, self.state.rows["items"], self.state.rows["turns"] // 2)
             if tidy and stages & INTEGRATE:
                 self._tidy()
         if stages & INTEGRATE:

@@ -12,10 +12,11 @@ from crowdforge.engine.emitters import admit
 from crowdforge.engine.kinds import Tables
 from crowdforge.engine.kit import Kit
 from crowdforge.engine.neighbours import Pool
+from crowdforge.engine.orders.company import Throng
 from crowdforge.engine.plugins import is_plugin
 from crowdforge.engine.proxies import opener, run_stage
 from crowdforge.engine.shoving import shove
-from crowdforge.engine.stages import deciding, judging, moving, ordering
+from crowdforge.engine.stages import courtesy, deciding, judging, moving, ordering
 from crowdforge.engine.tables import FIXED, STATE
 
 # Bits for what a launch runs. FIRST_ORDERS is a step in which nobody moves, which ends a reset.
@@ -35,8 +36,16 @@ class Step:
         self.digest = () if lanes == 1 or any(map(is_plugin, kit.parts)) else _digest(kit, gridded)
         self.tables = opener(FIXED, self.layout, lanes=lanes)
         wariness = Wariness(agility=max(body.agility for body in kit.bodies))
-        self.sensing = Pool([*kit.senses, wariness], kit.kept, lanes, gridded)
+        self.sensing = Pool([*kit.senses, wariness, *[Throng()] * kit.companions], kit.kept, lanes, gridded)
         self.judging = Pool([*kit.objectives, *kit.rules], kit.kept, lanes, gridded)
+
+    @ti.func
+    def is_needed(self, tables: Tables, task: int) -> bool:
+        """In a stream, most tasks hold only those who have yet to come, or have gone."""
+        needed = ti.i32(self.kit.locked)
+        for lane in range(self.lanes):
+            needed |= tables.agents[task, lane].presence | tables.agents[task, lane].in_step
+        return needed != 0
 
     @ti.func
     def advance(self, tables: Tables, task: int, used: int, stages: int) -> None:
@@ -49,6 +58,8 @@ class Step:
             if stages & ACT:
                 run_stage(deciding.think, self, tables, task, used, seconds)
         if stages & INTEGRATE:
+            if ti.static(self.kit.courtesy):
+                run_stage(courtesy.ask, self, tables, task, used, seconds)
             run_stage(moving.drive, self, tables, task, used, seconds)
             run_stage(moving.cross_ground, self, tables, task, used, seconds)
 
@@ -59,9 +70,14 @@ class Step:
             if ti.static(self.judging.width):
                 run_stage(moving.pool_for_judging, self, tables, task, used, seconds)
             run_stage(moving.touch, self, tables, task, used, seconds)
+            if ti.static(self.kit.courtesy):
+                run_stage(courtesy.feel_delay, self, tables, task, used, seconds)
             run_stage(ordering.arrive, self, tables, task, used, seconds)
         run_stage(ordering.choose_activity, self, tables, task, used, seconds)
         run_stage(ordering.read_ground, self, tables, task, used, seconds)
+        run_stage(ordering.find_way, self, tables, task, used, seconds)
+        if ti.static(self.kit.courtesy):
+            run_stage(courtesy.give_way, self, tables, task, used, seconds)
         run_stage(ordering.find_desired_velocity, self, tables, task, used, seconds)
         if stages & INTEGRATE:
             if ti.static(self.kit.objectives):

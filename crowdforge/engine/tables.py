@@ -22,11 +22,28 @@ PATCH = np.dtype(
         ("neighbours", "i4", (3,)),  # NONE at a wall
         ("doors", "i4", (3,)),  # by edge: the row of `doors` that it leads to, or NONE
         ("open", "f4"),  # no wall is nearer to any of its points
+        ("section", "i4"),  # the nearest of any narrow, or NONE
     ]
 )
 # A patch as a ray enters it by one edge: the corner ahead, and the door to take if that is on either hand.
 DOOR = np.dtype([("corner", *VECTOR), ("if_left", "i4"), ("if_right", "i4")])
 VERTEX = np.dtype([("wall", *VECTOR), ("incline", *VECTOR)])  # toward the nearest wall; uphill, rise over run
+# As in `ground.narrows`. A narrow has room for so many people, both ways at once.
+SECTION = np.dtype(
+    [("middle", *VECTOR), ("axis", *VECTOR), ("width", "f4"), ("along", "f4"), ("vertex", "i4"), ("narrow", "i4")]
+)
+NARROW = np.dtype([("length", "f4"), ("room", "f4")])
+# One way through a narrow.
+TURN = np.dtype(
+    [
+        *((name, "i4") for name in ("calling", "claiming")),  # counted in this step
+        *((name, "i4") for name in ("calls", "claims")),  # and in the last
+        ("has_turn", "i4"),
+        ("lasted", "f4"),  # seconds for which its turn has kept others waiting
+        ("open", "i4"),  # whether it may be claimed
+        ("shared", "i4"),  # whether both ways may
+    ]
+)
 WAY = np.dtype([("way", *VECTOR), ("distance", "f4")])
 AREA = np.dtype(
     [
@@ -50,6 +67,8 @@ LEG = np.dtype(
         ("choices", "i4"),
         ("wait", *VECTOR),  # least and most
         ("stays", "i4"),
+        ("goal", "i4"),
+        ("stayers", "i4"),  # how many, of all groups, are to stay at that goal
         ("due", "f4"),  # when to be at the end of the last leg, less the waits between; or HUGE
         ("onward", "f4"),  # metres from this leg's goal to there
     ]
@@ -113,7 +132,7 @@ SHOT = np.dtype(
     [
         *((name, "f4") for name in ("step", "preroll", "duration", "entry_room")),
         *((name, "i4") for name in ("seed", "ticks", "regions", "movers", "lanes", "items")),
-        *((name, "i4") for name in ("groups", "brains", "vertices", "ways", "tallies")),
+        *((name, "i4") for name in ("groups", "brains", "vertices", "ways", "tallies", "narrows", "goals")),
     ]
 )
 # A sum over a world's agents: of a fact, or of those for whom it is not 0.
@@ -130,6 +149,8 @@ FIXED = {
     "patches": PATCH,
     "doors": DOOR,  # patches × edges
     "vertices": VERTEX,
+    "sections": SECTION,
+    "narrows": NARROW,
     "usual_ways": WAY,  # goals × vertices, with no jams
     "areas": AREA,
     "sides": SIDE,
@@ -174,6 +195,7 @@ START = np.dtype(
         ("side", "f4"),  # those with another are foes
         ("radius", "f4"),
         ("pace_score", "f4"),  # standard deviations above the mean speed, whatever that is
+        ("variation", "f4"),  # of its way and pace; 1 as people do
         ("deal", "f4"),  # 0 to 1: picks one of a brain's networks
         ("tick", "i4"),  # steps since the pre-roll began
         ("due", "i4"),  # the tick at which an emitter may let it in, or NONE
@@ -183,11 +205,13 @@ START = np.dtype(
         ("elevation", "f4"),
         ("velocity", *VECTOR),  # at first as a share of its pace
         ("heading", "f4"),  # radians anticlockwise from +X, unwrapped
-        ("facing", *VECTOR),  # the heading as a unit vector
+        ("facing", *VECTOR),  # the heading as a unit vector; in a shuffle, the way of the step
         ("leg", "i4"),  # of its own itinerary, or NONE
         ("rests_until", "f4"),
-        ("mate", "i4"),  # the number of the companion to keep beside, or NONE
-        ("beside", "f4"),  # how far to its left that companion belongs
+        ("rank", "i4"),  # in its party, whose numbers are consecutive
+        ("party_size", "i4"),
+        ("pace_share", "f4"),  # of the pace that it would have alone
+        ("courteous", "i4"),  # whether it takes turns and makes way
         ("leader", "i4"),  # its number, NONE, or a mover as `staging.stations` numbers them
         ("station", *VECTOR),  # ahead and left of the leader
     ]
@@ -219,6 +243,7 @@ AGENT = np.dtype(
         ("distances", "f4", (3,)),
         ("wall", *VECTOR),  # where it stands
         ("incline", *VECTOR),
+        ("section", "i4"),
         ("cell", "i4"),  # of the grid, or NONE
         ("slot", "i4"),  # where it is published
         # What has touched it.
@@ -251,7 +276,18 @@ AGENT = np.dtype(
         ("mark", *VECTOR),
         ("patience", "f4"),  # seconds left to reach the mark, before settling where it is
         ("quarry", "i4"),  # the number of the one that it chases, or NONE
+        # Its dealings with others.
+        ("claim", "i4"),  # the row of `turns` that it holds, or NONE
+        ("waits", "i4"),  # and that it waits for
+        ("held", "f4"),  # seconds for which it has hardly got on
+        ("asked", "i4"),  # for room in this step, as `making_way` packs that; or 0
+        ("aside", *VECTOR),  # the way that it was last asked to step
+        ("aside_s", "f4"),  # seconds until it is done with that
+        ("fullness", "f4"),  # the share of its goal's stayers who are there already
+        ("throng", "f4"),  # people to the square metre around it
+        ("fold", "f4"),  # of its party: 0 abreast, and 1 in file
         # Its desired velocity.
+        ("look", *VECTOR),  # during a shuffle, the way for its body to face; else zero
         ("way", *VECTOR),  # unit vector along the route
         ("pace", "f4"),  # m/s
         ("throttle", "f4"),  # 1 on the way, fading to 0 on its mark
@@ -270,6 +306,7 @@ AGENT = np.dtype(
 UNSET_AT_FIRST = (
     *("entered", "arrived", "exited", "cell", "shoved_by", "trapped", "stalled", "aim"),
     *("region_leg", "planned", "ordered", "target", "first_way", "quarry", "brain", "copied_patch"),
+    *("claim", "waits"),
 )
 
 WORLD = np.dtype(
@@ -331,6 +368,8 @@ STATE = {
     "held_up": INT,  # worlds × vertices: in shares of a person, now
     "jams": FLOAT,  # the same in people, over the last few seconds
     "jammed": INT,  # by world: the sum of `held_up`
+    "turns": TURN,  # worlds × narrows × both ways
+    "stayed": INT,  # worlds × goals
     "waiting": INT,  # numbers: the emitters' queues
     "shoving": INT,  # rows: those who are to be moved out of a mover's way
     **dict.fromkeys((*SEEN, *MOVED.values()), FLOAT),

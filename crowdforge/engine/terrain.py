@@ -7,12 +7,19 @@ from scipy.spatial import KDTree
 from crowdforge.engine import tables
 from crowdforge.engine.memory import records
 from crowdforge.engine.tables import NONE
+from crowdforge.ground.narrows import SINGLE_FILE_M, Narrows, find_narrows
 from crowdforge.ground.surface import Ground
 from crowdforge.ground.walls import wall_nearness
 
+# Both ways share a narrow up to this many people to the square metre, of it and this far beyond each mouth.
+SHARED_M2, APRON_M = 0.9, 1.5
 
-def ground_tables(ground: Ground) -> dict[str, NDArray]:
+
+def ground_tables(ground: Ground, with_narrows: bool) -> dict[str, NDArray]:
     patches = _patches(ground)
+    narrows = {"sections": np.zeros(0, tables.SECTION), "narrows": np.zeros(0, tables.NARROW)}
+    if with_narrows:
+        narrows, patches["section"] = _narrows(found := find_narrows(ground)), found.section_of_patch
     doors = records(
         tables.DOOR,
         patches["doors"].size,
@@ -20,7 +27,16 @@ def ground_tables(ground: Ground) -> dict[str, NDArray]:
         if_left=np.roll(patches["doors"], -1, axis=1).ravel(),
         if_right=np.roll(patches["doors"], -2, axis=1).ravel(),
     )
-    return {"patches": patches, "doors": doors, "vertices": _vertices(ground, patches)}
+    return {"patches": patches, "doors": doors, "vertices": _vertices(ground, patches), **narrows}
+
+
+def _narrows(found: Narrows) -> dict[str, NDArray]:
+    sections = found.sections._replace(middle=found.sections.middle[:, :2])
+    room = SHARED_M2 * found.width * (found.length + 2 * APRON_M) * (found.width >= SINGLE_FILE_M)
+    return {
+        "sections": records(tables.SECTION, len(sections.width), **sections._asdict()),
+        "narrows": records(tables.NARROW, len(room), length=found.length, room=room),
+    }
 
 
 def _doors(ground: Ground) -> NDArray:
@@ -52,6 +68,7 @@ def _patches(ground: Ground) -> NDArray:
         neighbours=ground.neighbours,
         doors=_doors(ground),
         open=_openness(ground),
+        section=NONE,
     )
 
 

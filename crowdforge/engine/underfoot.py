@@ -30,7 +30,7 @@ def copy_patch(tables: Tables, me: Agent) -> None:
     patch = tables.patches[me.patch]
     me.copied_patch = me.patch
     me.copied_way = me.first_way
-    for name in ti.static(("corner", "slope_1", "slope_2", "heights")):
+    for name in ti.static(("corner", "slope_1", "slope_2", "heights", "section")):
         assign(field_of(me, name), field_of(patch, name))
     corners = patch.vertices
     for k in ti.static(range(3)):

@@ -107,6 +107,7 @@ class Group(Settings):
     brain: Mix = Field(default={"walker": 1.0})  # a name or a file; a list or weights mix several
     body: Annotated[Name, AnyCase] = "pedestrian"
     speed: Speed = Speed.model_validate({})  # m/s
+    variation: float | None = Field(None, ge=0, le=3)  # of way and pace: 0 is clockwork, and 1 as people do
     height: Height = Height.model_validate({})  # m
     radius: Radius = Radius.model_validate({})  # m
 

@@ -156,16 +156,25 @@ class Emit(Settings):
     end: Time | None = None  # by default, when the shot ends
 
 
+LARGEST_PARTY = 5
+
+
 class Companions(Settings):
-    """The shares of a group's people who walk in twos and in threes."""
+    """The shares of a group's people who walk in twos, threes, fours and fives."""
 
     pairs: float = Field(0.0, ge=0, le=1)
     threes: float = Field(0.0, ge=0, le=1)
+    fours: float = Field(0.0, ge=0, le=1)
+    fives: float = Field(0.0, ge=0, le=1)
+
+    @property
+    def shares(self) -> tuple[float, ...]:
+        return self.pairs, self.threes, self.fours, self.fives
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if self.pairs + self.threes > 1 + 1e-9:
-            raise Mistake("pairs and threes are shares of the group, and together should be at most 1.")
+        if sum(self.shares) > 1 + 1e-9:
+            raise Mistake("these are shares of the group, and together should be at most 1.")
         return self
 
 

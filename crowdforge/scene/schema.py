@@ -9,6 +9,7 @@ from pydantic import AfterValidator, Field, model_validator
 from crowdforge.errors import suggest
 from crowdforge.scene.crowd import Group, Region
 from crowdforge.scene.direction import Locked, Mover, Target
+from crowdforge.scene.experiments import ExperimentSpec
 from crowdforge.scene.plans import MAX_POINTS, Plan
 from crowdforge.scene.set_spec import SetSpec
 from crowdforge.scene.source import Keys, Mistake, Settings
@@ -50,8 +51,10 @@ class SceneSpec(Settings):
     rules: Annotated[dict[Name, PartSettings], OrNoKeys] = Field(default_factory=dict)
     task: Task | None = None  # what counts as success in training and evaluation
     outcomes: Annotated[dict[Name, Outcome], OrNoKeys] = Field(default_factory=dict)
+    experiments: Annotated[dict[Name, ExperimentSpec], OrNoKeys] = Field(default_factory=dict)
     locked: Locked | None = None  # an earlier trace to play back
     reroute: bool = True
+    courtesy: bool | None = None  # whether people take turns and make way; by default, unless there is a task
     navigation_points: int = Field(1000, ge=10, le=MAX_POINTS)
     brains: Annotated[dict[Name, dict[str, Any]], OrNoKeys] = Field(default_factory=dict)
 
@@ -86,6 +89,16 @@ class SceneSpec(Settings):
     def has_fixed_layout(self) -> bool:
         """Whether brains train on the shot itself."""
         return self.task is not None and (self.task.layout or ("fixed" if self.outcomes else "")) == "fixed"
+
+    def is_courteous(self, group: Group) -> bool:
+        wanted = not self.task if self.courtesy is None else self.courtesy
+        return wanted and group.body == "pedestrian"
+
+    def variation_of(self, group: Group) -> float:
+        """By default people vary, unless they keep formation, or a task says just what they should do."""
+        drilled = self.task or group.formation or group.station or group.body != "pedestrian"
+        leads = any(each.station and self.groups.get(each.station.leader) is group for each in self.groups.values())
+        return float(not (drilled or leads)) if group.variation is None else group.variation
 
     def time(self, time: Time) -> float:
         """Seconds from the first frame."""
@@ -142,6 +155,19 @@ class SceneSpec(Settings):
                 _check_name("area", outcome.area, self.areas, ("outcomes", name, "area"))
         for name in self.task.groups if self.task else ():
             _check_name("group", name, self.groups, ("task", "groups"))
+        return self
+
+    @model_validator(mode="after")
+    def _check_experiments(self) -> Self:
+        if self.experiments and self.task:
+            raise Mistake("cannot go with a task or outcomes: either says how brains train.", "experiments")
+        for name, experiment in self.experiments.items():
+            for group in experiment.groups:
+                _check_name("group", group, self.groups, keys := ("experiments", name, "groups"))
+                if self.groups[group].station or ((goal := self.groups[group].goal) and goal.group):
+                    raise Mistake(f'"{group}" follows others. An experiment takes only goals that stay.', *keys)
+            if experiment.view:
+                _check_name("area", experiment.view, self.areas, ("experiments", name, "view"))
         return self
 
     @model_validator(mode="after")

@@ -1,4 +1,4 @@
-"""Parties of two and three within a group."""
+"""Parties of up to five within a group."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,13 +14,11 @@ LEVEL_STRETCH = (1, 1, 5)
 
 
 def party_ranks(companions: Companions | None, ids: NDArray, seed: int) -> NDArray:
-    """Each agent's place in its party: 0 for the first or a lone walker, then 1 and 2 for the next ids."""
+    """Each agent's place in its party: 0 for the first or a lone walker, then 1, 2 and so on for the next ids."""
     ranks = np.zeros(len(ids), int)
     if companions:
-        people = np.array(
-            [max(1 - companions.pairs - companions.threes, 0), companions.pairs, companions.threes]
-        )
-        odds = np.cumsum(people / [1, 2, 3])
+        people = np.array([max(1 - sum(companions.shares), 0), *companions.shares])
+        odds = np.cumsum(people / np.arange(1, len(people) + 1))
         sizes = np.searchsorted(odds / odds[-1], chance.uniform(seed, "party", ids)) + 1
         first = 0
         while first < len(ids):

@@ -10,7 +10,7 @@ from scipy.spatial import KDTree
 
 from crowdforge import chance
 from crowdforge.ground.surface import Spots
-from crowdforge.scene.direction import Place
+from crowdforge.scene.direction import LARGEST_PARTY, Place
 from crowdforge.scene.identity import first_id, trait_score
 from crowdforge.staging.companions import LEVEL_STRETCH, party_ranks, seat_together
 from crowdforge.staging.formations import columns_that_fit, formation_points
@@ -41,6 +41,11 @@ class Starts(NamedTuple):
     @property
     def leader_id(self) -> NDArray:
         return self.id[np.arange(len(self.id)) - self.rank]
+
+    def take(self, which: NDArray) -> "Starts":
+        """Of whole parties."""
+        ids, groups, spots, *rest = self
+        return Starts(ids[which], groups[which], spots.take(which), *(each[which] for each in rest))
 
     @staticmethod
     def join(parts: "list[Starts]") -> "Starts":
@@ -172,7 +177,7 @@ def _emitted(stage: Stage, name: str, ids: NDArray, ranks: NDArray) -> Spots:
         return spots
     drawn = (chance.uniform(stage.scene.seed, "emit", ids - ranks) * len(spots.patch)).astype(int)
     tree = KDTree(spots.position * LEVEL_STRETCH)
-    beside = tree.query(tree.data[drawn], [1, 2, 3])[1].reshape(-1, 3)[np.arange(len(ids)), ranks]
+    beside = tree.query(tree.data[drawn], range(1, LARGEST_PARTY + 1))[1].reshape(-1, LARGEST_PARTY)[np.arange(len(ids)), ranks]
     return spots.take(beside % len(spots.patch))
 
 

@@ -1,4 +1,4 @@
-"""The four ways in which a crowd's brains train."""
+"""The ways in which a crowd's brains train on their objectives and outcomes."""
 
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
@@ -169,20 +169,6 @@ class FixedEnvironment(DirectedEnvironment):
 
     def finals(self, brain: str, layouts: int) -> list[tuple[Trial, float]]:
         return [(Trial(brain), 1.0)]
-
-
-def environment_of(scene: Scene, wirings: Mapping[str, Wiring], device: Device) -> CrowdEnvironment:
-    spec = scene.spec
-    if not spec.task:
-        return PracticeEnvironment(scene, wirings, device)
-    kind = (
-        FixedEnvironment
-        if spec.has_fixed_layout
-        else DirectedEnvironment
-        if spec.outcomes
-        else TaskEnvironment
-    )
-    return kind(scene, wirings, device)
 
 
 def _has_planners(scene: Scene) -> bool:

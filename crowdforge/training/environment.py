@@ -14,7 +14,7 @@ from crowdforge.scene.loading import Scene
 from crowdforge.scene.recipes import Practice
 
 # Separate random streams, so that winners are picked, and brains judged, on layouts that selection never saw.
-SELECTION, FINAL, FRESH = range(3)
+SELECTION, FINAL, FRESH, WARM_UP = range(4)
 
 
 class Trial(NamedTuple):
@@ -63,6 +63,10 @@ class Environment(ABC):
         """A generation's episodes: one from each place in the stock's cycle, so that it meets every kind."""
         chosen = layouts * random.integers(self.stock, size=layouts) + np.arange(layouts)
         return Trial(brain, SELECTION, self.stock * layouts, tuple(chosen.tolist()))
+
+    def warm_up(self, brain: str, layouts: int, random: Generator) -> Trial:
+        """An early generation's episodes, for an environment that has cheaper ones."""
+        return self.selection(brain, layouts, random)
 
     def finals(self, brain: str, layouts: int) -> list[tuple[Trial, float]]:
         """What picks the winners, with weights. The first gives the cost that is reported."""

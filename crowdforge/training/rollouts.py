@@ -19,6 +19,7 @@ from crowdforge.scene.crowd import MAX_AGENTS
 from crowdforge.scene.loading import Scene
 from crowdforge.staging.starts import Starts
 from crowdforge.training.environment import terms_of
+from crowdforge.training.experiments import Experiment
 
 # Worlds that have routes of their own run in batches of at most this many route vertices: about 1 GB.
 BATCH_WAYS = 60_000_000
@@ -32,6 +33,7 @@ class Episode(NamedTuple):
     starts: Starts
     agents: NDArray  # their records
     start: Start
+    experiment: Experiment | None = None
 
 
 class Rollout(NamedTuple):

@@ -61,7 +61,9 @@ class Trainer:
             self.learners[team[0]],
             np.random.default_rng((self.seed, generation, zlib.crc32(team[0].encode()))),
         )
-        return first.environment.selection(team[0], first.training.practice.layouts, random)
+        early = generation < first.training.warm_up
+        choose = first.environment.warm_up if early else first.environment.selection
+        return choose(team[0], first.training.practice.layouts, random)
 
     def breed(self, team: Sequence[str]) -> int:
         """One generation. Gives the number of its candidates."""

@@ -1,164 +1,238 @@
-# Where the bundled walker is trained: yards like those in which people have been measured, side by side.
+# Where the bundled walker is trained: yards like those in which people have been measured. Each experiment runs by
+# itself, against the figures of such people; docs/validation.md gives their sources.
 #   crowdforge train laboratory
-duration: 18
+duration: 72
 fps: 10
 reroute: false
 
 set:
-  floor: {box: [[0, 0], [96, 52]]}
+  floor: {box: [[0, 0], [62, 50]]}
   obstacles:
     # Walls between the yards
-    - {box: [[0, 10], [80, 11]]}
-    - {box: [[12.5, 0], [13, 10]]}
-    - {box: [[34, 0], [34.5, 10]]}
-    - {box: [[57, 0], [58, 10]]}
-    - {box: [[0, 15.1], [80, 16]]}
-    - {box: [[0, 20.1], [80, 21]]}
-    - {box: [[0, 23.4], [80, 24]]}
-    - {box: [[39.5, 21], [40.5, 52]]}
-    # Corridors of 1.8 m: before a 0.7 m door, after a 1 m door, after a room, and before a 1.2 m door
-    - {box: [[0, 0], [10, 4.1]]}
-    - {box: [[0, 5.9], [10, 10]]}
-    - {box: [[10, 0], [10.2, 4.65]]}
-    - {box: [[10, 5.35], [10.2, 10]]}
-    - {box: [[19, 0], [19.2, 4.5]]}
-    - {box: [[19, 5.5], [19.2, 10]]}
-    - {box: [[22, 0], [31, 4.1]]}
-    - {box: [[22, 5.9], [31, 10]]}
-    - {box: [[42, 0], [51, 4.1]]}
-    - {box: [[42, 5.9], [51, 10]]}
-    - {box: [[58, 0], [75, 4.1]]}
-    - {box: [[58, 5.9], [75, 10]]}
-    - {box: [[75, 0], [75.2, 4.4]]}
-    - {box: [[75, 5.6], [75.2, 10]]}
-    # A doorway that is used both ways
-    - {box: [[60, 21], [60.2, 21.7]]}
-    - {box: [[60, 22.9], [60.2, 23.4]]}
-    # A hall with a 1 m door, where a large crowd has to wait without pressing
-    - {box: [[80, 0], [80.5, 52]]}
-    - {box: [[80, 18], [96, 52]]}
-    - {box: [[91, 0], [91.2, 8.5]]}
-    - {box: [[91, 9.5], [91.2, 18]]}
+    - {box: [[0, 18], [62, 19]]}
+    - {box: [[0, 28], [62, 29]]}
+    - {box: [[5.6, 0], [6, 18]]}
+    - {box: [[26, 0], [26.4, 18]]}
+    - {box: [[34.8, 0], [35.2, 18]]}
+    - {box: [[48.2, 0], [50, 28]]}
+    - {box: [[20, 19], [21, 28]]}
+    - {box: [[24, 29], [25, 50]]}
+    - {box: [[46, 29], [47, 50]]}
+    - {box: [[47, 37], [62, 44]]}
+    # A door of 0.5 m, and a gate of 3 m
+    - {polygon: [[0, 4], [2.4, 4], [2.55, 3.85], [2.55, 2.9], [0, 2.9]]}
+    - {polygon: [[6, 4], [3.2, 4], [3.05, 3.85], [3.05, 2.9], [6, 2.9]]}
+    - {box: [[6, 9.5], [14.5, 10.5]]}
+    - {box: [[17.5, 9.5], [26, 10.5]]}
+    # A corner and a junction of 2.4 m, and a corridor of 3.6 m
+    - {box: [[28.8, 2.4], [39.8, 18]]}
+    - {box: [[42.2, 2.4], [50, 18]]}
+    - {box: [[50, 5], [54, 13]]}
+    - {box: [[57.6, 5], [62, 13]]}
+    # Corridors of 1.8 m: before a 0.7 m door, and after a lobby
+    - {box: [[6, 19], [14, 22.6]]}
+    - {box: [[6, 24.4], [14, 28]]}
+    - {box: [[14, 19], [14.2, 23.15]]}
+    - {box: [[14, 23.85], [14.2, 28]]}
+    - {box: [[29, 19], [29.2, 22.6]]}
+    - {box: [[29, 24.4], [29.2, 28]]}
+    - {box: [[29.2, 19], [33.7, 21.6]]}
+    - {box: [[29.2, 25.4], [33.7, 28]]}
+    - {box: [[33.7, 19], [41.7, 22.6]]}
+    - {box: [[33.7, 24.4], [41.7, 28]]}
+    # A door of 1 m
+    - {box: [[56, 19], [56.2, 23]]}
+    - {box: [[56, 24], [56.2, 28]]}
+    # A door of 0.8 m and an alley of 1.5 m, which are used both ways
+    - {box: [[54.4, 29], [54.6, 32.6]]}
+    - {box: [[54.4, 33.4], [54.6, 37]]}
+    - {box: [[51, 44], [58, 46.25]]}
+    - {box: [[51, 47.75], [58, 50]]}
     # Pillars
-    - {circle: {centre: [16, 40], radius: 1}}
-    - {box: [[23, 33], [25, 35]]}
-    - {circle: {centre: [62, 38], radius: 1.5}}
+    - {circle: {centre: [9, 41], radius: 1}}
+    - {box: [[15, 36], [16.5, 37.5]]}
 
 areas:
-  room_1: {box: [[0, 4], [10, 6]]}
-  past_1: {box: [[10.2, 0], [12.5, 10]]}
-  exit_1: {box: [[12, 0], [12.5, 10]]}
-  room_2: {box: [[14.5, 1.5], [19, 8.5]]}
-  past_2: {box: [[19.2, 0], [34, 10]]}
-  passage: {box: [[22, 4], [31, 6]]}
-  exit_2: {box: [[32, 0], [34, 10]]}
-  room_3: {box: [[36.5, 1], [42, 9]]}
-  past_3: {box: [[44, 0], [57, 10]]}
-  neck: {box: [[42, 4], [51, 6]]}
-  exit_3: {box: [[52, 0], [57, 10]]}
-  room_4: {box: [[61, 4], [75, 6]]}
-  queue: {box: [[69, 4], [75, 6]]}
-  past_4: {box: [[75.2, 0], [80, 10]]}
-  exit_4: {box: [[79, 0], [80, 10]]}
-  hall: {box: [[84, 2], [91, 16]]}
-  past_hall: {box: [[91.2, 0], [96, 18]]}
-  exit_hall: {box: [[94, 0], [96, 18]]}
-  mixed: {box: [[33, 11], [47, 15.1]]}
-  mixed_west: {box: [[26, 11], [27, 15.1]]}
-  mixed_east: {box: [[53, 11], [54, 15.1]]}
-  west_front: {box: [[28, 16], [39, 20.1]]}
-  east_front: {box: [[41, 16], [52, 20.1]]}
-  front_west: {box: [[27, 16], [28, 20.1]]}
-  front_east: {box: [[52, 16], [53, 20.1]]}
-  alley: {box: [[14, 21], [26, 23.4]]}
-  alley_west: {box: [[9, 21], [10, 23.4]]}
-  alley_east: {box: [[30, 21], [31, 23.4]]}
-  inside: {box: [[53, 21], [59, 23.4]]}
-  outside: {box: [[61, 21], [67, 23.4]]}
-  far_inside: {box: [[54, 21], [55, 23.4]]}
-  far_outside: {box: [[65, 21], [66, 23.4]]}
-  crossing: {box: [[12, 30], [26, 43]]}
-  crossing_west: {box: [[5, 24], [6, 52]]}
-  crossing_east: {box: [[32, 24], [33, 52]]}
-  crossing_north: {box: [[0, 49], [39, 50]]}
-  audience: {box: [[32, 24], [35, 29]]}
-  latecomers: {box: [[27, 24], [31, 28]]}
-  front_row: {box: [[38.5, 24], [39.5, 28]]}
-  field_left: {box: [[48, 33], [59, 43]]}
-  field_right: {box: [[63, 33], [74, 43]]}
-  meadow: {box: [[41, 44], [60, 51]]}
-  lane: {box: [[50, 26], [56, 31]]}
-  south_wall: {box: [[53, 24], [68, 24.45]]}
-  north_wall: {box: [[53, 51.55], [68, 52]]}
-  field_west: {box: [[47, 24], [48, 52]]}
-  field_east: {box: [[74, 24], [75, 52]]}
+  before_door: {polygon: [[1.6, 4.1], [4, 4.1], [5.2, 6], [4.9, 9.9], [0.6, 9.9], [0.3, 6]]}
+  door: {box: [[0.1, 2.9], [5.5, 8.9]]}
+  past_door: {box: [[0.8, 0], [4.8, 1]]}
+  before_gate: {polygon: [[9.2, 9.5], [10.1, 6.1], [12.6, 3.6], [16, 2.7], [19.4, 3.6], [21.9, 6.1], [22.8, 9.5]]}
+  gate: {box: [[13, 6], [19, 12]]}
+  past_gate: {box: [[6, 17], [26, 18]]}
+  before_corner: {box: [[31.9, 0], [32.7, 2.4]]}
+  corner: {box: [[26.4, 0], [32.4, 6]]}
+  past_corner: {box: [[26.4, 8.4], [28.8, 9.4]]}
+  junction_west: {box: [[37.4, 0], [38.2, 2.4]]}
+  junction_east: {box: [[45.2, 0], [46, 2.4]]}
+  junction: {box: [[38, 0], [45.8, 6]]}
+  past_junction: {box: [[39.8, 8.4], [42.2, 9.4]]}
+  corridor_south: {box: [[54.3, 2.4], [57.3, 3.2]]}
+  corridor_north: {box: [[54.3, 14.8], [57.3, 15.6]]}
+  corridor: {box: [[53.4, 3], [58.2, 15]]}
+  north_west: {box: [[51, 15.5], [52.5, 17]]}
+  north_east: {box: [[59.1, 15.5], [60.6, 17]]}
+  south_west: {box: [[51, 1], [52.5, 2.5]]}
+  south_east: {box: [[59.1, 1], [60.6, 2.5]]}
+  before_queue: {box: [[2, 21], [11, 26]]}
+  queue: {box: [[6.5, 22.6], [13.5, 24.4]]}
+  past_queue: {box: [[17, 19], [18, 28]]}
+  before_stream: {box: [[23.5, 19], [28.7, 28]]}
+  stream: {box: [[34.2, 22.6], [41.2, 24.4]]}
+  past_stream: {box: [[44, 19], [45, 28]]}
+  before_exit: {box: [[52, 20], [55.7, 27]]}
+  exit: {box: [[50, 19], [57, 28]]}
+  past_exit: {box: [[60, 19], [61, 28]]}
+  inside: {box: [[48, 30], [52, 36]]}
+  outside: {box: [[57, 30], [61, 36]]}
+  far_inside: {box: [[47, 29], [49, 37]]}
+  far_outside: {box: [[60, 29], [62, 37]]}
+  alley_west: {box: [[47, 45], [49, 49]]}
+  alley_east: {box: [[60, 45], [62, 49]]}
+  square: {box: [[4, 33], [20, 46]]}
+  square_west: {box: [[0, 29], [1, 50]]}
+  square_east: {box: [[23, 29], [24, 50]]}
+  square_north: {box: [[0, 49], [24, 50]]}
+  well: {circle: {centre: [12, 39], radius: 0.5}}
+  along_wall: {box: [[6, 29], [18, 29.45]]}
+  audience: {box: [[18, 44], [21, 50]]}
+  latecomers: {box: [[14, 45], [17, 49]]}
+  road: {box: [[27, 33], [38, 46]]}
+  road_west: {box: [[25, 29], [26, 50]]}
+  road_east: {box: [[45, 29], [46, 50]]}
 
 groups:
-  narrow_door: {count: 40, spawn: room_1, goal: exit_1}
-  door: {count: 52, spawn: room_2, goal: exit_2}
-  neck: {count: 62, spawn: room_3, goal: exit_3}
-  queue: {count: 54, spawn: room_4, goal: exit_4}
-  hall: {count: 190, spawn: hall, goal: exit_hall}
-  mixed_eastbound: {count: 30, spawn: mixed, goal: mixed_east}
-  mixed_westbound: {count: 30, spawn: mixed, goal: mixed_west}
-  front_eastbound: {count: 25, spawn: west_front, goal: front_east}
-  front_westbound: {count: 25, spawn: east_front, goal: front_west}
-  alley_eastbound: {count: 8, spawn: alley, goal: alley_east}
-  alley_westbound: {count: 8, spawn: alley, goal: alley_west}
-  leaving: {count: 4, spawn: inside, goal: far_outside}
-  entering: {count: 4, spawn: outside, goal: far_inside}
-  crossing_eastbound: {count: 14, spawn: crossing, goal: crossing_east}
-  crossing_westbound: {count: 12, spawn: crossing, goal: crossing_west}
-  crossing_northbound: {count: 14, spawn: crossing, goal: crossing_north}
-  bystanders: {count: 6, spawn: crossing}
-  # One who only ever queues would stand for ever behind someone who stands.
-  audience: {count: 16, spawn: audience}
-  latecomers: {count: 10, spawn: latecomers, goal: front_row}
-  dawdlers: {count: 36, spawn: meadow, goal: field_east, speed: {mean: 0.65, sd: 0.15, min: 0.3}}
-  processing: {count: 24, spawn: lane, goal: field_east, speed: 1.0}
-  field_eastbound: {count: 22, spawn: field_left, goal: field_east}
-  field_westbound: {count: 22, spawn: field_right, goal: field_west}
+  door: {count: 75, spawn: before_door, goal: past_door}
+  gate: {count: 190, spawn: before_gate, goal: past_gate}
+  corner: {count: 120, emit: 3.86, spawn: before_corner, goal: past_corner}
+  from_west: {count: 54, emit: 1.87, spawn: junction_west, goal: past_junction}
+  from_east: {count: 66, emit: 2.28, spawn: junction_east, goal: past_junction}
+  north_west: {count: 30, emit: 1.35, spawn: corridor_south, goal: north_west}
+  north_east: {count: 30, emit: 1.35, spawn: corridor_south, goal: north_east}
+  south_west: {count: 30, emit: 1.35, spawn: corridor_north, goal: south_west}
+  south_east: {count: 30, emit: 1.35, spawn: corridor_north, goal: south_east}
+  queue: {count: 60, spawn: before_queue, goal: past_queue}
+  stream: {count: 100, spawn: before_stream, goal: past_stream}
+  exit: {count: 56, spawn: before_exit, goal: past_exit}
+  leaving: {count: 8, spawn: inside, goal: far_outside}
+  entering: {count: 8, spawn: outside, goal: far_inside}
+  alley_eastbound: {count: 8, emit: 0.8, spawn: alley_west, goal: alley_east}
+  alley_westbound: {count: 8, emit: 0.8, spawn: alley_east, goal: alley_west}
+  eastbound: {count: 16, spawn: square, goal: square_east}
+  westbound: {count: 16, spawn: square, goal: square_west}
+  northbound: {count: 16, spawn: square, goal: square_north}
+  dawdlers: {count: 12, spawn: square, goal: square_east, speed: {mean: 0.65, sd: 0.15, min: 0.3}}
+  drawn_to_the_well: {count: 4, spawn: square_west, goal: well, facing: 180}
   # Two who meet at a wall and both turn to it would stand there for ever.
-  south_eastbound: {count: 6, spawn: south_wall, goal: field_east}
-  south_westbound: {count: 6, spawn: south_wall, goal: field_west}
-  north_eastbound: {count: 6, spawn: north_wall, goal: field_east}
-  north_westbound: {count: 6, spawn: north_wall, goal: field_west}
+  wall_eastbound: {count: 6, spawn: along_wall, goal: square_east}
+  wall_westbound: {count: 6, spawn: along_wall, goal: square_west}
+  # One who only ever queues would stand for ever behind someone who stands.
+  audience: {count: 20, spawn: audience}
+  latecomers: {count: 10, spawn: latecomers, goal: square_east}
+  road_eastbound: {count: 20, spawn: road, goal: road_east}
+  road_westbound: {count: 12, spawn: road, goal: road_west}
 
 movers:
   van:
     size: [5, 2, 2]
     loop: true
-    keys: [{time: 0, at: [3, 44]}, {time: 13, at: [36, 44]}]
+    keys: [{time: 0, at: [40, 31]}, {time: 7, at: [40, 48]}]
   cart:
     size: [2.5, 1.2, 1.6]
     loop: true
-    keys: [{time: 0, at: [12, 50]}, {time: 15, at: [12, 26]}]
-  lorry:
-    size: [4, 2, 2]
-    keys: [{time: 0, at: [70, 28.5]}, {time: 11, at: [42.5, 28.5]}]
+    keys: [{time: 0, at: [43, 38]}, {time: 10, at: [27, 38]}]
 
-# People pass such places at 1.6 to 2.9 a second. They fill the two open corridors to 1.1 and 1.5 per m², and
-# queue at 2.1 before the wider door.
-outcomes:
-  through_narrow_door: {groups: narrow_door, area: past_1, count: [28, 30], weight: 200}
-  through_door: {groups: door, area: past_2, count: [41, 43], weight: 200}
-  through_neck: {groups: neck, area: past_3, count: [43, 46], weight: 60}
-  through_queue: {groups: queue, area: past_4, count: [42, 44], weight: 180}
-  through_hall: {groups: hall, area: past_hall, count: [43, 47], weight: 90}
-  out_of_passage: {groups: door, who: arrived, count: {min: 14}, weight: 120}
-  out_of_neck: {groups: neck, who: arrived, count: {min: 24}, weight: 150}
-  in_passage: {groups: door, area: passage, count: {max: 16}, weight: 75}
-  in_neck_early: {groups: neck, area: neck, by: 14, count: {max: 24}, weight: 200}
-  in_neck_late: {groups: neck, area: neck, count: {max: 24}, weight: 200}
-  in_queue_early: {groups: queue, area: queue, by: 8, count: {max: 24}, weight: 75}
-  in_queue_late: {groups: queue, area: queue, by: 12, count: {max: 24}, weight: 75}
-
-task:
-  layout: fresh
+# A map's rows run from north to south, and its numbers say how much walking each cell has.
+experiments:
+  door:
+    groups: door
+    view: door
+    time: 32.8
+    flow: 1.15
+    order: {min: 0.9}
+    where:
+      - [0, 0, 0, 0, 0, 0, 0, 0, 0]
+      - [0, 0, 0, 1, 1, 0, 0, 0, 0]
+      - [0, 0, 0, 1, 1, 1, 0, 0, 0]
+      - [0, 0, 1, 1, 1, 1, 1, 0, 0]
+      - [0, 1, 1, 1, 2, 1, 1, 0, 0]
+      - [0, 1, 1, 2, 2, 2, 1, 0, 0]
+      - [0, 1, 1, 2, 3, 2, 1, 0, 0]
+      - [0, 0, 0, 2, 5, 3, 1, 0, 0]
+      - [0, 0, 0, 0, 9, 0, 0, 0, 0]
+      - [0, 0, 0, 0, 2, 0, 0, 0, 0]
+  gate:
+    groups: gate
+    view: gate
+    flow: 7.1
+    gap: {max: 0.42}
+    weight: 1.5
+    where:
+      - [0, 0, 0, 1, 1, 1, 1, 1, 0, 0]
+      - [0, 0, 3, 7, 8, 8, 8, 5, 0, 0]
+      - [0, 0, 3, 8, 9, 9, 8, 5, 0, 0]
+      - [0, 0, 2, 8, 9, 8, 8, 3, 0, 0]
+      - [1, 3, 5, 8, 9, 8, 9, 5, 1, 1]
+      - [2, 3, 5, 7, 7, 7, 6, 5, 2, 1]
+      - [2, 3, 4, 5, 6, 6, 5, 4, 3, 2]
+      - [2, 3, 4, 4, 4, 4, 4, 3, 3, 2]
+      - [2, 2, 3, 3, 3, 3, 3, 3, 2, 1]
+      - [1, 2, 2, 2, 2, 2, 2, 2, 2, 1]
+  corner:
+    groups: corner
+    view: corner
+    time: 9.6
+    gap: 0.56
+    where:
+      - [0, 0, 0, 0, 0, 0, 0, 0, 0, 0]
+      - [5, 6, 6, 6, 0, 0, 0, 0, 0, 0]
+      - [5, 7, 7, 7, 0, 0, 0, 0, 0, 0]
+      - [6, 7, 7, 7, 0, 0, 0, 0, 0, 0]
+      - [5, 6, 8, 6, 0, 0, 0, 0, 0, 0]
+      - [5, 7, 8, 6, 0, 0, 0, 0, 0, 0]
+      - [3, 7, 7, 9, 7, 6, 6, 6, 6, 2]
+      - [1, 5, 7, 7, 7, 7, 7, 7, 7, 2]
+      - [0, 2, 5, 7, 8, 6, 7, 7, 6, 1]
+      - [0, 0, 1, 3, 5, 6, 7, 5, 6, 1]
+  junction:
+    groups: [from_west, from_east]
+    view: junction
+    time: 8.4
+    gap: 0.57
+    where:
+      - [0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0]
+      - [0, 0, 0, 5, 8, 7, 6, 0, 0, 0, 0, 0, 0]
+      - [0, 0, 0, 6, 8, 9, 7, 0, 0, 0, 0, 0, 0]
+      - [0, 0, 0, 5, 8, 8, 6, 0, 0, 0, 0, 0, 0]
+      - [0, 0, 0, 5, 8, 8, 6, 0, 0, 0, 0, 0, 0]
+      - [0, 0, 0, 6, 8, 8, 6, 0, 0, 0, 0, 0, 0]
+      - [2, 3, 4, 7, 7, 7, 6, 4, 3, 3, 3, 3, 0]
+      - [2, 5, 5, 5, 4, 5, 6, 5, 5, 5, 4, 3, 0]
+      - [1, 4, 4, 4, 1, 1, 4, 5, 6, 5, 6, 3, 0]
+      - [1, 2, 1, 0, 0, 0, 0, 1, 1, 1, 2, 1, 0]
+  two_way:
+    groups: [north_west, north_east, south_west, south_east]
+    view: corridor
+    time: 11.2
+    gap: 0.68
+    where:
+      - [1, 4, 6, 5, 5, 4, 5, 0]
+      - [0, 7, 9, 7, 7, 8, 7, 0]
+      - [0, 7, 9, 7, 7, 7, 7, 0]
+      - [0, 7, 7, 7, 7, 7, 7, 0]
+      - [0, 7, 7, 7, 8, 7, 7, 0]
+      - [1, 5, 5, 5, 5, 5, 5, 0]
+  queue: {groups: queue, view: queue, flow: 1.64, gap: 0.46}
+  stream: {groups: stream, view: stream, flow: 2.9, speed: 0.98}
+  exit: {groups: exit, view: exit, flow: 2.4}
+  # Nobody has been measured in the rest. Everyone has to get there, and to walk well.
+  turns: {groups: [leaving, entering, alley_eastbound, alley_westbound], arrived: 1}
+  square: {groups: [eastbound, westbound, northbound], arrived: 1}
+  stroll: {groups: [dawdlers, drawn_to_the_well, wall_eastbound, wall_westbound], arrived: 1}
+  audience: {groups: [audience, latecomers], arrived: 1}
+  road: {groups: [road_eastbound, road_westbound], arrived: 1}
 
 brains:
   walker:
     objectives:
       struck: 40
-      measured: {against: 0.23, speeds: [1.38, 1.26, 0.9, 0.46, 0.35, 0.24, 0.1, 0.03]}
-    training: {generations: 170, population: 24, practice: {layouts: 1}}
+    training: {warm_up: 100, generations: 300, cma: {half_life: 110}}

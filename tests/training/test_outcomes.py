@@ -14,7 +14,7 @@ from crowdforge.commands import main
 from crowdforge.engine import device
 from crowdforge.scene.loading import load_scene
 from crowdforge.scene.task import Outcome
-from crowdforge.training.crowd_environments import environment_of
+from crowdforge.training.environments import environment_of
 from crowdforge.training.rollouts import score, start_rollouts
 
 RACE = """

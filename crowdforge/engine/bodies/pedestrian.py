@@ -5,8 +5,11 @@ from pydantic import Field
 from taichi.math import vec2, vec3
 
 from crowdforge.engine.kinds import Agent, Static
-from crowdforge.engine.maths import capped, clamp, least, to_local, to_world, turn_by
+from crowdforge.engine.maths import capped, clamp, direction, least, to_local, to_world, turn_by
 from crowdforge.engine.parts import Body
+
+# Of its fastest turn.
+SHUFFLE_TURN = 0.6
 
 
 class Pedestrian(Body):
@@ -40,8 +43,13 @@ class Pedestrian(Body):
         push, sidestep, turn = clamp(outputs, -1.0, 1.0) * vec3(
             me.throttle, me.throttle, capped(4 * me.throttle)
         )
+        # In a shuffle the brain steers along the step, and the body only keeps its front to `look`.
+        shuffles, along = me.look.norm_sqr() > 0, me.facing + 0.0
+        look = to_local(direction(me.heading), me.look)
+        turn = ti.select(shuffles, SHUFFLE_TURN * ti.select(look.x > 0, look.y, ti.select(look.y < 0, -1.0, 1.0)), turn)
         spin = me.spin + (turn * self.turn - me.spin) * capped(step / (self.turn_lag + step / 2))
         turn_by(me, spin, step)
+        me.facing = ti.select(shuffles, along, me.facing)
         velocity = to_local(me.facing, me.velocity)
         balance = vec2(
             push * me.pace * ti.select(push > 0, self.forward, self.reverse), sidestep * self.sidestep

@@ -6,14 +6,17 @@ from taichi.math import vec2
 from crowdforge.engine.kinds import Agent, Static, Tables
 from crowdforge.engine.maths import uniform
 from crowdforge.engine.orders.chase import has_caught
+from crowdforge.engine.proxies import increment
 from crowdforge.engine.surface import in_area, slide
-from crowdforge.engine.tables import ABSENT, CHASE, FLEE, NONE, REACH, REGIONAL, STANDING
+from crowdforge.engine.tables import ABSENT, CHASE, FLEE, HUGE, NONE, REACH, REGIONAL, STANDING
 
 # A flight ends this far short of safety.
 SAFE_M = 0.3
 # One who stops in an area tries this many places in it, within this range.
-MARK_TRIES = 12
+MARK_TRIES = 30
 MARK_RANGE_M = 15.0
+# One that is this near the depth that it wants will do. Companions stand this far apart.
+NEAR_ENOUGH_M, ABREAST_M = 0.5, 0.7
 # People come to rest a little short of their marks, which should still be inside.
 MARK_INSET_M = 0.7
 # One who stops pushing comes to rest this many seconds' travel farther on.
@@ -65,6 +68,9 @@ def _draw(tables: Tables, me: Agent, number: int) -> float:
 @ti.func
 def _finish_leg(tables: Tables, me: Agent, area: int) -> None:
     leg, wait = tables.legs[me.target], 0.0
+    fills = (leg.stays != 0) & (me.fullness > 0) & (area != NONE)
+    if leg.stays:
+        increment(tables.stayed[me.world * tables.shot[0].goals + leg.goal])
     if leg.then == NONE:
         me.arrived = ti.select(me.arrived == NONE, me.tick, me.arrived)
         wait = ti.select(leg.stays, 2 * MARK_RANGE_M / me.pace, 0.0)
@@ -79,7 +85,7 @@ def _finish_leg(tables: Tables, me: Agent, area: int) -> None:
         stop_here(me)
         me.activity = STANDING
         if wait > 0:
-            _choose_mark(tables, me, area, ti.min(MARK_RANGE_M, wait * me.pace / 2))
+            _choose_mark(tables, me, area, ti.min(MARK_RANGE_M, wait * me.pace / 2), fills)
         if me.source == REGIONAL:
             me.region_leg_done = True
         elif leg.choices > 1:
@@ -91,24 +97,42 @@ def _finish_leg(tables: Tables, me: Agent, area: int) -> None:
 
 
 @ti.func
-def _choose_mark(tables: Tables, me: Agent, area: int, within: float) -> None:
-    """A random place a little farther in, in plain view, so that the first to come don't block the rest."""
+def note_fullness(tables: Tables, me: Agent) -> None:
+    """While nobody can arrive. A party's all keep what they knew when its first did, and so choose alike."""
+    if me.target != NONE:
+        leg = tables.legs[me.target]
+        if leg.stays and leg.kind == REACH:
+            first = True
+            for number in range(me.number - me.rank, me.number - me.rank + me.party_size):
+                first = first and tables.agents[tables.row_of[number]].arrived == NONE
+            if first:
+                me.fullness = (tables.stayed[me.world * tables.shot[0].goals + leg.goal] + 0.5) / leg.stayers
+
+
+@ti.func
+def _choose_mark(tables: Tables, me: Agent, area: int, within: float, fills: int) -> None:
+    """A random place farther in, in plain view. Where a crowd `fills` the area, the first go to the far end."""
     low, high = me.position + me.way * 3 - 2, me.position + me.way * 3 + 2
     if area != NONE:
         low, high = tables.areas[area].low.xy, tables.areas[area].high.xy
         inset = ti.min((high - low) / 2, MARK_INSET_M)
         low, high = ti.max(low + inset, me.position - within), ti.min(high - inset, me.position + within)
+    inward = ((low + high) / 2 - me.position).normalized(1e-6) + 2 * me.way
+    inward = inward.normalized(1e-6)
+    # From the middle of the area, that way.
+    wanted, best = ti.abs(inward).dot(high - low) * (0.5 - me.fullness), HUGE
     for attempt in range(MARK_TRIES):
         draw = MARK_DRAW + 2 * attempt
         wish = low + (high - low) * vec2(_draw(tables, me, draw), _draw(tables, me, draw + 1))
-        wish += vec2(me.way.y, -me.way.x) * ti.select(me.id == me.party, 0.0, me.beside)
-        here, point, strides = me.patch, me.position, 1 + int((wish - me.position).norm())
-        for _ in range(strides):
-            here, point = slide(tables, here, point, (wish - me.position) / strides)
-        inside = True
-        if area != NONE:
-            inside = in_area(tables, area, wish, me.elevation, 0.0)
-        if inside and (point - wish).norm() < 0.01:
-            me.mark = wish
-            break
+        miss = ti.select(fills, ti.abs((wish - (low + high) / 2).dot(inward) - wanted), 0.0)
+        wish += vec2(me.way.y, -me.way.x) * (ABREAST_M * (me.rank - (me.party_size - 1) / 2))
+        if miss < best and best > NEAR_ENOUGH_M:
+            here, point, strides = me.patch, me.position, 1 + int((wish - me.position).norm())
+            for _ in range(strides):
+                here, point = slide(tables, here, point, (wish - me.position) / strides)
+            inside = True
+            if area != NONE:
+                inside = in_area(tables, area, wish, me.elevation, 0.0)
+            if inside and (point - wish).norm() < 0.01:
+                me.mark, best = wish, miss
     me.patience = 3 + 2 * (me.mark - me.position).norm() / me.pace

@@ -17,7 +17,7 @@ MASK_WORDS = list(range(AGENT["regions"].shape[0]))
 
 @ti.func
 def pace_within(me: Agent, speed: vec4) -> float:
-    return clamp(speed[0] + speed[1] * me.pace_score, speed[2], speed[3])
+    return clamp(speed[0] + speed[1] * me.pace_score, speed[2], speed[3]) * me.pace_share
 
 
 @ti.func

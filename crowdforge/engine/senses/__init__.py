@@ -1,7 +1,7 @@
 """Senses, by the names that recipes use. All are relative to the agent, so a brain works anywhere."""
 
 from crowdforge.engine.parts import Sense
-from crowdforge.engine.senses.neighbours import Crowding, Headway, Nearby, Oncoming, Threat
+from crowdforge.engine.senses.neighbours import Crowding, Headway, Leader, Nearby, Oncoming, Threat
 from crowdforge.engine.senses.own import (
     Clock,
     Distance,
@@ -17,7 +17,7 @@ from crowdforge.engine.senses.own import (
 )
 from crowdforge.engine.senses.rays import Rays
 from crowdforge.engine.senses.station import Helm, RelativeSpeed, ThreePoints
-from crowdforge.engine.senses.surroundings import Mover, Road, Traffic, Walls
+from crowdforge.engine.senses.surroundings import Clearance, Mover, Road, Traffic, Walls
 from crowdforge.engine.senses.vision import Hearing, Sight
 
 SENSES: dict[str, type[Sense]] = {
@@ -26,9 +26,11 @@ SENSES: dict[str, type[Sense]] = {
     "haste": Haste,
     "crowding": Crowding,
     "headway": Headway,
+    "leader": Leader,
     "threat": Threat,
     "oncoming": Oncoming,
     "walls": Walls,
+    "clearance": Clearance,
     "traffic": Traffic,
     "target": Target,
     "gate": Gate,

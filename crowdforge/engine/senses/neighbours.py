@@ -8,7 +8,7 @@ from pydantic import Field
 from taichi.math import vec2, vec3
 
 from crowdforge.engine.kinds import Agent, Static, Tables
-from crowdforge.engine.maths import capped, fade, positive, squash
+from crowdforge.engine.maths import capped, clamp, fade, positive, squash
 from crowdforge.engine.parts import Neighbour, Sense
 
 # Someone dead ahead is felt this far to the left. Else two who meet exactly head-on could never choose.
@@ -52,6 +52,32 @@ class Headway(Sense):
     @ti.func
     def read(self, tables: Tables, me: Agent, sums: Static) -> Any:
         return squash(sums * vec3(2, 4, 3))
+
+
+class Leader(Sense):
+    """Whoever is nearest in the lane ahead, and in the lanes that veer off it: how short the gap is in time."""
+
+    inputs = ("short", "left")
+    pooled = 3
+    reach: Reach = 2.0
+    width: float = Field(0.45, gt=0, le=1000)  # from a lane's middle to its edge, m
+    veer: float = Field(30.0, gt=0, le=90)  # degrees
+
+    @ti.func
+    def pool(self, me: Agent, other: Neighbour) -> Any:
+        cosine, sine = ti.static(math.cos(math.radians(self.veer)), math.sin(math.radians(self.veer)))
+        x, y = other.offset.x, other.offset.y + DEAD_AHEAD_M
+        along = vec3(x, cosine * x + sine * y, cosine * x - sine * y)
+        across = vec3(y, cosine * y - sine * x, cosine * y + sine * x) * (1 / self.width)
+        in_lane = clamp(1.5 * (1 - across**2), 0.0, 1.0) * clamp(along * 6, 0.0, 1.0)
+        # The sum of high powers is nearly the greatest, and unlike that it vectorises.
+        return (in_lane * fade(positive(other.gap), self.reach * 0.8)) ** 8
+
+    @ti.func
+    def read(self, tables: Tables, me: Agent, sums: Static) -> Any:
+        gaps = (1 - ti.sqrt(ti.sqrt(ti.sqrt(sums)))) * (self.reach * 0.8)
+        short = clamp(1 - gaps / clamp(me.pace, 0.5, self.reach * 0.8), 0.0, 1.2)
+        return vec2(short[0], short[1] - short[2])
 
 
 class Threat(Sense):

@@ -26,6 +26,16 @@ class Walls(Sense):
         return to_local(me.facing, me.wall)
 
 
+class Clearance(Sense):
+    """How near a wall is, on whichever side."""
+
+    inputs = ("lack",)
+
+    @ti.func
+    def read(self, tables: Tables, me: Agent, sums: Static) -> Any:
+        return ti.Vector([me.wall.norm()])
+
+
 class Traffic(Sense):
     """How near the agent is to ground that a mover covers or soon will, and the way out of it."""
 

@@ -37,6 +37,9 @@ def look_around(step: Static, tables: Tables, task: int, used: int, seconds: flo
         me = tables.agents[task, lane]
         wary = step.sensing.share(me, ti.static(len(step.kit.senses)))[0] > 0
         me.wary = ti.select(is_deciding(me), ti.select(wary, 1, 0), me.wary)
+        if ti.static(step.kit.companions):
+            throng = step.sensing.share(me, ti.static(len(step.kit.senses) + 1))[0]
+            me.throng = ti.select(is_deciding(me), throng, me.throng)
 
 
 @ti.func

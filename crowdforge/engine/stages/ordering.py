@@ -10,6 +10,7 @@ from crowdforge.engine.orders.company import keep_company
 from crowdforge.engine.orders.itinerary import check_arrival
 from crowdforge.engine.orders.precedence import take_orders
 from crowdforge.engine.orders.regions import obey_regions
+from crowdforge.engine.orders.variation import vary
 from crowdforge.engine.proxies import BLOCK
 from crowdforge.engine.stages.deciding import values_of
 from crowdforge.engine.tables import NONE
@@ -45,16 +46,22 @@ def read_ground(step: Static, tables: Tables, task: int, used: int, seconds: flo
 
 
 @ti.func
-def find_desired_velocity(step: Static, tables: Tables, task: int, used: int, seconds: float) -> None:
+def find_way(step: Static, tables: Tables, task: int, used: int, seconds: float) -> None:
     for lane in range(used):
         me = tables.agents[task, lane]
         if me.in_step:
             desired_velocity.find_way(tables, me, seconds, step.kit)
+
+
+@ti.func
+def find_desired_velocity(step: Static, tables: Tables, task: int, used: int, seconds: float) -> None:
     for lane in range(step.lanes):
         desired_velocity.ease_for_turn(tables.agents[task, lane])
+    for lane in range(step.lanes):
+        vary(tables, tables.agents[task, lane])
     if ti.static(step.kit.companions):
         for lane in range(used):
-            keep_company(tables, tables.agents[task, lane])
+            keep_company(tables, tables.agents[task, lane], seconds)
     for lane in range(step.lanes):
         desired_velocity.ease_for_slope(tables.agents[task, lane])
 

@@ -1,0 +1,146 @@
+"""Whose turn it is at a door or in a passage, and where the others wait. The walking is still the brain's.
+
+One who comes up to a narrow calls for it, and at its mouth claims it if it may. It holds the claim until it is
+through. Threads only count calls and claims, so their order changes nothing. Between steps, `pass_turns` reads
+the counts.
+"""
+
+from typing import Any
+
+import taichi as ti
+from taichi.math import vec2
+
+from crowdforge.engine.kinds import Agent, Record, Tables
+from crowdforge.engine.maths import capped, clamp, least, positive, to_local, to_world
+from crowdforge.engine.orders.making_way import shuffle
+from crowdforge.engine.proxies import increment
+from crowdforge.engine.surface import cast_ray
+from crowdforge.engine.tables import NONE, TRAVELLING
+
+# From the mouth: where people call, claim, and at the nearest wait; and how far past it a claim is given up.
+CALL_M, CLAIM_M, WAIT_M, CLEAR_M = 4.5, 1.7, 0.9, 0.5
+# A side keeps its turn against the other for this long, and this much longer for each metre of the narrow.
+BURST_S, BURST_S_A_METRE = 7.0, 2.0
+# A narrow that fits two lets both sides in at once, while it has room. Callers count too, up to so many: a
+# crowd gets through a door quicker by turns, and along a passage in lanes.
+MOST_CALLERS = 8
+# Those who wait leave a lane that reaches this far from the axis, beyond half the narrow's width.
+LANE_M = 0.3
+# One who is held up for this long against the turn backs out; and one who waits stays where it is.
+STANDOFF_S, SETTLED_S = 2.0, 0.5
+
+
+@ti.func
+def take_turn(tables: Tables, me: Agent) -> None:
+    """After the way is found. It sets `claim` and `waits`, and changes the way of one who has to."""
+    claim, waits = NONE, NONE
+    if me.section != NONE and me.activity == TRAVELLING:
+        section = tables.sections[me.section]
+        narrow, route = tables.narrows[section.narrow], tables.ways[me.first_way + section.vertex]
+        sense = route.way.dot(section.axis)
+        backward, way = sense < 0, me.way.normalized(1e-6)
+        axis = ti.select(backward, -section.axis, section.axis)
+        # From the mouth that it goes in by: along the narrow, and to the left of its axis.
+        place = to_local(axis, me.position - section.middle)
+        place.x += ti.select(backward, narrow.length - section.along, section.along)
+        aside = positive(ti.abs(place.y) - section.width / 2)
+        outside, inside = vec2(least(place.x, 0.0), aside).norm(), place.x > 0 and aside == 0
+        row = 2 * (me.world * tables.shot[0].narrows + section.narrow) + ti.select(backward, 1, 0)
+        # The route through here goes on to the goal, but so may the routes through other doors.
+        coming = me.to_target > route.distance + 0.6 * outside - 0.5 and way.dot(section.middle - me.position) > 0
+        through = place.x > narrow.length + CLEAR_M or (place.x > narrow.length and me.claim != row)
+        if ti.abs(sense) > 0.2 and not through and (inside or coming or (me.claim == row and outside < CLAIM_M)):
+            own, other = tables.turns[row], tables.turns[row ^ 1]
+            holds = me.claim == row or (inside and me.waits == NONE) or (own.open and outside < CLAIM_M)
+            if me.held > STANDOFF_S * ti.select(narrow.room > 0, 2, 1) and other.claims > 0 and not own.has_turn:
+                holds = False
+            opposed = other.claims + other.calls > 0
+            if holds:
+                claim = row
+                increment(own.claiming)
+                if opposed and narrow.room > 0:
+                    _keep_right(me, way, axis, place, section.width)
+            else:
+                if outside < CALL_M:
+                    increment(own.calling)
+                if opposed and own.shared and outside < CALL_M:
+                    _keep_right(me, way, axis, place, section.width)
+                elif opposed and not own.shared:
+                    waits = row
+                    if inside:
+                        me.way = -way
+                    else:
+                        _wait(tables, me, way, axis, place, outside, section.width, own.open)
+    me.claim = claim
+    me.waits = waits
+
+
+@ti.func
+def _keep_right(me: Agent, way: vec2, axis: vec2, place: vec2, width: float) -> None:
+    lean = clamp(1.5 * (-width / 4 - place.y), -0.5, 0.0)
+    me.way = way + to_world(axis, vec2(0, lean))
+
+
+@ti.func
+def _wait(
+    tables: Tables, me: Agent, way: vec2, axis: vec2, place: vec2, outside: float, width: float, moves_up: int
+) -> None:
+    """Beside the lane that the others leave by, and short of the mouth."""
+    edge, hand = width / 2 + LANE_M, ti.select(place.y > 0, 1.0, -1.0)
+    left, wish = vec2(-axis.y, axis.x), way
+    ahead = clamp((outside - WAIT_M) / (CLAIM_M - WAIT_M), -0.6, 1.0)
+    if me.held > SETTLED_S and not moves_up:
+        ahead = least(ahead, 0.0)
+    depth = edge - ti.abs(place.y)
+    if depth > 0:
+        hand, depth = _side_to_wait_on(tables, me, left, place.y, edge)
+    wish += left * (hand * positive(-hand * way.dot(left)) * capped(positive(1 + depth / LANE_M)))
+    wish = wish * ahead + left * (hand * 0.8 * capped(positive(depth) / LANE_M))
+    if ahead > 0.3:
+        me.way = wish
+        me.throttle *= capped(wish.norm())
+    else:
+        shuffle(me, wish, way)
+
+
+@ti.func
+def _side_to_wait_on(tables: Tables, me: Agent, left: vec2, across: float, edge: float) -> Any:
+    """Its own if that has room; else whichever has more, or the right. Gives 1 for the left, and how far to go."""
+    room = vec2(across + cast_ray(tables, me, left, 2 * edge), cast_ray(tables, me, -left, 2 * edge) - across)
+    room = least(room - 0.05, edge)
+    takes_left = room.x > room.y + 0.2 or (across > 0 and room.x == edge)
+    return ti.select(takes_left, 1.0, -1.0), ti.select(takes_left, room.x - across, room.y + across)
+
+
+@ti.func
+def pass_turns(tables: Tables, number: int) -> None:
+    """`number` counts the narrows of every world."""
+    narrow = tables.narrows[number % tables.shot[0].narrows]
+    one, other = tables.turns[2 * number], tables.turns[2 * number + 1]
+    for side in ti.static((one, other)):
+        side.claims = side.claiming
+        side.calls = side.calling
+        side.claiming = 0
+        side.calling = 0
+    if not other.has_turn:
+        one.has_turn = True
+    if one.has_turn:
+        _tend(tables, narrow, one, other)
+    else:
+        _tend(tables, narrow, other, one)
+    shared = one.claims + other.claims + ti.min(one.calls + other.calls, MOST_CALLERS) < narrow.room
+    one.shared = shared
+    other.shared = shared
+    one.open = shared or (one.has_turn and other.claims == 0)
+    other.open = shared or (other.has_turn and one.claims == 0)
+
+
+@ti.func
+def _tend(tables: Tables, narrow: Record, going: Record, waiting: Record) -> None:
+    if waiting.calls > 0 and waiting.claims == 0:
+        going.lasted += tables.shot[0].step
+    idle = going.calls + going.claims == 0
+    if waiting.calls + waiting.claims > 0 and (idle or going.lasted > BURST_S + BURST_S_A_METRE * narrow.length):
+        going.has_turn = False
+        waiting.has_turn = True
+        waiting.lasted = 0.0
