@@ -44,7 +44,8 @@ class Narrows(NamedTuple):
     sections: Sections
     length: NDArray  # by narrow
     width: NDArray  # by narrow: the least
-    section_of_patch: NDArray  # the nearest, or −1
+    section_of_vertex: NDArray  # the nearest, or −1
+    section_of_patch: NDArray
 
 
 @lru_cache(maxsize=2)
@@ -61,7 +62,7 @@ def find_narrows(ground: Ground) -> Narrows:
     length, width = np.zeros(count), np.full(count, np.inf)
     np.maximum.at(length, sections.narrow, sections.along)
     np.minimum.at(width, sections.narrow, sections.width)
-    return Narrows(sections, length, width, _nearest_sections(ground, sections))
+    return Narrows(sections, length, width, *_nearest_sections(ground, sections))
 
 
 def _sections(ground: Ground) -> Sections:
@@ -121,10 +122,10 @@ def _chain(sections: Sections, link: float) -> tuple[Sections, Sections]:
     return chained.take(detour <= BRANCH_M), sections.take(detour > BRANCH_M)
 
 
-def _nearest_sections(ground: Ground, sections: Sections) -> NDArray:
+def _nearest_sections(ground: Ground, sections: Sections) -> tuple[NDArray, NDArray]:
     count, number = len(ground.vertices), np.arange(len(sections.width))
     if not len(number):
-        return np.full(len(ground.patches), -1)
+        return np.full(count, -1), np.full(len(ground.patches), -1)
     # A graph of the vertices, and then the sections, each a step from its vertex.
     start, end = ground.patches.ravel(), np.roll(ground.patches, 1, axis=1).ravel()
     steps = np.linalg.norm(sections.middle - ground.vertices[sections.vertex], axis=1) + 1e-6
@@ -140,4 +141,5 @@ def _nearest_sections(ground: Ground, sections: Sections) -> NDArray:
         limit=APPROACH_M + SINGLE_FILE_FIRST_M,
     )
     corner = ground.patches[np.arange(len(ground.patches)), distance[ground.patches].argmin(axis=1)]
-    return np.where(source[corner] < 0, -1, source[corner] - count)
+    nearest = np.where(source[:count] < 0, -1, source[:count] - count)
+    return nearest, nearest[corner]

@@ -15,6 +15,7 @@ import shapely
 from numpy.typing import NDArray
 
 from crowdforge.ground.areas import Area
+from crowdforge.ground.narrows import find_narrows
 from crowdforge.ground.shortest import shortest_paths
 from crowdforge.ground.stream import stream_directions
 from crowdforge.ground.surface import Ground, Spots, cross, unit
@@ -23,6 +24,9 @@ from crowdforge.ground.walls import left_of, wall_normals
 # The most that a huge crowd leans, and the size of a crowd that leans half as much.
 LEAN_RAD = math.radians(65)
 HALF_LEAN_CROWD = 200
+# Before a door, a crowd lines up with it in a wedge, and does not spread along the wall. Likewise the most that
+# it turns for that, and the crowd that turns half as much; and the distances between which that wears off.
+LINE_UP_RAD, HALF_LINE_UP_CROWD, LINE_UP_M = math.radians(32), 20, (4.5, 7.5)
 # A stream's spread is this times the square root of its size, and no less than an open patch.
 SPREAD_M = 0.13
 LEAST_SPREAD_M = 2.5
@@ -71,7 +75,10 @@ def solve_route(
     distance, shortest = distances_to(ground, seeds, slowness)
     spread = max(SPREAD_M * math.sqrt(crowd), LEAST_SPREAD_M)
     stream = stream_directions(ground, shortest, seeds.vertices, start, spread)
-    way = leaning_way(ground, shortest, stream, LEAN_RAD * crowd / (crowd + HALF_LEAN_CROWD))
+    lean = _lean(shortest, stream, LEAN_RAD * crowd / (crowd + HALF_LEAN_CROWD))
+    before, hand = _before_narrows(ground, distance, shortest)
+    lean += before * (hand * LINE_UP_RAD * crowd / (crowd + HALF_LINE_UP_CROWD) - lean)
+    way = _turned(ground, shortest, lean)
     way[seeds.vertices] = seeds.steps
     return Route(distance, way, shortest)
 
@@ -153,9 +160,30 @@ def _nearest_seeds(vertices: NDArray, steps: NDArray) -> Seeds:
 
 def leaning_way(ground: Ground, axis: NDArray, toward: NDArray, most: float) -> NDArray:
     """The shortest directions `axis`, turned by up to `most` radians toward others."""
+    return _turned(ground, axis, _lean(axis, toward, most))
+
+
+def _lean(axis: NDArray, toward: NDArray, most: float) -> NDArray:
     angle = np.arctan2(cross(axis, toward), (axis * toward).sum(axis=1) + 1e-9)
     # Where the two flatly disagree, a compromise would go nowhere.
-    angle = np.clip(angle, -most, most) * np.interp(abs(angle), np.radians([75, 110]), [1, 0])
+    return np.clip(angle, -most, most) * np.interp(abs(angle), np.radians([75, 110]), [1, 0])
+
+
+def _before_narrows(ground: Ground, distance: NDArray, shortest: NDArray) -> tuple[NDArray, NDArray]:
+    """By vertex: 1 just before a narrow on its way, fading to 0; and from −1 to 1, the turn to that one's axis."""
+    narrows, before, hand = find_narrows(ground), np.zeros(len(distance)), np.zeros(len(distance))
+    near = np.flatnonzero((narrows.section_of_vertex >= 0) & np.isfinite(distance))
+    section = narrows.sections.take(narrows.section_of_vertex[near])
+    axis = section.axis * np.sign((shortest[section.vertex] * section.axis).sum(axis=1))[:, None]
+    offset = (ground.vertices[near] - section.middle)[:, :2]
+    apart, across = np.linalg.norm(offset, axis=1), cross(axis, offset)
+    straight = distance[near] - distance[section.vertex] > 0.8 * apart - 0.3
+    before[near] = (straight & ((offset * axis).sum(axis=1) < 0)) * np.interp(apart, LINE_UP_M, [1, 0])
+    hand[near] = -np.sign(across) * np.interp(abs(across) - section.width / 2, [0, 0.6], [0, 1])
+    return before, hand
+
+
+def _turned(ground: Ground, axis: NDArray, angle: NDArray) -> NDArray:
     return _off_walls(ground, axis * np.cos(angle)[:, None] + left_of(axis) * np.sin(angle)[:, None])
 
 

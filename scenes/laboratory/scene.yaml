@@ -102,14 +102,15 @@ areas:
 
 groups:
   door: {count: 75, spawn: before_door, goal: past_door}
-  gate: {count: 190, spawn: before_gate, goal: past_gate}
-  corner: {count: 120, emit: 3.86, spawn: before_corner, goal: past_corner}
-  from_west: {count: 54, emit: 1.87, spawn: junction_west, goal: past_junction}
-  from_east: {count: 66, emit: 2.28, spawn: junction_east, goal: past_junction}
-  north_west: {count: 30, emit: 1.35, spawn: corridor_south, goal: north_west}
-  north_east: {count: 30, emit: 1.35, spawn: corridor_south, goal: north_east}
-  south_west: {count: 30, emit: 1.35, spawn: corridor_north, goal: south_west}
-  south_east: {count: 30, emit: 1.35, spawn: corridor_north, goal: south_east}
+  gate: {count: 170, spawn: before_gate, goal: past_gate}
+  corner: {count: 100, emit: 4, spawn: before_corner, goal: past_corner}
+  corner_late: {count: 61, emit: {rate: 3, start: 25}, spawn: before_corner, goal: past_corner}
+  from_west: {count: 88, emit: 1.8, spawn: junction_west, goal: past_junction}
+  from_east: {count: 107, emit: 2.2, spawn: junction_east, goal: past_junction}
+  north_west: {count: 55, emit: 1.28, spawn: corridor_south, goal: north_west}
+  north_east: {count: 55, emit: 1.28, spawn: corridor_south, goal: north_east}
+  south_west: {count: 55, emit: 1.28, spawn: corridor_north, goal: south_west}
+  south_east: {count: 55, emit: 1.28, spawn: corridor_north, goal: south_east}
   queue: {count: 60, spawn: before_queue, goal: past_queue}
   stream: {count: 100, spawn: before_stream, goal: past_stream}
   exit: {count: 56, spawn: before_exit, goal: past_exit}
@@ -120,6 +121,8 @@ groups:
   eastbound: {count: 16, spawn: square, goal: square_east}
   westbound: {count: 16, spawn: square, goal: square_west}
   northbound: {count: 16, spawn: square, goal: square_north}
+  strolling_east: {count: 12, spawn: square, goal: square_east, speed: {mean: 1, sd: 0.1}}
+  strolling_west: {count: 12, spawn: square, goal: square_west, speed: {mean: 1, sd: 0.1}}
   dawdlers: {count: 12, spawn: square, goal: square_east, speed: {mean: 0.65, sd: 0.15, min: 0.3}}
   drawn_to_the_well: {count: 4, spawn: square_west, goal: well, facing: 180}
   # Two who meet at a wall and both turn to it would stand there for ever.
@@ -148,24 +151,23 @@ experiments:
     view: door
     time: 32.8
     flow: 1.15
-    order: {min: 0.9}
+    order: {min: 0.85}
     where:
-      - [0, 0, 0, 0, 0, 0, 0, 0, 0]
-      - [0, 0, 0, 1, 1, 0, 0, 0, 0]
-      - [0, 0, 0, 1, 1, 1, 0, 0, 0]
-      - [0, 0, 1, 1, 1, 1, 1, 0, 0]
-      - [0, 1, 1, 1, 2, 1, 1, 0, 0]
-      - [0, 1, 1, 2, 2, 2, 1, 0, 0]
-      - [0, 1, 1, 2, 3, 2, 1, 0, 0]
-      - [0, 0, 0, 2, 5, 3, 1, 0, 0]
-      - [0, 0, 0, 0, 9, 0, 0, 0, 0]
-      - [0, 0, 0, 0, 2, 0, 0, 0, 0]
+      - [0, 0, 1, 2, 1, 2, 1, 0, 0]
+      - [1, 1, 2, 2, 3, 2, 2, 1, 1]
+      - [1, 1, 2, 3, 4, 3, 2, 1, 1]
+      - [0, 2, 3, 5, 6, 5, 3, 2, 0]
+      - [0, 3, 4, 7, 8, 7, 4, 3, 0]
+      - [0, 2, 5, 8, 9, 8, 5, 2, 0]
+      - [0, 2, 5, 10, 13, 10, 5, 2, 0]
+      - [0, 0, 2, 11, 23, 11, 2, 0, 0]
+      - [0, 0, 0, 0, 40, 0, 0, 0, 0]
+      - [0, 0, 0, 0, 8, 0, 0, 0, 0]
   gate:
     groups: gate
     view: gate
-    flow: 7.1
+    flow: 7
     gap: {max: 0.42}
-    weight: 1.5
     where:
       - [0, 0, 0, 1, 1, 1, 1, 1, 0, 0]
       - [0, 0, 3, 7, 8, 8, 8, 5, 0, 0]
@@ -178,9 +180,10 @@ experiments:
       - [2, 2, 3, 3, 3, 3, 3, 3, 2, 1]
       - [1, 2, 2, 2, 2, 2, 2, 2, 2, 1]
   corner:
-    groups: corner
+    groups: [corner, corner_late]
     view: corner
-    time: 9.6
+    time: 10
+    flow: 3.39
     gap: 0.56
     where:
       - [0, 0, 0, 0, 0, 0, 0, 0, 0, 0]
@@ -196,8 +199,9 @@ experiments:
   junction:
     groups: [from_west, from_east]
     view: junction
-    time: 8.4
-    gap: 0.57
+    time: 9.3
+    flow: 3.88
+    gap: 0.56
     where:
       - [0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0]
       - [0, 0, 0, 5, 8, 7, 6, 0, 0, 0, 0, 0, 0]
@@ -212,8 +216,9 @@ experiments:
   two_way:
     groups: [north_west, north_east, south_west, south_east]
     view: corridor
-    time: 11.2
-    gap: 0.68
+    time: 12.5
+    flow: 4.5
+    gap: 0.62
     where:
       - [1, 4, 6, 5, 5, 4, 5, 0]
       - [0, 7, 9, 7, 7, 8, 7, 0]
@@ -224,10 +229,12 @@ experiments:
   queue: {groups: queue, view: queue, flow: 1.64, gap: 0.46}
   stream: {groups: stream, view: stream, flow: 2.9, speed: 0.98}
   exit: {groups: exit, view: exit, flow: 2.4}
-  # Nobody has been measured in the rest. Everyone has to get there, and to walk well.
+  # Nobody has been measured in the rest. Everyone has to get there, and in the open to keep their own pace.
+  # Speeds include setting off.
   turns: {groups: [leaving, entering, alley_eastbound, alley_westbound], arrived: 1}
-  square: {groups: [eastbound, westbound, northbound], arrived: 1}
-  stroll: {groups: [dawdlers, drawn_to_the_well, wall_eastbound, wall_westbound], arrived: 1}
+  square: {groups: [eastbound, westbound, northbound], arrived: 1, speed: [1.2, 1.3]}
+  stroll: {groups: [strolling_east, strolling_west], arrived: 1, speed: 0.92, weight: 2}
+  walls: {groups: [dawdlers, drawn_to_the_well, wall_eastbound, wall_westbound], arrived: 1}
   audience: {groups: [audience, latecomers], arrived: 1}
   road: {groups: [road_eastbound, road_westbound], arrived: 1}
 
@@ -235,4 +242,6 @@ brains:
   walker:
     objectives:
       struck: 40
-    training: {warm_up: 100, generations: 300, cma: {half_life: 110}}
+      smoothness: 1.5
+      turning: 1.5
+    training: {warm_up: 100, generations: 240, population: 28, cma: {half_life: 100}}
