@@ -6,12 +6,14 @@ import taichi as ti
 from pydantic import Field
 
 from crowdforge.engine.kinds import Agent, Static, Tables
-from crowdforge.engine.maths import capped, fade, positive, squash, to_local
+from crowdforge.engine.maths import capped, fade, most, positive, squash, to_local
 from crowdforge.engine.parts import Neighbour, Objective
 
 # Walking at 1 m/s takes about this much more than standing, and it grows with the square of the speed.
 WALKING_W_KG = 1.26
 MUSCLE_EFFICIENCY = 0.25
+# Below this speed the direction of travel means less and less, so a nudge from a neighbour costs little.
+SHUFFLE_M_S = 0.2
 
 
 class Pace(Objective):
@@ -125,3 +127,12 @@ class Sidestep(Objective):
     def cost(self, tables: Tables, me: Agent, sums: Static, step: float) -> float:
         velocity = to_local(me.facing, me.velocity)
         return velocity.y**2 + positive(-velocity.x) ** 2
+
+
+class Facing(Objective):
+    """Facing away from the direction of travel, at any speed: 1 for going sideways, and 2 for backward."""
+
+    @ti.func
+    def cost(self, tables: Tables, me: Agent, sums: Static, step: float) -> float:
+        speed = me.velocity.norm()
+        return positive(speed - me.facing.dot(me.velocity)) / most(speed, SHUFFLE_M_S)
