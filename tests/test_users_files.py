@@ -46,7 +46,12 @@ def Mesh "floor" {
 """
 # Each command that writes, and the files that it writes though nobody named them.
 WRITERS = {
-    "demo -o . --generations 1 --agents 20": ["plaza.h5", "plaza.png", "brains/walker.json"],
+    "demo -o . --generations 1 --agents 20": [
+        "plaza.h5",
+        "plaza.png",
+        "brains/walker.json",
+        "brains/plaza-episode.png",
+    ],
     "new fresh --from station": ["fresh/scene.schema.json", "fresh/staff.csv"],
     "schema -o out.json": [],
     "check scene.yaml -o plan.png": [],
@@ -54,6 +59,7 @@ WRITERS = {
         "brains/walker.json",
         "brains/shot.checkpoint",
         "brains/shot-fitness.png",
+        "brains/shot-episode.png",
     ],
     "pareto scene.yaml --generations 1": [
         f"brains/shot-takes/{name}"
@@ -173,8 +179,9 @@ async def _nobody_connects(*_):
 def _pretend_demo(made, *_):
     from crowdforge.api.demo import SHOWN, TRAINED
 
-    for path in (*(made.brains / name for name in TRAINED), *map(made.trace.with_name, SHOWN)):
+    for path in (*(made.brains / name for name in TRAINED), *map(made.trace.with_name, SHOWN), made.episode):
         put(path)
+    return []
 
 
 def _write_fbx(name):

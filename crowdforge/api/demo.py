@@ -3,7 +3,7 @@
 import shutil
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -15,6 +15,7 @@ from crowdforge.recording import Progress
 
 DEMO_SCENE = "plaza"
 TRAINED = ("walker.json", "runner.json", "plaza.checkpoint", "plaza-fitness.png")
+EPISODE = "brains/plaza-episode.png"
 SHOWN = ("plaza.h5", "plaza.usdc", "plaza.mp4", "plaza.png")
 
 Announcer = Callable[[str], AbstractContextManager[Progress | None]]
@@ -27,6 +28,8 @@ class Demo:
     usd: Path
     video: Path
     still: Path
+    episode: Path
+    warnings: list[str] = field(default_factory=list)  # as `train` gives them
 
 
 def demo(
@@ -42,26 +45,31 @@ def demo(
 
     Each part runs inside `stage(title)`, which may give a `progress(done, total)` to call.
     """
+    from crowdforge.render.figures import side_plot
+
     names = (*(f"brains/{name}" for name in TRAINED), *SHOWN)
 
     def is_a_demo(_: Path) -> bool:
         return all(Path(folder, name).is_file() for name in names)
 
     outputs = {name: SideFile(Path(folder, name), is_a_demo) for name in names}
+    # It is known by its contents, since a folder without it is a demo all the same.
+    outputs[EPISODE] = side_plot(Path(folder, EPISODE))
     for output in outputs.values():
         check_output(output)
     # All is made apart, so that a demo that is stopped leaves an earlier one whole.
     with drafting() as draft:
         drafts = {name: draft(output) for name, output in outputs.items()}
         with TemporaryDirectory(prefix=".", suffix=".partial", dir=folder) as scratch:
-            _make(_files_in(scratch), generations, agents, device, threads, stage)
+            warnings = _make(_files_in(scratch), generations, agents, device, threads, stage)
             for name, path in drafts.items():
                 shutil.move(Path(scratch, name), path)
-    return _files_in(folder)
+    return replace(_files_in(folder), warnings=warnings)
 
 
 def _files_in(folder: str | Path) -> Demo:
-    return Demo(*(Path(folder, name) for name in ("brains", *SHOWN)))
+    brains, trace, usd, video, still, episode = (Path(folder, name) for name in ("brains", *SHOWN, EPISODE))
+    return Demo(brains, trace, usd, video, still, episode)
 
 
 def _make(
@@ -71,7 +79,8 @@ def _make(
     device: str,
     threads: int | None,
     stage: Announcer,
-) -> None:
+) -> list[str]:
+    """Gives the warnings from training."""
     from crowdforge.exporters import export
     from crowdforge.render.preview import preview
 
@@ -84,7 +93,8 @@ def _make(
                 progress(*map(sum, zip(*counts.values(), strict=True)))
 
         options: dict[str, Any] = {"brains": made.brains, "device": device, "threads": threads}
-        if not train(DEMO_SCENE, generations=generations, watch=watch, **options).finished:
+        trained = train(DEMO_SCENE, generations=generations, watch=watch, **options)
+        if not trained.finished:
             raise KeyboardInterrupt
     with stage("Simulating") as progress:
         simulate(DEMO_SCENE, made.trace, agents=agents, progress=progress, **options)
@@ -93,3 +103,4 @@ def _make(
     with stage("Drawing previews") as progress:
         preview(made.trace, made.still)
         preview(made.trace, made.video, progress=progress)
+    return trained.warnings

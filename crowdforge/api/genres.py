@@ -11,11 +11,14 @@ from crowdforge.results import Checked, Evaluation, Simulated
 from crowdforge.scene.loading import Scene
 from crowdforge.scene.recipes import Recipe
 from crowdforge.training.learner import Learner
+from crowdforge.training.playback import ShowWinners
 
 
 class Genre(Protocol):
     # The suffixes under which a shot is written as text, and not as a trace.
     TEXT_SUFFIXES: tuple[str, ...]
+    # How `train` shows what was learnt, if it does.
+    SHOW_WINNERS: ShowWinners | None
 
     def check(self, scene: Scene, folder: Path, output: Path | None) -> Checked: ...
 

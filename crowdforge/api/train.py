@@ -1,4 +1,4 @@
-"""Evolve a scene's brains, and plot their fitness."""
+"""Evolve a scene's brains, plot their fitness, and show what they have learnt."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,11 +6,11 @@ from pathlib import Path
 
 from crowdforge.api.genres import genre_of
 from crowdforge.casting import brain_folder, brain_names, is_file_name
-from crowdforge.files import check_output, replacing, tracking_inputs
+from crowdforge.files import check_output, drafting, tracking_inputs
 from crowdforge.scene.loading import load_scene
 from crowdforge.training.checkpoint import Checkpoint
 from crowdforge.training.plan import TrainingPlan
-from crowdforge.training.train import Trained, Watcher, evolve_brains, plot_path
+from crowdforge.training.train import Trained, Watcher, episode_path, evolve_brains, plot_path
 
 
 @tracking_inputs()
@@ -29,8 +29,10 @@ def train(
     threads: int | None = None,
     watch: Watcher | None = None,
 ) -> Trained:
-    """Evolve every brain that a scene names, and write them and a fitness plot to the folder `brains`.
+    """Evolve every brain that a scene names, and write them to the folder `brains`.
 
+    Beside them go a fitness plot and a picture of each winner's episode. The result's `warnings` tell of a
+    winner that mostly walks backwards, spins or stands still.
     Ctrl-C stops it after the current generation and writes the best so far; `resume` goes on from there.
     `watch(brain, done, wanted, generation)` is called after each generation.
     """
@@ -41,20 +43,26 @@ def train(
     folder = brain_folder(loaded, brains)
     checkpoint = Checkpoint(folder / f"{loaded.name}.checkpoint")
     check_output(plot := side_plot(plot_path(checkpoint)), "--brains")
+    genre, picture = genre_of(loaded), side_plot(episode_path(checkpoint))
+    if genre.SHOW_WINNERS:
+        check_output(picture, "--brains")
     for name in brain_names(loaded):
         if not is_file_name(name) and loaded.recipe(name):
             check_output(folder / f"{name}.json", "--brains")
     plan = TrainingPlan.of(
         replace(loaded, seed=checkpoint.seed()) if resume and seed is None else loaded,
-        genre_of(loaded).learners_of,
+        genre.learners_of,
         brains=brains,
         changes={"generations": generations, "algorithm": algorithm},
         layout=layout,
         device=device,
         threads=threads,
     )
-    trained = evolve_brains(plan, checkpoint, resume, scheduler, watch)
+    trained, winners = evolve_brains(plan, checkpoint, resume, scheduler, watch)
     if trained.history:
-        with replacing(plot) as scratch:
-            draw_fitness(scratch, trained.history, trained.fixed_layout)
+        with drafting() as draft:
+            draw_fitness(draft(plot), trained.history, trained.fixed_layout)
+            if genre.SHOW_WINNERS:
+                warnings = genre.SHOW_WINNERS(winners, draft(picture))
+                trained = replace(trained, episode=picture.path, warnings=warnings)
     return trained

@@ -81,6 +81,9 @@ def demo_command(output: Path, **options: Any) -> None:
     made = demo(output, stage=_timed, **options)
     click.echo(f"Watch {made.video}, or open {made.usd} in Blender, Maya, Houdini or usdview.")
     click.echo(f"The trace is {made.trace}, and the brains are in {made.brains}.")
+    click.echo(f"What was learnt: {made.episode}")
+    for warning in made.warnings:
+        click.echo(f"Warning: {warning}", err=True)
 
 
 @contextmanager

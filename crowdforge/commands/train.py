@@ -56,6 +56,10 @@ def train_command(scene: str, **options: Any) -> None:
         click.echo(f"Wrote {path}: cost {trained.costs[name]:.3f} on {where}, {generations}.")
     if trained.brains:
         click.echo(f"Fitness plot: {trained.plot}")
+    if trained.episode:
+        click.echo(f"What was learnt: {trained.episode}")
+    for warning in trained.warnings:
+        click.echo(f"Warning: {warning}", err=True)
     if not trained.finished:
         exit_interrupted()
 

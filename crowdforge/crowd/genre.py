@@ -3,8 +3,11 @@
 from crowdforge.crowd.checking import check
 from crowdforge.crowd.evaluating import evaluate
 from crowdforge.crowd.learners import learners_of
+from crowdforge.crowd.showing import show_winners
 from crowdforge.crowd.simulating import check_steppable, simulate
+from crowdforge.training.playback import ShowWinners
 
 TEXT_SUFFIXES: tuple[str, ...] = ()
+SHOW_WINNERS: ShowWinners | None = show_winners
 
-__all__ = ["TEXT_SUFFIXES", "check", "check_steppable", "evaluate", "learners_of", "simulate"]
+__all__ = ["SHOW_WINNERS", "TEXT_SUFFIXES", "check", "check_steppable", "evaluate", "learners_of", "simulate"]

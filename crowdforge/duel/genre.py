@@ -30,8 +30,11 @@ from crowdforge.training.environment import FRESH
 from crowdforge.training.learner import Learner
 from crowdforge.training.optimisers import optimiser_for, settings_of
 from crowdforge.training.parents import parent_of
+from crowdforge.training.playback import ShowWinners
 
 TEXT_SUFFIXES: tuple[str, ...] = (TEXT_SUFFIX,)
+# A fighter may well stand, turn and step back. Its battle reads better as text, which `simulate` writes.
+SHOW_WINNERS: ShowWinners | None = None
 
 
 def check(scene: Scene, folder: Path, output: Path | None) -> Checked:

@@ -1,15 +1,17 @@
 """Train every brain that a scene names, from its recipe to its file."""
 
 import logging
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
+from crowdforge.engine.casts import Cast
 from crowdforge.files import PREVIOUS, drafting
 from crowdforge.training.checkpoint import Checkpoint
 from crowdforge.training.cluster import measuring_on
-from crowdforge.training.learner import Generation
+from crowdforge.training.learner import Generation, Learner
 from crowdforge.training.plan import TrainingPlan, setting_of
+from crowdforge.training.playback import Winner
 from crowdforge.training.saving import save_learnt
 
 # Called with the brain's name, the generations done and wanted, and the latest generation.
@@ -27,16 +29,22 @@ class Trained:
     plot: Path
     backups: list[Path]  # where the brains that were there before have been kept
     finished: bool  # false if stopped by Ctrl-C
+    episode: Path | None = None  # the picture of the winners at work; a duel has none
+    warnings: list[str] = field(default_factory=list)  # of walking backwards, spinning or standing still
 
 
 def plot_path(checkpoint: Checkpoint) -> Path:
     return checkpoint.path.with_name(f"{checkpoint.path.stem}-fitness.png")
 
 
+def episode_path(checkpoint: Checkpoint) -> Path:
+    return checkpoint.path.with_name(f"{checkpoint.path.stem}-episode.png")
+
+
 def evolve_brains(
     plan: TrainingPlan, checkpoint: Checkpoint, resume: bool, scheduler: str | None, watch: Watcher | None
-) -> Trained:
-    """`crowdforge.train`, but for drawing the plot."""
+) -> tuple[Trained, dict[str, Winner]]:
+    """`crowdforge.train`, but for its pictures and warnings."""
     trainer = plan.trainer()
     learners, setting = trainer.learners, setting_of(trainer)
     if resume:
@@ -61,7 +69,7 @@ def evolve_brains(
                     # An approved take may depend on the brain that is about to be replaced.
                     scratch = draft(paths[name], keep_in=plan.folder / PREVIOUS)
                     save_learnt(learners[name], networks, scratch, **how)
-    return Trained(
+    trained = Trained(
         brains=paths,
         costs=costs,
         fixed_layout=all(map(trainer.is_fixed, trainer.teams)),
@@ -70,3 +78,15 @@ def evolve_brains(
         backups=draft.kept,
         finished=trainer.next_team is None,
     )
+    saved = {name: networks for winners in chosen for name, networks in winners.networks.items()}
+    return trained, {name: Winner(learners[name], _cast_beside(name, learners, saved)) for name in saved}
+
+
+def _cast_beside(name: str, learners: Mapping[str, Learner], saved: Cast) -> Cast:
+    """After an early Ctrl-C, a brain that has had no generation plays untrained, as in training."""
+    environment = learners[name].environment
+    mates = {other: each for other, each in learners.items() if each.environment is environment}
+    return {
+        **learners[name].frozen,
+        **{other: saved.get(other) or each.ask()[:1] for other, each in mates.items()},
+    }

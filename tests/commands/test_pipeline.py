@@ -17,7 +17,8 @@ def run(line, code=0):
 
 
 def test_the_demo_goes_from_nothing_to_a_shot():
-    run("demo -o out --generations 2 --agents 60")
+    assert "plaza-episode.png" in run("demo -o out --generations 2 --agents 60").stdout
+    assert Path("out/brains/plaza-episode.png").read_bytes().startswith(b"\x89PNG")
     made = {path.name for path in Path("out").rglob("*") if path.is_file() and path.stat().st_size}
     assert made >= {"walker.json", "runner.json", "plaza.h5", "plaza.usdc", "plaza.mp4", "plaza.png"}
     assert Shot("out/plaza.h5").position.shape == (601, 60, 3)

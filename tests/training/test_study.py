@@ -147,6 +147,7 @@ def test_a_cluster_gives_the_local_results_though_workers_are_killed(local, farm
     assert first.poll() is not None
     here = crowdforge.train(scene, generations=6, brains="here")
     assert remote.brains["racer"].read_bytes() == here.brains["racer"].read_bytes()
+    assert remote.episode.read_bytes() == here.episode.read_bytes()
 
     add_worker()
     client.wait_for_workers(2, timeout=120)
