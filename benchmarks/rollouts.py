@@ -6,8 +6,8 @@ from timing import timed
 from crowdforge.casting import find_brains, recipe_wiring
 from crowdforge.engine.device import start
 from crowdforge.scene.loading import load_scene
-from crowdforge.training.environments import environment_of
 from crowdforge.training.environment import SELECTION, terms_of
+from crowdforge.training.environments import environment_of
 from crowdforge.training.optimisers import optimiser_for
 from crowdforge.training.rollouts import score, start_rollouts
 

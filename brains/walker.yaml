@@ -9,6 +9,7 @@ senses:
   leader:
   threat:
   oncoming:
+  stream:
   walls:
   clearance:
   traffic:

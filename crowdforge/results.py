@@ -1,9 +1,10 @@
 """What checking, simulating and evaluating a scene give."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from crowdforge.planners.tally import Reached
+from crowdforge.training.experiments import Comparison
 from crowdforge.training.judging import Verdict
 
 
@@ -45,3 +46,4 @@ class Evaluation:
     controls: dict[str, Verdict]  # the same two for each of the task's controls
     brains: dict[str, Path]
     notes: list[str]  # what is allowed, but is probably not meant
+    comparisons: list[Comparison] = field(default_factory=list)  # with measured crowds

@@ -15,7 +15,7 @@ def streets(tmp_path_factory):
 
 
 def test_each_temperament_is_clearly_quicker_than_the_last(streets):
-    own_street = streets.active & (streets.y < 44)
+    own_street = streets.active & (streets.y < 44) & (streets.x < 90)
     speeds = [np.median(streets.speed[own_street & (streets.brain == name)]) for name in TEMPERAMENTS]
     assert (np.divide(speeds[1:], speeds[:-1]) > 1.2).all()
 

@@ -32,7 +32,8 @@ def train(
     """Evolve every brain that a scene names, and write them to the folder `brains`.
 
     Beside them go a fitness plot and a picture of each winner's episode. The result's `warnings` tell of a
-    winner that mostly walks backwards, spins or stands still.
+    winner that mostly walks backwards, spins or stands still, and its `comparisons` give its figures beside
+    those of any measured crowds.
     Ctrl-C stops it after the current generation and writes the best so far; `resume` goes on from there.
     `watch(brain, done, wanted, generation)` is called after each generation.
     """
@@ -63,6 +64,6 @@ def train(
         with drafting() as draft:
             draw_fitness(draft(plot), trained.history, trained.fixed_layout)
             if genre.SHOW_WINNERS:
-                warnings = genre.SHOW_WINNERS(winners, draft(picture))
-                trained = replace(trained, episode=picture.path, warnings=warnings)
+                findings = genre.SHOW_WINNERS(winners, draft(picture))
+                trained = replace(trained, episode=picture.path, **findings._asdict())
     return trained

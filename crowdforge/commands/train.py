@@ -1,7 +1,7 @@
 """crowdforge train and evaluate"""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
@@ -58,6 +58,7 @@ def train_command(scene: str, **options: Any) -> None:
         click.echo(f"Fitness plot: {trained.plot}")
     if trained.episode:
         click.echo(f"What was learnt: {trained.episode}")
+    _show_comparisons(trained.comparisons)
     for warning in trained.warnings:
         click.echo(f"Warning: {warning}", err=True)
     if not trained.finished:
@@ -93,6 +94,20 @@ def evaluate_command(scene: str, as_json: bool, **options: Any) -> None:
     for name in result.measures:
         rows.append([name, *(f"{e.measures[name]:.4g}" if name in e.measures else "-" for e in columns)])
     show_table(rows)
+    _show_comparisons(result.comparisons)
+
+
+def _show_comparisons(comparisons: Sequence[Any]) -> None:
+    rows = [["crowd", "figure", "people", "agents"]]
+    for each in comparisons:
+        least, most = (None if bound is None else f"{bound:.3g}" for bound in each.people)
+        span = least if least == most else f"{least} to {most}"
+        people = f"at most {most}" if least is None else f"at least {least}" if most is None else span
+        rows.append(
+            [each.experiment + ", held out" * each.held_out, each.figure, str(people), f"{each.agents:.3g}"]
+        )
+    if comparisons:
+        show_table(rows)
 
 
 @contextmanager

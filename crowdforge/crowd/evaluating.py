@@ -17,8 +17,8 @@ from crowdforge.recording import Progress, record
 from crowdforge.results import Evaluation
 from crowdforge.scene.loading import Scene
 from crowdforge.training.controls import check_task, control_players
-from crowdforge.training.environments import environment_of
 from crowdforge.training.environment import FRESH
+from crowdforge.training.environments import environment_of
 from crowdforge.training.judging import judge
 from crowdforge.training.redirecting import redirected, rewired
 from crowdforge.training.rollouts import start_rollouts
@@ -59,4 +59,5 @@ def evaluate(
         for rollout in start_rollouts(fresh[:1], [cast]):
             record(rollout.run, fresh[0].starts, hashes_of(found), path)
     paths = paths_of(found)
-    return Evaluation(episodes, verdict.success, verdict.measures, controls, paths, outdated(scene, found))
+    comparisons, notes = environment.comparisons(None, cast, practice), outdated(scene, found)
+    return Evaluation(episodes, verdict.success, verdict.measures, controls, paths, notes, comparisons)

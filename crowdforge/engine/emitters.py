@@ -83,7 +83,10 @@ def _entry_speed(tables: Tables, me: Agent, head: int, first: int, gridded: Stat
 def _speed_beside(tables: Tables, me: Agent, other: Agent) -> float:
     speed, room = HUGE, tables.shot[0].entry_room
     if (other.presence != ABSENT) & (ti.abs(other.elevation - me.elevation) < SAME_FLOOR_M):
-        offset, velocity = to_local(me.facing, other.position - me.position), to_local(me.facing, other.velocity)
+        offset, velocity = (
+            to_local(me.facing, other.position - me.position),
+            to_local(me.facing, other.velocity),
+        )
         soonest = clamp(-offset.dot(velocity) / (velocity.norm_sqr() + 1e-6), 0.0, TIME_GAP_S)
         if (offset + velocity * soonest).norm_sqr() < room**2:
             speed = -1.0

@@ -44,7 +44,7 @@ class Kit:
     stations: bool
 
     @staticmethod
-    def gather(stage: Stage, wirings: Iterable[Wiring]) -> "Kit":
+    def gather(stage: Stage, wirings: Iterable[Wiring], emits: bool) -> "Kit":
         wirings, groups = list(wirings), stage.scene.spec.groups.values()
         bodies = tuple(dict.fromkeys(wiring.body[1] for wiring in wirings))
         senses = tuple(dict.fromkeys(part for wiring in wirings for _, part in wiring.senses))
@@ -59,7 +59,7 @@ class Kit:
             outputs=max(wiring.outputs for wiring in wirings),
             items=bool(stage.items),
             movers=bool(stage.movers),
-            emitters=any(group.emit for group in groups),
+            emitters=emits or any(group.emit for group in groups),
             locked=bool(stage.scene.spec.locked),
             companions=any(group.companions for group in groups),
             courtesy=any(map(stage.scene.spec.is_courteous, groups)),

@@ -26,11 +26,15 @@ from crowdforge.scene.values import Spread
 from crowdforge.staging.stage import Stage
 from crowdforge.staging.starts import FASTEST
 
+# People to the square metre, beyond which an area is full.
+STANDING_M2 = 3.0
+
 
 class Model:
     """With `spare_ticks`, each world finds the movers that repeat up to that far along.
 
-    `take_rows` is the room to keep for a locked take's frames.
+    `take_rows` is the room to keep for a locked take's frames. With `emits`, agents can enter late though
+    no group has an emitter.
     """
 
     def __init__(
@@ -40,9 +44,10 @@ class Model:
         device: Device,
         spare_ticks: int = 0,
         take_rows: int = 0,
+        emits: bool = False,
     ) -> None:
         self.stage, self.wirings, self.device, self.spare_ticks = stage, dict(wirings), device, spare_ticks
-        self.kit = kit = Kit.gather(stage, wirings.values())
+        self.kit = kit = Kit.gather(stage, wirings.values(), emits)
         self.input_places = {name: kit.input_places(wiring) for name, wiring in wirings.items()}
         self.facts = (*BASIC_FACTS, *kit.kept)
         self.reach = _reach(stage, kit)  # m
@@ -171,7 +176,9 @@ def _legs(stage: Stage, areas: list[Area]) -> NDArray:
     legs, stayers = np.array(rows, tables.LEG), np.zeros(len(goals), int)
     for region, leg in zip(stage.scene.spec.regions, stage.orders.of_region, strict=True):
         if region.goal and legs["stays"][leg]:
-            stayers[legs["goal"][leg]] += sum(stage.homes[name].count for name in region.groups or stage.homes)
+            stayers[legs["goal"][leg]] += sum(
+                stage.homes[name].count for name in region.groups or stage.homes
+            )
     for name, group in stage.scene.spec.groups.items():
         # Those who arrive together get in each other's way, so a larger group keeps more time in hand.
         in_hand = min(0.2 + 0.6 * math.log10(max(stage.homes[name].count, 1)), 1.0)
@@ -180,6 +187,9 @@ def _legs(stage: Stage, areas: list[Area]) -> NDArray:
             legs["onward"][leg], waits = stage.orders.onward(leg)
             if group.arrive:
                 legs["due"][leg] = stage.scene.spec.time(group.arrive) - waits - in_hand
+    for goal in np.flatnonzero(stayers):
+        floor = sum(area.outline.area for area in stage.orders.goals[goal].areas)
+        stayers[goal] = min(stayers[goal], math.ceil(STANDING_M2 * floor))
     legs["stayers"] = stayers[legs["goal"]]
     return legs
 

@@ -172,7 +172,9 @@ class Run:
             tidy = self._tidies and self.steps_taken % TIDY_STEPS == 0
             chunks = self._chunks if stages & (OBSERVE | FIRST_ORDERS) else 0
             sizes = len(self.worlds), self.rows // self.model.device.lanes, chunks
-            self.launch(drivers.crowd, stages, *sizes, tidy, self.state.rows["items"], self.state.rows["turns"] // 2)
+            self.launch(
+                drivers.crowd, stages, *sizes, tidy, self.state.rows["items"], self.state.rows["turns"] // 2
+            )
             if tidy and stages & INTEGRATE:
                 self._tidy()
         if stages & INTEGRATE:

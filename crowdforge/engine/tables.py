@@ -30,7 +30,14 @@ DOOR = np.dtype([("corner", *VECTOR), ("if_left", "i4"), ("if_right", "i4")])
 VERTEX = np.dtype([("wall", *VECTOR), ("incline", *VECTOR)])  # toward the nearest wall; uphill, rise over run
 # As in `ground.narrows`. A narrow has room for so many people, both ways at once.
 SECTION = np.dtype(
-    [("middle", *VECTOR), ("axis", *VECTOR), ("width", "f4"), ("along", "f4"), ("vertex", "i4"), ("narrow", "i4")]
+    [
+        ("middle", *VECTOR),
+        ("axis", *VECTOR),
+        ("width", "f4"),
+        ("along", "f4"),
+        ("vertex", "i4"),
+        ("narrow", "i4"),
+    ]
 )
 NARROW = np.dtype([("length", "f4"), ("room", "f4")])
 # One way through a narrow.
@@ -68,7 +75,7 @@ LEG = np.dtype(
         ("wait", *VECTOR),  # least and most
         ("stays", "i4"),
         ("goal", "i4"),
-        ("stayers", "i4"),  # how many, of all groups, are to stay at that goal
+        ("stayers", "i4"),  # how many, of all groups, are to stay at that goal; or as many as it holds
         ("due", "f4"),  # when to be at the end of the last leg, less the waits between; or HUGE
         ("onward", "f4"),  # metres from this leg's goal to there
     ]
@@ -282,6 +289,7 @@ AGENT = np.dtype(
         ("held", "f4"),  # seconds for which it has hardly got on
         ("asked", "i4"),  # for room in this step, as `making_way` packs that; or 0
         ("aside", *VECTOR),  # the way that it was last asked to step
+        ("relays", "i4"),  # how many more times that may be passed on
         ("aside_s", "f4"),  # seconds until it is done with that
         ("fullness", "f4"),  # the share of its goal's stayers who are there already
         ("throng", "f4"),  # people to the square metre around it

@@ -24,7 +24,7 @@ FACING = 0.9
 LINK_M = (0.4, 0.75)
 # A section that lies this far off the way between a chain's two ends is on a branch.
 BRANCH_M = 0.8
-# A narrow has a say over the ground within this of it, on foot. A door in a passage counts as this much nearer.
+# A narrow has a say over the ground within this of it, on foot. One for single file counts as nearer.
 APPROACH_M, SINGLE_FILE_FIRST_M = 8.0, 3.0
 
 
@@ -52,7 +52,9 @@ class Narrows(NamedTuple):
 def find_narrows(ground: Ground) -> Narrows:
     loose, chains, count = _sections(ground), [], 0
     for rest, link in zip(
-        (loose.take(loose.width < SINGLE_FILE_M), loose.take(loose.width >= SINGLE_FILE_M)), LINK_M, strict=True
+        (loose.take(loose.width < SINGLE_FILE_M), loose.take(loose.width >= SINGLE_FILE_M)),
+        LINK_M,
+        strict=True,
     ):
         while len(rest.width):
             chained, rest = _chain(rest, link)
@@ -71,9 +73,14 @@ def _sections(ground: Ground) -> Sections:
     pieces *= 2 * ground.clearance < WIDEST_M
     wall = np.repeat(np.arange(len(pieces)), pieces)
     share = (np.arange(len(wall)) - (np.cumsum(pieces) - pieces)[wall] + 0.5) / pieces[wall]
-    points, inward = start[wall] + share[:, None] * (end - start)[wall], left_of(unit((end - start)[:, :2]))[wall]
+    points, inward = (
+        start[wall] + share[:, None] * (end - start)[wall],
+        left_of(unit((end - start)[:, :2]))[wall],
+    )
 
-    pairs = KDTree(points).query_pairs(np.hypot(WIDEST_M - 2 * ground.clearance, SPACING_M), output_type="ndarray")
+    pairs = KDTree(points).query_pairs(
+        np.hypot(WIDEST_M - 2 * ground.clearance, SPACING_M), output_type="ndarray"
+    )
     pairs = pairs[(inward[pairs[:, 0]] * inward[pairs[:, 1]]).sum(axis=1) < 0]
     near, far = np.concatenate([pairs, pairs[:, ::-1]]).T
     offset, across = points[far] - points[near], unit(inward[near] - inward[far])

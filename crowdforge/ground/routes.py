@@ -24,8 +24,8 @@ from crowdforge.ground.walls import left_of, wall_normals
 # The most that a huge crowd leans, and the size of a crowd that leans half as much.
 LEAN_RAD = math.radians(65)
 HALF_LEAN_CROWD = 200
-# Before a door, a crowd lines up with it in a wedge, and does not spread along the wall. Likewise the most that
-# it turns for that, and the crowd that turns half as much; and the distances between which that wears off.
+# A crowd lines up with a door in a wedge, and does not spread along the wall. The most that it turns for
+# that; the size of a crowd that turns half as much; and the distances between which that wears off.
 LINE_UP_RAD, HALF_LINE_UP_CROWD, LINE_UP_M = math.radians(32), 20, (4.5, 7.5)
 # A stream's spread is this times the square root of its size, and no less than an open patch.
 SPREAD_M = 0.13
@@ -170,7 +170,7 @@ def _lean(axis: NDArray, toward: NDArray, most: float) -> NDArray:
 
 
 def _before_narrows(ground: Ground, distance: NDArray, shortest: NDArray) -> tuple[NDArray, NDArray]:
-    """By vertex: 1 just before a narrow on its way, fading to 0; and from −1 to 1, the turn to that one's axis."""
+    """By vertex: 1 just before a narrow on its way, fading to 0; and the turn to its axis, from −1 to 1."""
     narrows, before, hand = find_narrows(ground), np.zeros(len(distance)), np.zeros(len(distance))
     near = np.flatnonzero((narrows.section_of_vertex >= 0) & np.isfinite(distance))
     section = narrows.sections.take(narrows.section_of_vertex[near])

@@ -97,7 +97,9 @@ class SceneSpec(Settings):
     def variation_of(self, group: Group) -> float:
         """By default people vary, unless they keep formation, or a task says just what they should do."""
         drilled = self.task or group.formation or group.station or group.body != "pedestrian"
-        leads = any(each.station and self.groups.get(each.station.leader) is group for each in self.groups.values())
+        leads = any(
+            each.station and self.groups.get(each.station.leader) is group for each in self.groups.values()
+        )
         return float(not (drilled or leads)) if group.variation is None else group.variation
 
     def time(self, time: Time) -> float:
@@ -165,7 +167,9 @@ class SceneSpec(Settings):
             for group in experiment.groups:
                 _check_name("group", group, self.groups, keys := ("experiments", name, "groups"))
                 if self.groups[group].station or ((goal := self.groups[group].goal) and goal.group):
-                    raise Mistake(f'"{group}" follows others. An experiment takes only goals that stay.', *keys)
+                    raise Mistake(
+                        f'"{group}" follows others. An experiment takes only goals that stay.', *keys
+                    )
             if experiment.view:
                 _check_name("area", experiment.view, self.areas, ("experiments", name, "view"))
         return self

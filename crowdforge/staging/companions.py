@@ -14,7 +14,7 @@ LEVEL_STRETCH = (1, 1, 5)
 
 
 def party_ranks(companions: Companions | None, ids: NDArray, seed: int) -> NDArray:
-    """Each agent's place in its party: 0 for the first or a lone walker, then 1, 2 and so on for the next ids."""
+    """Each agent's place in its party: 0 for the first or a lone walker, and up for the next ids."""
     ranks = np.zeros(len(ids), int)
     if companions:
         people = np.array([max(1 - sum(companions.shares), 0), *companions.shares])

@@ -177,7 +177,9 @@ def _emitted(stage: Stage, name: str, ids: NDArray, ranks: NDArray) -> Spots:
         return spots
     drawn = (chance.uniform(stage.scene.seed, "emit", ids - ranks) * len(spots.patch)).astype(int)
     tree = KDTree(spots.position * LEVEL_STRETCH)
-    beside = tree.query(tree.data[drawn], range(1, LARGEST_PARTY + 1))[1].reshape(-1, LARGEST_PARTY)[np.arange(len(ids)), ranks]
+    beside = tree.query(tree.data[drawn], range(1, LARGEST_PARTY + 1))[1].reshape(-1, LARGEST_PARTY)[
+        np.arange(len(ids)), ranks
+    ]
     return spots.take(beside % len(spots.patch))
 
 

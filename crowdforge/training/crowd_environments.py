@@ -22,6 +22,7 @@ from crowdforge.scene.recipes import Practice
 from crowdforge.staging.stage import Stage, build_stage
 from crowdforge.staging.starts import Starts, place_agents
 from crowdforge.training.environment import FINAL, FRESH, SELECTION, Environment, Trial
+from crowdforge.training.experiments import Comparison
 from crowdforge.training.practice import PracticeGround
 from crowdforge.training.restarts import Restarts
 from crowdforge.training.rollouts import Episode, check_size, score, start_practice, start_task
@@ -45,6 +46,14 @@ class CrowdEnvironment(Environment):
     @abstractmethod
     def seconds(self, practice: Practice) -> float:
         """The length of an episode."""
+
+    def length(self, episode: Episode, practice: Practice) -> float:
+        """Of one episode, for an environment that has longer ones too."""
+        return self.seconds(practice)
+
+    def comparisons(self, brain: str | None, cast: Cast, practice: Practice) -> list[Comparison]:
+        """With measured crowds, for an environment that has any."""
+        return []
 
     @abstractmethod
     def episodes(
@@ -73,6 +82,8 @@ class CrowdEnvironment(Environment):
 class PracticeEnvironment(CrowdEnvironment):
     """Small groups, cut from the crowd where a brain is in charge. Costs are for each agent and second."""
 
+    _emits = False
+
     def seconds(self, practice: Practice) -> float:
         return practice.seconds
 
@@ -93,7 +104,9 @@ class PracticeEnvironment(CrowdEnvironment):
     @cached_property
     def _ground(self) -> tuple[Model, PracticeGround]:
         stage = self._stage(0)
-        return Model(stage, self.wirings, self.device), PracticeGround(stage, place_agents(stage))
+        return Model(stage, self.wirings, self.device, emits=self._emits), PracticeGround(
+            stage, place_agents(stage)
+        )
 
 
 class TaskEnvironment(CrowdEnvironment):

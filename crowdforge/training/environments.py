@@ -13,11 +13,16 @@ from crowdforge.training.crowd_environments import (
     TaskEnvironment,
 )
 from crowdforge.training.experiment_environment import ExperimentEnvironment
+from crowdforge.training.replays import replayed_recordings
 
 
 def environment_of(scene: Scene, wirings: Mapping[str, Wiring], device: Device) -> CrowdEnvironment:
     spec = scene.spec
-    if spec.experiments:
+    replayed = list(replayed_recordings(scene, wirings))
+    for recipe, objective, _ in replayed if spec.task else ():
+        message = "cannot go with a task or outcomes: either says how brains train."
+        raise recipe.error(("objectives", objective, "replay"), message)
+    if spec.experiments or replayed:
         return ExperimentEnvironment(scene, wirings, device)
     if not spec.task:
         return PracticeEnvironment(scene, wirings, device)

@@ -16,7 +16,7 @@ from crowdforge.staging.stage import Stage
 from crowdforge.staging.starts import Starts
 from crowdforge.training.figures import SAMPLE_S, Tracks
 
-# A figure scatters by about this share from take to take. A miss costs its square within it, and its size beyond.
+# A figure scatters by about this share between takes. A smaller miss costs its square, a larger its size.
 SCATTER = 0.05
 # A miss of more than the figure itself says little about which of two brains is nearer.
 WORST_MISS = 1.0
@@ -32,6 +32,27 @@ class Experiment:
     weight: float = 1.0
     usual_order: NDArray | None = None  # by person; by default that of free walkers
     part: tuple[float, float] = (0.0, 1.0)  # as in `Tracks`
+
+    def bounds(self, figure: str) -> Bounds:
+        return self.wanted.get(figure) or Bounds(min=1, max=1)
+
+    def aim(self, figure: str) -> tuple[float | None, float | None]:
+        bounds, unbounded = self.bounds(figure), Bounds()
+        return (
+            bounds.min if bounds.min != unbounded.min else None,
+            bounds.max if bounds.max != unbounded.max else None,
+        )
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """One figure of one experiment."""
+
+    experiment: str
+    held_out: bool  # whether these are the people of a recording that training left out
+    figure: str
+    people: tuple[float | None, float | None]  # the least and the most that is wanted
+    agents: float
 
 
 class Takes(NamedTuple):
@@ -98,16 +119,20 @@ def figures_of(experiment: Experiment, takes: Takes) -> dict[str, NDArray]:
         "arrived": lambda: takes.arrived,
     }
     figures = {name: measures[name]() for name in experiment.wanted}
-    return figures if experiment.usual_map is None else figures | {"where": tracks.where(experiment.usual_map)}
+    return (
+        figures if experiment.usual_map is None else figures | {"where": tracks.where(experiment.usual_map)}
+    )
 
 
 def miss_of(experiment: Experiment, takes: Takes) -> NDArray:
     """For each take: the sum of its figures' misses, each as a share of what is wanted."""
     total = np.zeros(len(takes.arrived))
     for name, values in figures_of(experiment, takes).items():
-        bounds = experiment.wanted.get(name) or Bounds(min=1, max=1)
+        bounds = experiment.bounds(name)
         nearest = values.clip(bounds.min, bounds.max)
         miss = abs(values - nearest) / abs(nearest).clip(SCATTER)
-        miss = np.where(miss < WORST_MISS, miss, WORST_MISS * (1 + np.log(miss.clip(WORST_MISS) / WORST_MISS)))
+        miss = np.where(
+            miss < WORST_MISS, miss, WORST_MISS * (1 + np.log(miss.clip(WORST_MISS) / WORST_MISS))
+        )
         total += np.hypot(miss, SCATTER) - SCATTER
     return total

@@ -1,11 +1,12 @@
 """The brain that a recipe refines."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from crowdforge.brain.mirror import unmirrored
-from crowdforge.brain.network import Network
+from crowdforge.brain.network import Edge, Network
 from crowdforge.casting import FoundBrain, find_brain, is_untrained
 from crowdforge.engine.wiring import Wiring
 from crowdforge.scene.loading import Scene
@@ -36,8 +37,21 @@ def parent_of(
     if is_untrained(scene, name, folder):
         raise recipe.error(REFINE, f'"{name}" is not in {folder} yet. Train it from nothing first.')
     found = find(scene, name, folder)
-    if (found.wiring.input_names, found.wiring.output_names) != (wiring.input_names, wiring.output_names):
-        advice = "Keep its senses and actions, in their order."
+    known, wanted = found.wiring.input_names, wiring.input_names
+    if found.wiring.output_names != wiring.output_names or not set(known) <= set(wanted):
+        advice = "Keep its senses and actions. You can add senses."
         raise recipe.error(REFINE, f"{found.path} has other inputs or outputs. {advice}")
     network, halved = found.brain.networks[0], training.symmetric and found.brain.training.get("symmetric")
-    return Parent(found.path, unmirrored(network) if halved else network)
+    network = unmirrored(network) if halved else network
+    return Parent(found.path, _rewired(network, [wanted.index(name) for name in known], len(wanted)))
+
+
+def _rewired(network: Network, places: list[int], inputs: int) -> Network:
+    """The same network with its inputs at other places. Every node reads the new ones, with no weight yet."""
+    number = [*places, *range(inputs, inputs + len(network.nodes))]
+    new = tuple(Edge(place, 0.0) for place in range(inputs) if place not in places)
+    nodes = [
+        replace(node, edges=(*(edge._replace(source=number[edge.source]) for edge in node.edges), *new))
+        for node in network.nodes
+    ]
+    return Network.of(inputs, nodes, [number[output] for output in network.outputs])

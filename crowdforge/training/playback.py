@@ -16,6 +16,7 @@ from crowdforge.engine.tables import ABSENT, ALIVE, KEEPING_STATION, LOCKED, NON
 from crowdforge.staging.stage import Stage
 from crowdforge.training.crowd_environments import CrowdEnvironment
 from crowdforge.training.environment import FRESH
+from crowdforge.training.experiments import Comparison, Experiment
 from crowdforge.training.learner import Learner
 from crowdforge.training.rollouts import Episode, start_rollouts
 
@@ -34,8 +35,13 @@ class Winner(NamedTuple):
     cast: Cast  # its saved networks, and those of every other brain in its environment
 
 
-# Draws the winners to a file, and gives warnings about what they have learnt.
-ShowWinners = Callable[[Mapping[str, Winner], Path], list[str]]
+class Findings(NamedTuple):
+    warnings: list[str]
+    comparisons: list[Comparison]
+
+
+# Draws the winners to a file, and says what they have learnt.
+ShowWinners = Callable[[Mapping[str, Winner], Path], Findings]
 
 
 class Samples(NamedTuple):
@@ -57,6 +63,7 @@ class Playback(NamedTuple):
     stage: Stage
     seconds: float
     samples: Samples
+    experiment: Experiment | None
 
 
 def play_winner(name: str, winner: Winner) -> list[Playback]:
@@ -66,7 +73,9 @@ def play_winner(name: str, winner: Winner) -> list[Playback]:
     episodes = (
         [environment.shot] if environment.is_fixed else environment.episodes(1, name, practice, FRESH, 0)
     )
-    return [_play(each, name, winner.cast, environment.seconds(practice)) for each in episodes]
+    # Beside experiments, one small group is enough.
+    episodes = list({each.experiment: each for each in episodes}.values())
+    return [_play(each, name, winner.cast, environment.length(each, practice)) for each in episodes]
 
 
 def _play(episode: Episode, name: str, cast: Cast, seconds: float) -> Playback:
@@ -79,7 +88,7 @@ def _play(episode: Episode, name: str, cast: Cast, seconds: float) -> Playback:
         while run.steps_taken < steps:
             run.advance(min(stride, steps - run.steps_taken))
             samples.append(_sample(run, brain, followed))
-    return Playback(stage, seconds, Samples(*map(np.stack, zip(*samples, strict=True))))
+    return Playback(stage, seconds, Samples(*map(np.stack, zip(*samples, strict=True))), episode.experiment)
 
 
 def _followed(groups: NDArray) -> NDArray:

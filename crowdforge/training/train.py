@@ -9,6 +9,7 @@ from crowdforge.engine.casts import Cast
 from crowdforge.files import PREVIOUS, drafting
 from crowdforge.training.checkpoint import Checkpoint
 from crowdforge.training.cluster import measuring_on
+from crowdforge.training.experiments import Comparison
 from crowdforge.training.learner import Generation, Learner
 from crowdforge.training.plan import TrainingPlan, setting_of
 from crowdforge.training.playback import Winner
@@ -31,6 +32,7 @@ class Trained:
     finished: bool  # false if stopped by Ctrl-C
     episode: Path | None = None  # the picture of the winners at work; a duel has none
     warnings: list[str] = field(default_factory=list)  # of walking backwards, spinning or standing still
+    comparisons: list[Comparison] = field(default_factory=list)  # with measured crowds
 
 
 def plot_path(checkpoint: Checkpoint) -> Path:

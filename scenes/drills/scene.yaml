@@ -6,8 +6,15 @@ fps: 10
 seed: 1
 
 set:
-  floor: {box: [[0, 0], [100, 70]]}
+  floor: {box: [[0, 0], [100, 81]]}
   obstacles:
+    # Two rooms with a 1 m door, for runners
+    - {polygon: [[0, 70], [100, 70], [100, 81], [33, 81], [33, 71], [0, 71]]}
+    - {box: [[16, 71], [17, 81]]}
+    - {box: [[10, 71], [10.2, 75.5]]}
+    - {box: [[10, 76.5], [10.2, 81]]}
+    - {box: [[27, 71], [27.2, 75.5]]}
+    - {box: [[27, 76.5], [27.2, 81]]}
     # Walls between the yards
     - {box: [[0, 14], [100, 15]]}
     - {box: [[0, 34], [100, 35]]}
@@ -58,6 +65,10 @@ areas:
   field_west: {box: [[50, 35], [51, 70]]}
   field_east: {box: [[99, 35], [100, 70]]}
   field_south: {box: [[50, 35], [100, 36]]}
+  room_5: {box: [[4, 71], [9.7, 81]]}
+  exit_5: {box: [[14, 71], [16, 81]]}
+  room_6: {box: [[21, 71], [26.7, 81]]}
+  exit_6: {box: [[31, 71], [33, 81]]}
   road: {box: [[68, 35], [82, 70]]}
 
 groups:
@@ -76,6 +87,8 @@ groups:
   field_eastbound: {count: 300, spawn: field, goal: field_east}
   field_westbound: {count: 300, spawn: field, goal: field_west}
   field_southbound: {count: 100, spawn: field, goal: field_south}
+  rush: {count: 100, spawn: room_5, goal: exit_5, brain: runner, speed: 3.5}
+  jog: {count: 60, spawn: room_6, goal: exit_6, brain: runner, speed: 1.8}
 
 movers:
   van:
@@ -96,3 +109,11 @@ movers:
 
 regions:
   - {area: road, brain: runner, speed: 3.0}
+
+# People pass a 1 m door at 2.4 a second. Haste gains a little, and no more.
+experiments:
+  rush: {groups: rush, flow: [2.6, 3.1], weight: 3}
+  jog: {groups: jog, flow: [2.3, 2.9], weight: 2}
+
+brains:
+  runner: {training: {warm_up: 50, generations: 130}}

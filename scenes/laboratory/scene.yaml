@@ -232,8 +232,8 @@ experiments:
   # Nobody has been measured in the rest. Everyone has to get there, and in the open to keep their own pace.
   # Speeds include setting off.
   turns: {groups: [leaving, entering, alley_eastbound, alley_westbound], arrived: 1}
-  square: {groups: [eastbound, westbound, northbound], arrived: 1, speed: [1.2, 1.3]}
-  stroll: {groups: [strolling_east, strolling_west], arrived: 1, speed: 0.92, weight: 2}
+  square: {groups: [eastbound, westbound, northbound], arrived: 1, speed: [1.2, 1.3], weight: 2}
+  stroll: {groups: [strolling_east, strolling_west], arrived: 1, speed: 0.93, weight: 4}
   walls: {groups: [dawdlers, drawn_to_the_well, wall_eastbound, wall_westbound], arrived: 1}
   audience: {groups: [audience, latecomers], arrived: 1}
   road: {groups: [road_eastbound, road_westbound], arrived: 1}
@@ -242,6 +242,6 @@ brains:
   walker:
     objectives:
       struck: 40
-      smoothness: 1.5
-      turning: 1.5
+      smoothness: 0.8
+      turning: 0.6
     training: {warm_up: 100, generations: 240, population: 28, cma: {half_life: 100}}

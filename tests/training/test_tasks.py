@@ -15,8 +15,8 @@ from crowdforge.engine import device
 from crowdforge.engine.run import Run
 from crowdforge.scene.loading import load_scene
 from crowdforge.scene.recipes import Practice
-from crowdforge.training.environments import environment_of
 from crowdforge.training.environment import FINAL, FRESH, SELECTION
+from crowdforge.training.environments import environment_of
 from crowdforge.training.optimisers import optimiser_for
 
 HUNT = blocks("behaviours.md", "yaml")[0]

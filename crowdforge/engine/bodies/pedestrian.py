@@ -46,7 +46,9 @@ class Pedestrian(Body):
         # In a shuffle the brain steers along the step, and the body only keeps its front to `look`.
         shuffles, along = me.look.norm_sqr() > 0, me.facing + 0.0
         look = to_local(direction(me.heading), me.look)
-        turn = ti.select(shuffles, SHUFFLE_TURN * ti.select(look.x > 0, look.y, ti.select(look.y < 0, -1.0, 1.0)), turn)
+        turn = ti.select(
+            shuffles, SHUFFLE_TURN * ti.select(look.x > 0, look.y, ti.select(look.y < 0, -1.0, 1.0)), turn
+        )
         spin = me.spin + (turn * self.turn - me.spin) * capped(step / (self.turn_lag + step / 2))
         turn_by(me, spin, step)
         me.facing = ti.select(shuffles, along, me.facing)

@@ -15,11 +15,12 @@ from crowdforge.engine.objectives.trajectories import (
     CROWDING_REACH_M,
     CROWDING_SCALE,
     CROWDING_STEP,
+    FITTED,
     habits_of,
 )
 from crowdforge.engine.parts import Neighbour, Objective
 from crowdforge.scene.source import Settings
-from crowdforge.scene.values import AnyCase, FileName, OneOrMore
+from crowdforge.scene.values import AnyCase, FileName, Name, OneOrMore
 
 # From this crowding on, a person's own pace makes no difference, and it is exceeded by up to this share.
 STREAM, KEEPING_UP = 0.6, 0.2
@@ -36,6 +37,15 @@ class Recording(Settings):
     file: Annotated[tuple[FileName, ...], OneOrMore, Field(min_length=1)]
     fps: float | None = Field(None, gt=0, le=1000)
     units: Annotated[Literal["m", "cm"], AnyCase] | None = None
+    replay: bool = (
+        False  # the scene has the recording's set, so training can put agents in the people's places
+    )
+    view: Name | None = None  # the area in which a replay is measured; by default, wherever the people went
+
+    @staticmethod
+    def among(settings: Mapping[str, Any]) -> "Recording | None":
+        given = {key: settings[key] for key in Recording.model_fields if key in settings}
+        return Recording.model_validate(given) if given else None
 
 
 class Measured(Objective):
@@ -53,12 +63,16 @@ class Measured(Objective):
 
     @classmethod
     def from_files(cls, settings: Mapping[str, Any], folder: Path) -> Mapping[str, Any]:
-        if not (given := {key: settings[key] for key in Recording.model_fields if key in settings}):
+        if not (recording := Recording.among(settings)):
             return settings
-        recording = Recording.model_validate(given)
-        habits = habits_of([folder / name for name in recording.file], recording.fps, recording.units)
+        paths, share = [folder / name for name in recording.file], FITTED if recording.replay else 1.0
+        habits = habits_of(paths, recording.fps, recording.units, share)
         # The recording's own speeds include whatever it loses to oncoming people.
-        return {"against": 0} | {k: v for k, v in settings.items() if k not in given} | habits._asdict()
+        return (
+            {"against": 0}
+            | {k: v for k, v in settings.items() if k not in Recording.model_fields}
+            | habits._asdict()
+        )
 
     @property
     def reach(self) -> float:

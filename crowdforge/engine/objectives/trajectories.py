@@ -25,7 +25,18 @@ SAMPLE_EVERY_S = 0.2
 FEWEST_SAMPLES = 30
 # Median speeds outside this are a wrong unit or frame rate.
 ON_FOOT_M_S = (0.05, 5.0)
+# A replay is fitted to this share of its people, the first to leave. The rest are held out.
+FITTED = 0.75
 ROW = re.compile(r"([-+.\deE]+(\s+|$)){4}")
+
+
+class People(NamedTuple):
+    """A row for each person in each frame."""
+
+    id: NDArray
+    frame: NDArray
+    position: NDArray  # × 2, m
+    fps: float
 
 
 class Habits(NamedTuple):
@@ -35,8 +46,11 @@ class Habits(NamedTuple):
     closeness: tuple[float, ...]
 
 
-def habits_of(paths: Sequence[Path], fps: float | None, units: str | None) -> Habits:
-    crowding, *figures = np.concatenate([_samples(path, fps, units) for path in paths]).T
+def habits_of(paths: Sequence[Path], fps: float | None, units: str | None, share: float = 1.0) -> Habits:
+    """Of that `share` of the people, the first to leave."""
+    crowding, *figures = np.concatenate(
+        [_samples(path, read_people(path, fps, units), share) for path in paths]
+    ).T
     level = np.round(crowding / CROWDING_STEP)
     known = [k for k in range(LEVELS) if (level == k).sum() >= FEWEST_SAMPLES]
     if not known:
@@ -45,24 +59,39 @@ def habits_of(paths: Sequence[Path], fps: float | None, units: str | None) -> Ha
     return Habits(*(tuple(np.interp(range(LEVELS), known, each).round(2).tolist()) for each in medians))
 
 
-def _samples(path: Path, fps: float | None, units: str | None) -> NDArray:
-    """Rows of crowding, speed and closeness."""
+def read_people(path: Path, fps: float | None, units: str | None) -> People:
     trajectories = _load(path, fps, units)
-    rate, now = trajectories.frame_rate, trajectories.data.set_index(["frame", "id"])[["x", "y"]]
+    now = trajectories.data.set_index(["frame", "id"])[["x", "y"]]
     for frame, person in now.index[now.index.duplicated()]:
         raise CrowdforgeError(f"{path}: person {person} is in frame {frame} twice. Keep one of the rows.")
     for frame, person in now.index[~np.isfinite(now.to_numpy()).all(axis=1)]:
         raise CrowdforgeError(f"{path}: in frame {frame}, person {person}'s x or y is missing or not finite.")
-    frame, person = (now.index.get_level_values(name) for name in ("frame", "id"))
-    half, position = max(1, round(STRIDE_S * rate / 2)), now.to_numpy()
-    after, before = (now.reindex([frame + shift, person]).to_numpy() for shift in (half, -half))
-    velocity = (after - before) * rate / (2 * half)
+    person, frame = (trajectories.data[name].to_numpy() for name in ("id", "frame"))
+    return People(person, frame, now.to_numpy(), trajectories.frame_rate)
+
+
+def _samples(path: Path, people: People, share: float) -> NDArray:
+    """Rows of crowding, speed and closeness."""
+    person, frame, position, rate = people
+    velocity, last = np.full_like(position, np.nan), np.zeros(len(person))
+    order = np.lexsort((frame, person))
+    for own in np.split(order, np.flatnonzero(np.diff(person[order])) + 1):
+        # Files are often thinned, so the frames half a stride away may lie between rows.
+        times, last[own] = frame[own] / rate, frame[own[-1]]
+        for axis, values in enumerate(position[own].T):
+            after, before = (
+                np.interp(times + k * STRIDE_S / 2, times, values, np.nan, np.nan) for k in (1, -1)
+            )
+            velocity[own, axis] = (after - before) / STRIDE_S
     speed = np.linalg.norm(velocity, axis=1)
 
-    sampled = np.flatnonzero(frame % max(1, round(SAMPLE_EVERY_S * rate)) == 0)
+    frames = np.unique(frame)
+    chosen = np.unique(frames * (1 / (SAMPLE_EVERY_S * rate)) // 1, return_index=True)[1]
+    sampled = np.flatnonzero(np.isin(frame, frames[chosen]))
     # Frames are stacked farther apart than anyone's reach.
     stacked = np.column_stack([position, frame * 2 * CROWDING_REACH_M])[sampled]
-    measured = sampled[np.isfinite(speed[sampled])]
+    latest = np.quantile(last[np.unique(person, return_index=True)[1]], share)
+    measured = sampled[np.isfinite(speed[sampled]) & (last[sampled] <= latest)]
     if len(measured) and not ON_FOOT_M_S[0] < (usual := np.median(speed[measured])) < ON_FOOT_M_S[1]:
         raise CrowdforgeError(f"{path}: its people go at {usual:.3g} m/s. Check its units and fps.")
     pairs = sampled[KDTree(stacked).query_pairs(CROWDING_REACH_M, output_type="ndarray")]

@@ -16,14 +16,14 @@ from crowdforge.engine.tables import NONE, TRAVELLING
 # Companions farther apart than this have lost each other.
 LOST_M = 8.0
 # Between centres: abreast, the least and the most that a party likes; and in file.
-ABREAST_M, FILE_M = (0.55, 0.95), 0.8
+ABREAST_M, FILE_M = (0.4, 0.9), 0.8
 # In a V the outer ones lead, by this share of their distance from the middle, and all close up by this share.
 V_DEPTH, V_CLOSING = 0.7, 0.25
 # Even in the open a row bends by this share of that, so that all can see each other.
 LEAST_V = 0.25
 # Each is up to this far ahead or behind, and changes that in about this long.
 LAG_M, LAG_S = 0.4, 5.0
-# A party is in a V at this fold, and in file from the second to the third. It folds or opens in about this long.
+# A party is a V at this fold, and turns to file between the next two. It folds or opens in about this long.
 V_FOLD, FILE_FOLD, FOLDING_S = 0.45, (0.55, 0.9), 1.0
 # The fold is 1 among this many strangers to the square metre, who are counted within this reach.
 FILE_M2, THRONG_M = 1.3, 2.5
@@ -53,7 +53,7 @@ def keep_company(tables: Tables, me: Agent, seconds: float) -> None:
         for number in range(me.number - me.rank, me.number - me.rank + me.party_size):
             mate = tables.agents[tables.row_of[number]]
             apart = to_local(way, mate.last_position - me.last_position)
-            # A companion may be leaving in this very stage, on another thread; that counts from the next step.
+            # One may be leaving in this very stage, on another thread; that counts from the next step.
             there = (mate.exited == NONE or mate.exited == me.tick) and mate.entered != NONE
             if there and number != me.number and apart.norm_sqr() < LOST_M**2:
                 total, count = total + apart, count + 1
@@ -67,7 +67,7 @@ def keep_company(tables: Tables, me: Agent, seconds: float) -> None:
             me.fold += (wanted - me.fold) * capped(seconds / FOLDING_S)
             miss = total / count + _place(tables, me, places, count, spacing)
             me.pace *= 1 + clamp(0.7 * miss.x, -0.45, 0.3)
-            me.way = (way + vec2(-way.y, way.x) * clamp(1.1 * miss.y, -0.45, 0.45)).normalized()
+            me.way = (way + vec2(-way.y, way.x) * clamp(1.8 * miss.y, -0.5, 0.5)).normalized()
 
 
 @ti.func
@@ -83,8 +83,13 @@ def _fold_for(tables: Tables, me: Agent, breadth: float, strangers: float) -> fl
 @ti.func
 def _place(tables: Tables, me: Agent, places: vec2, count: float, spacing: float) -> vec2:
     """Ahead and left of the party's middle. `places` counts likewise, in people."""
-    v, file = capped(me.fold / V_FOLD), capped(positive(me.fold - FILE_FOLD[0]) / (FILE_FOLD[1] - FILE_FOLD[0]))
+    v, file = (
+        capped(me.fold / V_FOLD),
+        capped(positive(me.fold - FILE_FOLD[0]) / (FILE_FOLD[1] - FILE_FOLD[0])),
+    )
     outwardness = ti.abs(places.y) - ti.floor(count**2 / 4) / count
-    ahead = V_DEPTH * most(v, LEAST_V) * outwardness * spacing + LAG_M * me.variation * drift(tables, me, me.id, LAG_DRAW, LAG_S)
+    ahead = V_DEPTH * most(v, LEAST_V) * outwardness * spacing + LAG_M * me.variation * drift(
+        tables, me, me.id, LAG_DRAW, LAG_S
+    )
     abreast = vec2(ahead, places.y * spacing * (1 - V_CLOSING * v))
     return ti.math.mix(abreast, vec2(places.x * FILE_M, 0), file)

@@ -4,7 +4,7 @@ import taichi as ti
 from taichi.math import vec2
 
 from crowdforge.engine.kinds import Agent, Static, Tables
-from crowdforge.engine.maths import uniform
+from crowdforge.engine.maths import capped, uniform
 from crowdforge.engine.orders.chase import has_caught
 from crowdforge.engine.proxies import increment
 from crowdforge.engine.surface import in_area, slide
@@ -17,6 +17,8 @@ MARK_TRIES = 30
 MARK_RANGE_M = 15.0
 # One that is this near the depth that it wants will do. Companions stand this far apart.
 NEAR_ENOUGH_M, ABREAST_M = 0.5, 0.7
+# A crowd that stays aims at this share of the area, from its far end. Some stop short, behind others.
+FILLED = 0.75
 # People come to rest a little short of their marks, which should still be inside.
 MARK_INSET_M = 0.7
 # One who stops pushing comes to rest this many seconds' travel farther on.
@@ -111,16 +113,16 @@ def note_fullness(tables: Tables, me: Agent) -> None:
 
 @ti.func
 def _choose_mark(tables: Tables, me: Agent, area: int, within: float, fills: int) -> None:
-    """A random place farther in, in plain view. Where a crowd `fills` the area, the first go to the far end."""
+    """A random place farther in, in plain view. If a crowd `fills` the area, the first go farthest."""
     low, high = me.position + me.way * 3 - 2, me.position + me.way * 3 + 2
     if area != NONE:
         low, high = tables.areas[area].low.xy, tables.areas[area].high.xy
-        inset = ti.min((high - low) / 2, MARK_INSET_M)
+        inset = ti.min((high - low) / 2, ti.select(fills, MARK_INSET_M / 2, MARK_INSET_M))
         low, high = ti.max(low + inset, me.position - within), ti.min(high - inset, me.position + within)
     inward = ((low + high) / 2 - me.position).normalized(1e-6) + 2 * me.way
     inward = inward.normalized(1e-6)
     # From the middle of the area, that way.
-    wanted, best = ti.abs(inward).dot(high - low) * (0.5 - me.fullness), HUGE
+    wanted, best = ti.abs(inward).dot(high - low) * (0.5 - FILLED * capped(me.fullness)), HUGE
     for attempt in range(MARK_TRIES):
         draw = MARK_DRAW + 2 * attempt
         wish = low + (high - low) * vec2(_draw(tables, me, draw), _draw(tables, me, draw + 1))

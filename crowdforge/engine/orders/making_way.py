@@ -13,7 +13,7 @@ from crowdforge.engine.neighbours import ends_of, is_neighbour
 from crowdforge.engine.proxies import raise_to
 from crowdforge.engine.tables import ALIVE, NONE, STANDING, TRAVELLING
 
-# One who makes less than the first share of the speed that it wants asks for room. Below the second it is held.
+# Shares of the speed that it wants: below the first it asks for room, and below the second it is held.
 SLOWED, HELD = 0.6, 0.2
 # The room that it asks for: ahead, and to each side between centres.
 AHEAD_M, BESIDE_M = 1.2, 0.5
@@ -24,14 +24,16 @@ STANDOFF_S = 3.0
 STEP_S, STAY_S, RETURN_S = 0.4, 1.2, 4.0
 # A shuffle is a step or two in any direction, without turning to it.
 SHUFFLE_M_S, SHUFFLE_M, BACK_M = 0.55, 1.5, 0.08
-# A request is packed as how near the asker is, and the two parts of a direction, in a byte each.
+# One who has no room to step aside passes the request on, but only so many times, or a crowd would never settle.
+RELAYS = 2
+# A request is packed as its relays, how near the asker is, and the two parts of a direction, in a byte each.
 BYTE = 255
 
 
 @ti.func
 def ask_for_room(tables: Tables, me: Agent, seconds: float, gridded: Static) -> None:
-    stepping = me.aside_s > STAY_S + RETURN_S
-    if (me.activity == TRAVELLING or stepping) and me.throttle > 0.2:
+    passes_it_on = me.aside_s > STAY_S + RETURN_S and me.relays > 0 and me.held > 0
+    if (passes_it_on or (me.activity == TRAVELLING and me.aside_s == 0)) and me.throttle > 0.2:
         due = (me.tick + me.id % 16) % int(ASK_EVERY_S / seconds + 1) == 0
         if due and (me.claim != NONE or me.velocity.dot(me.way) < SLOWED * me.pace * me.throttle):
             runs = grid.near(tables, me.world, me.cell, gridded)
@@ -49,6 +51,8 @@ def ask_for_room(tables: Tables, me: Agent, seconds: float, gridded: Static) -> 
 def _ask(me: Agent, other: Agent, offset: vec2) -> None:
     shuffling = me.look.norm_sqr() > 0
     stands = other.activity == STANDING and (other.throttle < 0.5 or other.held > 0 or other.aside_s > 0)
+    # Nobody is asked for a place in an area that is full.
+    stands = stands and not (me.fullness > 1 and other.arrived != NONE)
     # Those who wait their turn keep their order, but make room for anyone else.
     waits = other.waits != NONE and (shuffling or other.waits != ti.max(me.waits, me.claim))
     opposed = me.held > STANDOFF_S and other.first_way != me.first_way and me.way.dot(other.way) < -0.3
@@ -59,7 +63,8 @@ def _ask(me: Agent, other: Agent, offset: vec2) -> None:
         # With a wall that way, it goes on ahead until there is room.
         away -= other.wall * positive(away.dot(other.wall))
         parts = int((away.normalized(1e-6) + 1) * (BYTE / 2))
-        raise_to(other.asked, (1 + int(BYTE * (1 - offset.x / AHEAD_M))) << 16 | parts.x << 8 | parts.y)
+        relays, nearness = ti.select(me.aside_s > 0, me.relays - 1, RELAYS), 1 + int(BYTE * (1 - offset.x / AHEAD_M))
+        raise_to(other.asked, relays << 24 | nearness << 16 | parts.x << 8 | parts.y)
 
 
 @ti.func
@@ -67,7 +72,9 @@ def note_progress(me: Agent, seconds: float) -> None:
     """Before this step's orders. One who waits, and has stopped, still counts as held."""
     held = me.velocity.dot(me.way) < HELD * me.pace * me.throttle
     stopped = (me.waits != NONE) & (me.look.norm_sqr() > 0)
-    me.held = ti.select(held, me.held + seconds, ti.select(stopped, me.held, positive(capped(me.held) - 3 * seconds)))
+    me.held = ti.select(
+        held, me.held + seconds, ti.select(stopped, me.held, positive(capped(me.held) - 3 * seconds))
+    )
 
 
 @ti.func
@@ -77,6 +84,7 @@ def make_way(me: Agent, look: vec2, seconds: float) -> None:
     if me.asked != 0:
         me.aside = vec2((me.asked >> 8) & BYTE, me.asked & BYTE) * (2 / BYTE) - 1
         me.aside_s = STEP_S + STAY_S + RETURN_S
+        me.relays = me.asked >> 24
         me.asked = 0
     if me.aside_s > 0:
         me.aside_s = positive(me.aside_s - seconds)
@@ -85,7 +93,7 @@ def make_way(me: Agent, look: vec2, seconds: float) -> None:
             shuffle(me, me.aside, kept)
         elif me.aside_s > RETURN_S and me.claim == NONE:
             shuffle(me, vec2(0), kept)
-        elif me.activity == STANDING and BACK_M < back.norm() and back.norm() < SHUFFLE_M:
+        elif me.activity == STANDING and back.norm() > BACK_M and back.norm() < SHUFFLE_M:
             shuffle(me, back * (clamp(2.5 * back.norm(), 0.4, 1.0) / back.norm()), kept)
         else:
             me.aside_s = 0.0

@@ -1,8 +1,8 @@
 """Whose turn it is at a door or in a passage, and where the others wait. The walking is still the brain's.
 
-One who comes up to a narrow calls for it, and at its mouth claims it if it may. It holds the claim until it is
-through. Threads only count calls and claims, so their order changes nothing. Between steps, `pass_turns` reads
-the counts.
+One who comes up to a narrow calls for it, and at its mouth claims it if it may. It holds the claim until it
+is through. Threads only count calls and claims, so their order changes nothing. Between steps, `pass_turns`
+reads the counts.
 """
 
 from typing import Any
@@ -47,12 +47,22 @@ def take_turn(tables: Tables, me: Agent) -> None:
         outside, inside = vec2(least(place.x, 0.0), aside).norm(), place.x > 0 and aside == 0
         row = 2 * (me.world * tables.shot[0].narrows + section.narrow) + ti.select(backward, 1, 0)
         # The route through here goes on to the goal, but so may the routes through other doors.
-        coming = me.to_target > route.distance + 0.6 * outside - 0.5 and way.dot(section.middle - me.position) > 0
+        coming = (
+            me.to_target > route.distance + 0.6 * outside - 0.5 and way.dot(section.middle - me.position) > 0
+        )
         through = place.x > narrow.length + CLEAR_M or (place.x > narrow.length and me.claim != row)
-        if ti.abs(sense) > 0.2 and not through and (inside or coming or (me.claim == row and outside < CLAIM_M)):
+        if (
+            ti.abs(sense) > 0.2
+            and not through
+            and (inside or coming or (me.claim == row and outside < CLAIM_M))
+        ):
             own, other = tables.turns[row], tables.turns[row ^ 1]
             holds = me.claim == row or (inside and me.waits == NONE) or (own.open and outside < CLAIM_M)
-            if me.held > STANDOFF_S * ti.select(narrow.room > 0, 2, 1) and other.claims > 0 and not own.has_turn:
+            if (
+                me.held > STANDOFF_S * ti.select(narrow.room > 0, 2, 1)
+                and other.claims > 0
+                and not own.has_turn
+            ):
                 holds = False
             opposed = other.claims + other.calls > 0
             if holds:
@@ -105,7 +115,7 @@ def _wait(
 
 @ti.func
 def _side_to_wait_on(tables: Tables, me: Agent, left: vec2, across: float, edge: float) -> Any:
-    """Its own if that has room; else whichever has more, or the right. Gives 1 for the left, and how far to go."""
+    """Its own if that has room; else the roomier, or the right. Gives 1 for left, and how far to go."""
     room = vec2(across + cast_ray(tables, me, left, 2 * edge), cast_ray(tables, me, -left, 2 * edge) - across)
     room = least(room - 0.05, edge)
     takes_left = room.x > room.y + 0.2 or (across > 0 and room.x == edge)
@@ -140,7 +150,9 @@ def _tend(tables: Tables, narrow: Record, going: Record, waiting: Record) -> Non
     if waiting.calls > 0 and waiting.claims == 0:
         going.lasted += tables.shot[0].step
     idle = going.calls + going.claims == 0
-    if waiting.calls + waiting.claims > 0 and (idle or going.lasted > BURST_S + BURST_S_A_METRE * narrow.length):
+    if waiting.calls + waiting.claims > 0 and (
+        idle or going.lasted > BURST_S + BURST_S_A_METRE * narrow.length
+    ):
         going.has_turn = False
         waiting.has_turn = True
         waiting.lasted = 0.0

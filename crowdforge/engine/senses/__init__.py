@@ -1,7 +1,7 @@
 """Senses, by the names that recipes use. All are relative to the agent, so a brain works anywhere."""
 
 from crowdforge.engine.parts import Sense
-from crowdforge.engine.senses.neighbours import Crowding, Headway, Leader, Nearby, Oncoming, Threat
+from crowdforge.engine.senses.neighbours import Crowding, Headway, Leader, Nearby, Oncoming, Stream, Threat
 from crowdforge.engine.senses.own import (
     Clock,
     Distance,
@@ -29,6 +29,7 @@ SENSES: dict[str, type[Sense]] = {
     "leader": Leader,
     "threat": Threat,
     "oncoming": Oncoming,
+    "stream": Stream,
     "walls": Walls,
     "clearance": Clearance,
     "traffic": Traffic,

@@ -55,7 +55,7 @@ class Headway(Sense):
 
 
 class Leader(Sense):
-    """Whoever is nearest in the lane ahead, and in the lanes that veer off it: how short the gap is in time."""
+    """How short the time gap is to the nearest in the lane ahead, and in the lanes that veer off it."""
 
     inputs = ("short", "left")
     pooled = 3
@@ -123,6 +123,25 @@ class Oncoming(Sense):
     @ti.func
     def read(self, tables: Tables, me: Agent, sums: Static) -> Any:
         return squash(sums)
+
+
+class Stream(Sense):
+    """How far those around, going its way, keep or outdo the agent's pace. It lets the slow keep up."""
+
+    inputs = ("quicker",)
+    pooled = 2
+    reach: Reach = 2.5
+
+    @ti.func
+    def pool(self, me: Agent, other: Neighbour) -> Any:
+        return vec2(1, other.velocity.x) * (
+            fade(other.distance, self.reach) * capped(positive(3 * other.velocity.x))
+        )
+
+    @ti.func
+    def read(self, tables: Tables, me: Agent, sums: Static) -> Any:
+        # A stream is several people, so one passer-by counts for little.
+        return ti.Vector([squash(4 * positive(sums[1] / me.pace - 0.85 * sums[0]) / (sums[0] + 1))])
 
 
 class Nearby(Sense):

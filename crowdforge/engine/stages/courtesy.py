@@ -1,4 +1,4 @@
-"""Take turns, make way, and leave room for those who come later. Only brains that follow a route take part."""
+"""Take turns, make way, and leave room for those who come later. It needs a brain that follows a route."""
 
 import taichi as ti
 from taichi.math import vec2
