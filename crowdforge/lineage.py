@@ -15,7 +15,7 @@ def recipe_hash(recipe: Recipe) -> str:
 
     Brains store this, so a new key of a recipe must be left out of it while it has its default.
     """
-    settings = recipe.spec.model_dump(mode="json", exclude={"training": {"generations", "refine"}})
+    settings = recipe.spec.model_dump(mode="json", exclude={"training": {"generations", "warm_up", "refine"}})
     settings["training"]["scene"] = None
     return hashlib.sha256(json.dumps(settings).encode()).hexdigest()
 

@@ -31,6 +31,7 @@ from crowdforge.trace import check_length
 from crowdforge.training.controls import check_task
 from crowdforge.training.optimisers import settings_of
 from crowdforge.training.parents import parent_of
+from crowdforge.training.replays import replays_of
 from crowdforge.training.restarts import Restarts
 
 ROUTES_DRAWN = 25
@@ -63,6 +64,7 @@ def check(scene: Scene, folder: Path, output: Path | None) -> Checked:
             draw_site(output, site, {})
         raise
     check_outcomes(stage, in_use)
+    list(replays_of(stage, names))
     if scene.spec.task and scene.spec.task.agents:
         Restarts(build_stage(replace(scene, agents=scene.spec.task.agents)))
     members = {name: starts.spots.take(starts.group == number) for number, name in enumerate(stage.homes)}

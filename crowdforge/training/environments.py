@@ -18,11 +18,7 @@ from crowdforge.training.replays import replayed_recordings
 
 def environment_of(scene: Scene, wirings: Mapping[str, Wiring], device: Device) -> CrowdEnvironment:
     spec = scene.spec
-    replayed = list(replayed_recordings(scene, wirings))
-    for recipe, objective, _ in replayed if spec.task else ():
-        message = "cannot go with a task or outcomes: either says how brains train."
-        raise recipe.error(("objectives", objective, "replay"), message)
-    if spec.experiments or replayed:
+    if list(replayed_recordings(scene, wirings)) or spec.experiments:
         return ExperimentEnvironment(scene, wirings, device)
     if not spec.task:
         return PracticeEnvironment(scene, wirings, device)

@@ -55,6 +55,9 @@ def replayed_recordings(scene: Scene, brains: Iterable[str]) -> Iterator[tuple[R
         for name, settings in recipe.spec.objectives.items():
             recording = Recording.among(settings) if settings.get(USE, name) == "measured" else None
             if recording and recording.replay:
+                if scene.spec.task or recipe.spec.training.scene:
+                    message = "cannot go with a task, outcomes or training.scene: each says how brains train."
+                    raise recipe.error(("objectives", name, "replay"), message)
                 yield recipe, name, recording
 
 
