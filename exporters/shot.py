@@ -12,17 +12,17 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from crowdforge.characters import quaternions
+from crowdforge.characters.action import perform
+from crowdforge.characters.character import Character
+from crowdforge.characters.footlock import lock_feet
+from crowdforge.characters.skeleton import Pose
 from crowdforge.exporters.camera import Camera
 from crowdforge.exporters.space import Space
-from crowdforge.motion import quaternions
-from crowdforge.motion.action import perform
 from crowdforge.motion.cast import Cast
-from crowdforge.motion.character import Character
 from crowdforge.motion.cueing import Choice, cue_blocks
 from crowdforge.motion.cues import Cues
-from crowdforge.motion.footlock import lock_feet
 from crowdforge.motion.plays import Call, Plays
-from crowdforge.motion.skeleton import Pose
 from crowdforge.motion.treads import Treads
 from crowdforge.trace import Frames, Header, PropFrames, Trace
 from crowdforge.trace.extended import ExtendedTrace

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from crowdforge.characters import quaternions
+from crowdforge.characters.character import Character
+from crowdforge.characters.skeleton import Pose
 from crowdforge.errors import CrowdforgeError, suggest
-from crowdforge.motion import quaternions
-from crowdforge.motion.character import Character
-from crowdforge.motion.skeleton import Pose
 from crowdforge.trace import Header
 
 METRES_PER_UNIT = {"m": 1.0, "cm": 0.01}

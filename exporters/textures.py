@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
+from crowdforge.characters.character import Material
 from crowdforge.exporters.names import identifiers, unused
 from crowdforge.files import Draft, SideFile, referenced_by
-from crowdforge.motion.character import Material
 
 
 def texture_paths(materials: Sequence[Material], output: Path) -> dict[Material, str]:

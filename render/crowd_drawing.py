@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from crowdforge.characters.character import ZONES
 from crowdforge.exporters.shot import Shot
 from crowdforge.motion.cast import Role
-from crowdforge.motion.character import ZONES
 from crowdforge.motion.cues import Cues
 from crowdforge.render import kernels
 from crowdforge.render.puppets import GAMMA, Puppet

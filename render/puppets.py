@@ -10,9 +10,9 @@ from PIL import Image
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from crowdforge.motion.character import ZONES, Character, SkinnedMesh
-from crowdforge.motion.clip import Clip
-from crowdforge.motion.skeleton import Skeleton
+from crowdforge.characters.character import ZONES, Character, SkinnedMesh
+from crowdforge.characters.clip import Clip
+from crowdforge.characters.skeleton import Skeleton
 from crowdforge.render.raster import Blobs, PaintedMesh, single
 
 GAMMA = 2.2

@@ -11,9 +11,10 @@ from matplotlib.image import imsave
 from pxr import Gf, Sdf, Usd, UsdGeom, UsdShade, UsdSkel, Vt
 from scipy.spatial.transform import Rotation
 
-from crowdforge.motion import cast_list, quaternions
-from crowdforge.motion.mannequin import mannequin
-from crowdforge.motion.skeleton import Pose
+from crowdforge.characters import quaternions
+from crowdforge.characters.mannequin import mannequin
+from crowdforge.characters.skeleton import Pose
+from crowdforge.motion import cast_list
 
 FIGURE = mannequin().character
 SKELETON, MESH = FIGURE.skeleton, FIGURE.merged()

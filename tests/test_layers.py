@@ -23,9 +23,10 @@ MAY_IMPORT = {
     "training": ENGINE_SIDE | BELOW_TRAINING,
     "crowd": ENGINE_SIDE | BELOW_TRAINING | {"training", "results", "render"},
     "duel": ENGINE_SIDE | BELOW_TRAINING | {"training", "results", "crowd"},
-    "motion": {"trace", "scene"},  # scene for its YAML reader only
-    "exporters": {"trace", "motion", "scene"},  # likewise
-    "render": {"trace", "motion", "engine", "exporters"},
+    "characters": {"scene"},  # for its YAML reader only
+    "motion": {"trace", "characters", "scene"},  # likewise
+    "exporters": {"trace", "characters", "motion", "scene"},  # likewise
+    "render": {"trace", "characters", "motion", "engine", "exporters"},
 }
 
 

@@ -18,10 +18,10 @@ from shots import write_scene
 
 import crowdforge
 from crowdforge import CrowdforgeError
+from crowdforge.characters.character import Material, Texture
 from crowdforge.commands import main
 from crowdforge.exporters.textures import texture_paths
 from crowdforge.files import SideFile, drafting, referenced_by, write_text
-from crowdforge.motion.character import Material, Texture
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX's modes and links")
 

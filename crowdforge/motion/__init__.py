@@ -1,1 +1,1 @@
-"""Skeletons, clips and characters, and the cues that turn an agent's travel into poses."""
+"""A trace, a cast and edits in; poses out."""

@@ -11,11 +11,11 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from crowdforge.characters import legs, quaternions
+from crowdforge.characters.character import Actor
+from crowdforge.characters.clip import Clip
+from crowdforge.characters.skeleton import Pose, Skeleton
 from crowdforge.errors import CrowdforgeError
-from crowdforge.motion import legs, quaternions
-from crowdforge.motion.character import Actor
-from crowdforge.motion.clip import Clip
-from crowdforge.motion.skeleton import Pose, Skeleton
 
 IDLE, STILL, ON_THE_SPOT, SLOWEST = range(4)
 

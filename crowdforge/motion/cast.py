@@ -9,16 +9,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crowdforge.chance import uniform
+from crowdforge.characters.character import Actor, Character, Material
+from crowdforge.characters.holding import Grip, grips, holding
+from crowdforge.characters.models import BUILT_IN, built_in
+from crowdforge.characters.models.hand_props import hand_prop
+from crowdforge.characters.skeleton import Pose
 from crowdforge.motion import wardrobe
 from crowdforge.motion.blend_space import BlendSpace
-from crowdforge.motion.character import Actor, Character, Material
 from crowdforge.motion.cues import Cues
-from crowdforge.motion.holding import Grip, grips, holding
-from crowdforge.motion.models import BUILT_IN, built_in
-from crowdforge.motion.models.hand_props import hand_prop
 from crowdforge.motion.odds import Odds, weighted
 from crowdforge.motion.pose_table import PoseTable
-from crowdforge.motion.skeleton import Pose
 from crowdforge.trace import Header
 from crowdforge.trace.records import PEDESTRIAN
 

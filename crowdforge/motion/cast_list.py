@@ -8,10 +8,10 @@ from typing import Annotated
 
 from pydantic import Field
 
+from crowdforge.characters.clip_files import Files
+from crowdforge.characters.clip_list import ClipList, FileEntry, load_actors
 from crowdforge.errors import suggest
 from crowdforge.motion.cast import NOTHING, Troupe
-from crowdforge.motion.clip_files import Files
-from crowdforge.motion.clip_list import ClipList, FileEntry, load_actors
 from crowdforge.motion.looks import LookEntry
 from crowdforge.scene.source import Source, load_yaml
 from crowdforge.scene.values import FileName, Name, OrNoKeys, as_known

@@ -8,10 +8,10 @@ from typing import Annotated, Any
 from PIL import ImageColor
 from pydantic import AfterValidator, BeforeValidator, Field
 
+from crowdforge.characters.character import ZONES
+from crowdforge.characters.models.hand_props import HAND_PROPS
 from crowdforge.errors import suggest
 from crowdforge.motion.cast import NOTHING, Look, Troupe
-from crowdforge.motion.character import ZONES
-from crowdforge.motion.models.hand_props import HAND_PROPS
 from crowdforge.scene.source import Keys, Mistake, Settings, Source
 from crowdforge.scene.values import OrNoKeys, as_known
 

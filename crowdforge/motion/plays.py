@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from crowdforge.motion.action import Action
+from crowdforge.characters.action import Action
 from crowdforge.motion.cast import Cast
 from crowdforge.trace import Trace
 

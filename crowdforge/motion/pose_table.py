@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from crowdforge.motion.action import Action, perform
+from crowdforge.characters.action import Action, perform
+from crowdforge.characters.skeleton import Pose
 from crowdforge.motion.blend_space import STILL, BlendSpace
 from crowdforge.motion.cues import Cues
-from crowdforge.motion.skeleton import Pose
 
 # Lengths are shares of the character's height. Every pose costs a host about a millisecond to load, so the
 # table is fine in a walk, where the eye checks the planted foot, and coarser in a run.

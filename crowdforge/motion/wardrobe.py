@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crowdforge.chance import uniform
+from crowdforge.characters.character import TEAMS
 from crowdforge.motion.odds import Odds, weighted
 
 # sRGB, for each of `character.ZONES`. A colour that is listed twice is twice as common.
@@ -17,8 +18,6 @@ PALETTES = {
     "hair": "171412 171412 2b1f18 2b1f18 47301f 6b4829 a9834c 7a3b1d 8d8a86",
     "shoes": "1b1b1d 1b1b1d 3a281c 654329 55575b dedcd6",
 }
-# In place of a palette: the agent's group picks one of TEAM_COLOURS, so that sides can be told apart.
-TEAMS = "teams"
 # Previews and plots use these too. The first few stay apart under red-green colour blindness.
 TEAM_COLOURS = "1668d9 e8590c 0c9a74 b5338a b58900 5f3dc4 1aa3c9 7a4a21 6a9a0c e0527a"
 # Two agents who draw the same colour still differ in brightness, by up to this share.

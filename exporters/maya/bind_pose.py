@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from crowdforge.characters.quaternions import IDENTITY
+from crowdforge.characters.skeleton import Skeleton
 from crowdforge.exporters.maya.ascii import MayaFile, numbers
-from crowdforge.motion.quaternions import IDENTITY
-from crowdforge.motion.skeleton import Skeleton
 
 
 def write_bind_pose(

@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial.transform import Rotation
 
+from crowdforge.characters.character import Character, rest_normals
+from crowdforge.characters.skeleton import Skeleton
 from crowdforge.exporters.maya.ascii import MayaFile
 from crowdforge.exporters.maya.bind_pose import write_bind_pose
 from crowdforge.exporters.maya.meshes import PLACES, Shaders, set_sides, shade, write_mesh
 from crowdforge.exporters.shot import Hero, Shot
-from crowdforge.motion.character import Character, rest_normals
-from crowdforge.motion.skeleton import Skeleton
 
 ROTATE_ORDERS = ("xyz", "yzx", "zxy", "xzy", "yxz", "zyx")  # as Maya numbers them; the first axis turns first
 ANGLE_PLACES, WEIGHT_PLACES = 3, 6

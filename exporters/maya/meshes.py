@@ -5,11 +5,11 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from crowdforge.characters.character import Material
 from crowdforge.exporters.maya.ascii import MayaFile, numbers, spans
 from crowdforge.exporters.shot import Shot
 from crowdforge.exporters.textures import write_textures
 from crowdforge.files import Draft
-from crowdforge.motion.character import Material
 
 PLACES = 3  # of a centimetre
 

@@ -4,13 +4,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial.transform import Rotation
 
+from crowdforge.characters.action import perform
+from crowdforge.characters.keying import posed
 from crowdforge.exporters.maya.ascii import MayaFile
 from crowdforge.exporters.maya.heroes import euler_angles, submeshes
 from crowdforge.exporters.maya.meshes import Shaders, set_sides, shade, write_mesh
 from crowdforge.exporters.maya.paths import ANGLE_PLACES, LENGTH_PLACES
 from crowdforge.exporters.shot import Shot, Track
-from crowdforge.motion.action import perform
-from crowdforge.motion.keying import posed
 
 
 class ModelWriter:

@@ -5,6 +5,7 @@ from tempfile import TemporaryDirectory
 
 from pxr import Gf, Sdf, Tf
 
+from crowdforge.characters.character import Material
 from crowdforge.errors import CrowdforgeError
 from crowdforge.exporters.shot import Progress, Shot
 from crowdforge.exporters.textures import write_textures
@@ -16,7 +17,6 @@ from crowdforge.exporters.usd.layer import Types, attribute, define
 from crowdforge.exporters.usd.looks import Looks
 from crowdforge.exporters.usd.scenery import write_props, write_set
 from crowdforge.files import drafting
-from crowdforge.motion.character import Material
 
 
 def write(shot: Shot, output: Path, *, progress: Progress | None = None) -> None:

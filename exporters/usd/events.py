@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pxr import Sdf
 
+from crowdforge.characters.character import Material
 from crowdforge.exporters.marks import mark_colour, marked_frames, marker_mesh, streak_mesh, streaks
 from crowdforge.exporters.names import identifiers
 from crowdforge.exporters.props import STEP_FRAMES
@@ -11,7 +12,6 @@ from crowdforge.exporters.shot import Shot
 from crowdforge.exporters.usd.layer import Saver, Types, attribute, define, extent, primvar, relate, sample
 from crowdforge.exporters.usd.looks import Looks
 from crowdforge.exporters.usd.scenery import write_mesh
-from crowdforge.motion.character import Material
 from crowdforge.trace.timeline import latest
 
 BYTES_PER_MARK_FRAME = 160

@@ -6,6 +6,8 @@ from itertools import product
 import numpy as np
 from pxr import Gf, Sdf
 
+from crowdforge.characters.character import Character, SkinnedMesh
+from crowdforge.characters.skeleton import Skeleton
 from crowdforge.exporters.names import identifiers
 from crowdforge.exporters.shot import Hero, Progress, Shot
 from crowdforge.exporters.usd.layer import (
@@ -24,8 +26,6 @@ from crowdforge.exporters.usd.layer import (
     unused_name,
 )
 from crowdforge.exporters.usd.looks import Looks, colour_primvars, shape
-from crowdforge.motion.character import Character, SkinnedMesh
-from crowdforge.motion.skeleton import Skeleton
 
 BYTES_PER_JOINT_FRAME = 50
 

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pxr import Gf, Sdf
 
+from crowdforge.characters.character import Character, Material, SkinnedMesh
 from crowdforge.exporters.names import identifiers
 from crowdforge.exporters.usd.layer import (
     Types,
@@ -16,7 +17,6 @@ from crowdforge.exporters.usd.layer import (
     triangles,
     unused_name,
 )
-from crowdforge.motion.character import Character, Material, SkinnedMesh
 
 
 class Looks:

@@ -4,12 +4,12 @@ import numpy as np
 from numpy.typing import NDArray
 from pxr import Gf, Sdf
 
+from crowdforge.characters.character import Material
 from crowdforge.exporters.names import identifiers
 from crowdforge.exporters.props import prop_colours, prop_keys, prop_meshes
 from crowdforge.exporters.shot import Shot
 from crowdforge.exporters.usd.layer import Types, attribute, define, move, points, primvar, show, triangles
 from crowdforge.exporters.usd.looks import Looks, bind
-from crowdforge.motion.character import Material
 from crowdforge.trace import Mesh
 
 FLOOR = Material("set_floor", (0.32, 0.31, 0.29), roughness=0.9)

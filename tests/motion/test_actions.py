@@ -5,12 +5,13 @@ import pytest
 from rigs import PLAIN, SKELETON, Saved, performed, write_bvh, write_gltf, write_list
 from walks import FPS, TIME, journey, trace_of
 
+from crowdforge.characters import quaternions
+from crowdforge.characters.mannequin import mannequin
+from crowdforge.characters.mannequin.bones import JOINT
 from crowdforge.errors import CrowdforgeError
 from crowdforge.exporters.opening import open_shot
-from crowdforge.motion import cast_list, cueing, quaternions
+from crowdforge.motion import cast_list, cueing
 from crowdforge.motion.cues import Cues
-from crowdforge.motion.mannequin import mannequin
-from crowdforge.motion.mannequin.bones import JOINT
 from crowdforge.trace import Events, reader
 
 STATES = ("moving", "talking", "calling", "dead")

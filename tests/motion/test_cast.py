@@ -12,10 +12,10 @@ from scripted import scripted_trace
 from stages import heroes_of, moved, open_stage, problems, to_world, value, world_matrix
 from walks import journey, trace_of
 
+from crowdforge.characters.mannequin import mannequin
 from crowdforge.errors import CrowdforgeError
 from crowdforge.exporters import export
 from crowdforge.exporters.opening import open_shot
-from crowdforge.motion.mannequin import mannequin
 
 MIXED = """
 groups:

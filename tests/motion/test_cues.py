@@ -5,13 +5,13 @@ import pytest
 from scripted import played_by, scripted_trace
 from walks import FPS, TIME, journey, pulse, trace_of
 
+from crowdforge.characters.character import Actor
+from crowdforge.characters.mannequin import mannequin
 from crowdforge.errors import CrowdforgeError
 from crowdforge.exporters.opening import open_shot
 from crowdforge.motion import cueing
 from crowdforge.motion.blend_space import ON_THE_SPOT, STILL, BlendSpace
-from crowdforge.motion.character import Actor
 from crowdforge.motion.cues import Cues
-from crowdforge.motion.mannequin import mannequin
 from crowdforge.motion.pose_table import PoseTable
 
 CLIPS = {clip.name: clip for clip in mannequin().clips}

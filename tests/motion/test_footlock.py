@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from walks import FPS, TIME, journey, pulse, trace_of
 
+from crowdforge.characters import quaternions
 from crowdforge.exporters.opening import open_shot
-from crowdforge.motion import quaternions
 
 
 def feet(tmp_path, *journeys):

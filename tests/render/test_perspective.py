@@ -14,11 +14,11 @@ from PIL import Image
 from scripted import flat_set, scripted_trace, skirmish
 
 from crowdforge import export, preview, render_shot
+from crowdforge.characters.character import ZONES, Material, Texture
+from crowdforge.characters.mannequin import mannequin
 from crowdforge.commands import main
 from crowdforge.exporters.blender.process import find_blender
 from crowdforge.exporters.props import prop_mesh
-from crowdforge.motion.character import ZONES, Material, Texture
-from crowdforge.motion.mannequin import mannequin
 from crowdforge.render import crowd_drawing, palette
 from crowdforge.render.burn_in import HERO
 from crowdforge.render.puppets import Puppet

@@ -8,13 +8,13 @@ from maya_reader import BrokenScene, MayaScene
 from scipy.spatial import KDTree
 from scripted import played_by, scripted_trace
 
+from crowdforge.characters.character import Material, Texture
+from crowdforge.characters.mannequin import mannequin
+from crowdforge.characters.skeleton import Pose
 from crowdforge.commands import main
 from crowdforge.errors import CrowdforgeError
 from crowdforge.exporters import export, maya
 from crowdforge.exporters.opening import open_shot
-from crowdforge.motion.character import Material, Texture
-from crowdforge.motion.mannequin import mannequin
-from crowdforge.motion.skeleton import Pose
 
 ORIGIN = np.array([10, 20, 0])
 SURVEY = np.array([395146.25, 5268193.5, 0])

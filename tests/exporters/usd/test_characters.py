@@ -23,10 +23,10 @@ from stages import (
 from walks import journey, pulse, trace_of
 
 from crowdforge import simulate
+from crowdforge.characters.character import Actor, Material, Texture, rest_normals
+from crowdforge.characters.mannequin import mannequin
 from crowdforge.exporters import export, usd
 from crowdforge.exporters.opening import open_shot
-from crowdforge.motion.character import Actor, Material, Texture, rest_normals
-from crowdforge.motion.mannequin import mannequin
 
 CLIP_LISTS = {
     "cmu": """

@@ -1,0 +1,1 @@
+"""Skeletons, meshes and clips: their readers, retargeting, and the built-in ones."""

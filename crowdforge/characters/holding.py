@@ -1,0 +1,64 @@
+"""Where a character's hands hold a prop. `models.hand_props` gives a prop's own axes."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from crowdforge.characters import quaternions
+from crowdforge.characters.character import Actor, Character
+from crowdforge.characters.importing import anatomy
+from crowdforge.characters.mannequin.bones import HEIGHT_M
+from crowdforge.characters.skeleton import Pose, Skeleton
+
+# From the wrist to the middle of the fist, as a share of the forearm.
+FIST = 0.32
+
+
+class Grip(NamedTuple):
+    joint: int  # the wrist
+    offset: Pose  # of the prop, from that joint: 3 and 4
+    scale: float  # props are made for the built-in figure
+
+    def placed(self, skeleton: Skeleton, pose: Pose) -> Pose:
+        """… × 3 and … × 4: the prop in character space, in these poses."""
+        at, turned = (part[..., self.joint, :] for part in skeleton.world(pose, only=[self.joint]))
+        return Pose(
+            at + quaternions.rotate(turned, self.offset.translation),
+            quaternions.multiply(turned, self.offset.rotation),
+        )
+
+
+def grips(actor: Actor) -> tuple[Grip, ...]:
+    """Left and right. At rest a thumb points forward, whether the arms hang or are held out."""
+    skeleton = actor.character.skeleton
+    if not skeleton.legs:
+        return ()
+    points = np.vstack([skeleton.world(clip.poses).translation[::4] for clip in actor.clips])
+    at, turned = skeleton.world(skeleton.rest)
+    found = []
+    for _, elbow, wrist in anatomy.find_arms(skeleton.parents, skeleton.legs, points):
+        forearm, undo = at[wrist] - at[elbow], quaternions.inverse(turned[wrist])
+        aim = quaternions.between(quaternions.Z, -forearm)
+        offset = Pose(quaternions.rotate(undo, FIST * forearm), quaternions.multiply(undo, aim))
+        found.append(Grip(wrist, offset, actor.character.height / HEIGHT_M))
+    return tuple(found)
+
+
+def holding(character: Character, held: Iterable[tuple[Grip, Character]]) -> Character:
+    """The character with these props as further meshes, each bound to its hand."""
+    meshes, materials = list(character.meshes), list(character.materials)
+    for grip, prop in held:
+        mesh, (at, turned) = prop.merged(), grip.placed(character.skeleton, character.skeleton.rest)
+        meshes.append(
+            replace(
+                mesh,
+                vertices=at + quaternions.rotate(turned, mesh.vertices * grip.scale),
+                normals=None if mesh.normals is None else quaternions.rotate(turned, mesh.normals),
+                joints=np.full(mesh.joints.shape, grip.joint),
+                face_material=mesh.face_material + len(materials),
+            )
+        )
+        materials += prop.materials
+    return replace(character, meshes=tuple(meshes), materials=tuple(materials))

@@ -1,0 +1,88 @@
+"""From a take to an action: over the origin, facing +X and on the floor."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from crowdforge.characters import legs
+from crowdforge.characters.action import Action, Playing
+from crowdforge.characters.character import Character
+from crowdforge.characters.importing import anatomy, cycles, looping
+from crowdforge.characters.skeleton import Pose
+from crowdforge.errors import CrowdforgeError
+
+USUAL_PLAYING: dict[str, Playing] = {"fall": "hold", "dead": "hold", "talk": "loop", "wave": "loop"}
+# The crowd needs a set of poses for each moment of an action.
+LONGEST_S = 30.0
+# A shorter take is a single pose, which can be held but not played once.
+SHORTEST_S = 0.2
+POSES_PER_S = 48
+T_POSE_FRAMES = 2
+# Over feet that keep to the gait, the hips stray at most this share of a leg's length.
+LEASH = 0.2
+SETTLE_S = 0.4
+
+
+def make_action(
+    name: str,
+    character: Character,
+    poses: Pose,
+    fps: float,
+    *,
+    plays: Playing | None,
+    whole: bool | None,
+    lead: float | None,
+    keyed: bool,
+) -> Action:
+    """`keyed` is for an animator's take, which faces along one of its file's axes whatever the hips do."""
+    skeleton, plays = character.skeleton, plays or USUAL_PLAYING.get(name, "once")
+    whole = plays == "hold" if whole is None else whole
+    count = len(poses.rotation)
+    kept = range(count)[cycles.unbroken(skeleton.world(poses).translation, skeleton.legs)]
+    first, last = (kept[0], kept[-1]) if len(kept) >= count - T_POSE_FRAMES else (0, count - 1)
+    if (duration := (last - first) / fps) > LONGEST_S:
+        raise CrowdforgeError(
+            f"it lasts {duration:.0f} s, and an action at most {LONGEST_S:g}. Give `frames`."
+        )
+    if plays == "once" and duration < SHORTEST_S:
+        raise CrowdforgeError(f"it lasts only {duration:.2f} s. Give a longer take, or `plays: hold`.")
+    duration = duration if duration >= SHORTEST_S else 1.0
+    poses = looping.resampled(poses, cycles.Stretch(first, last), round(duration * POSES_PER_S))
+
+    points = skeleton.world(poses).translation
+    facing = anatomy.facing(points[0], skeleton.legs)
+    way = anatomy.hips(points, skeleton.legs) * [1, 1, 0]
+    travel = way - way[0]
+    if plays != "hold":  # it must end where the agent is
+        travel -= np.linspace(0, 1, len(way))[:, None] * travel[-1]
+    if not whole:
+        leash = LEASH * legs.mean_length(skeleton)
+        travel *= leash / np.maximum(np.linalg.norm(travel, axis=1, keepdims=True), leash)
+    angle = np.round(facing / (np.pi / 2)) * np.pi / 2 if keyed else facing
+    poses = looping.moved(skeleton, poses, -angle, travel - way)
+    # An animator lets a lying body sink into the floor on purpose.
+    if not (keyed and name == "dead"):
+        poses = legs.raised(skeleton, poses, -character.skin(character.merged(), poses.take(0))[:, 2].min())
+    if plays == "loop":
+        poses = looping.closed(poses).take(np.arange(len(way)) % (len(way) - 1))
+
+    if lead is None:
+        # A blow lands when something moves fastest.
+        fastest = np.linalg.norm(np.diff(points, axis=0), axis=-1).max(axis=1).argmax()
+        lead = duration * float(fastest + 1) / len(points) if name == "attack" else 0.0
+    in_legs = [joint for leg in skeleton.legs for joint in anatomy.below(skeleton.parents, leg.hip)]
+    upper = None if whole else ~np.isin(np.arange(len(skeleton.names)), in_legs)
+    return Action(name, poses, duration, plays, upper, min(lead, duration))
+
+
+def settling(character: Character, fall: Action, dead: Action) -> Action:
+    """The fall, carried on into the pose of `dead` where it has landed."""
+    skeleton, count = character.skeleton, round(SETTLE_S / fall.duration * (len(fall.poses.rotation) - 1)) + 1
+    start, end = fall.poses.take(np.full(count, -1)), dead.poses.take(np.full(count, -1))
+    here, there = (anatomy.hips(skeleton.world(each).translation, skeleton.legs) for each in (start, end))
+    more = start.mix(
+        looping.moved(skeleton, end, 0.0, (here - there) * [1, 1, 0]), np.arange(1, count + 1) / count
+    )
+    poses = Pose(*map(np.concatenate, zip(fall.poses, more, strict=True)))
+    step = fall.duration / (len(fall.poses.rotation) - 1)
+    return replace(fall, poses=poses, duration=fall.duration + count * step)

@@ -1,0 +1,14 @@
+"""The built-in figure with its gaits and actions, generated from a few tables of measurements."""
+
+from functools import cache
+
+from crowdforge.characters.character import Actor
+from crowdforge.characters.mannequin.actions import actions
+from crowdforge.characters.mannequin.body import body
+from crowdforge.characters.mannequin.gaits import GAITS, gait_clip, idle_clip
+
+
+@cache
+def mannequin() -> Actor:
+    figure, gaits = body(), (gait_clip(name, gait) for name, gait in GAITS.items())
+    return Actor(figure, (idle_clip(), *gaits), actions(figure))

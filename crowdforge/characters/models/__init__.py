@@ -1,0 +1,17 @@
+"""The built-in characters. Each is named for the body in the engine that it stands in for."""
+
+from functools import cache
+from importlib import import_module
+
+from crowdforge.characters.character import Actor
+from crowdforge.characters.mannequin import mannequin
+from crowdforge.trace.records import PEDESTRIAN
+
+BUILT_IN = (PEDESTRIAN, "vehicle", "mouse", "robot", "boat")
+
+
+@cache
+def built_in(name: str) -> Actor:
+    if name == PEDESTRIAN:
+        return mannequin()
+    return getattr(import_module(f"{__name__}.{name}"), name)()
