@@ -221,7 +221,9 @@ def _write_usd_body(stage, skeleton, saved):
 
 def write_list(folder, clips, **keys):
     path = folder / "clips.yaml"
-    path.write_text(json.dumps({"clips": clips, **keys}, default=str, indent=1), encoding="utf-8")
+    path.write_text(
+        json.dumps(({"clips": clips} if clips else {}) | keys, default=str, indent=1), encoding="utf-8"
+    )
     return path
 
 

@@ -1,6 +1,7 @@
 """The model and animation files that a clip list names."""
 
 import errno
+import glob
 from collections.abc import Callable
 from functools import cache
 from importlib import import_module
@@ -30,6 +31,23 @@ class Files:
 
     def source(self, keys: Keys, file: str) -> Source:
         return self._opened(keys, file, self._read, list(READERS), "BVH, glTF or USD")
+
+    def matching(self, keys: Keys, pattern: str) -> list[str]:
+        """The animation files in a folder, or that a pattern matches, in order. Or else just that file."""
+        folder, wanted = self.yaml.path.parent, Path(pattern).expanduser()
+        if (folder / wanted).is_dir():
+            found = [str(wanted / path.name) for path in (folder / wanted).iterdir()]
+        elif (folder / wanted).exists() or glob.escape(pattern) == pattern:
+            return [pattern]
+        else:
+            found = glob.glob(str(wanted), root_dir=folder, recursive=True)
+        # macOS leaves a "._" file beside each one on a shared disk.
+        found = [f for f in found if Path(f).suffix.lower() in READERS and not Path(f).name.startswith(".")]
+        if not found:
+            raise self.yaml.error(
+                keys, f'"{pattern}" holds no {", ".join(READERS)} file. Paths start at this list\'s folder.'
+            )
+        return sorted(found)
 
     def model(self, keys: Keys, file: str) -> list[ShadedMesh]:
         from crowdforge.characters.importing.gltf import read_model

@@ -8,16 +8,17 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple
 
+import numpy as np
 from pydantic import BeforeValidator, Field
 
 from crowdforge.characters.action import Playing
 from crowdforge.characters.character import ZONES, Actor
 from crowdforge.characters.clip import Clip
 from crowdforge.characters.clip_files import Files
-from crowdforge.characters.importing import acting, fitting, looping, naming, rigid
+from crowdforge.characters.importing import acting, captures, fitting, looping, naming, rigid
 from crowdforge.characters.importing.borrowing import borrow_walk
-from crowdforge.characters.importing.clothing import clothe
-from crowdforge.characters.importing.repertoire import completed_actions, gait_choices, make_clip
+from crowdforge.characters.importing.clothing import clothe, with_upper_body
+from crowdforge.characters.importing.repertoire import completed_actions, gait_choices, sort_take
 from crowdforge.characters.importing.retargeting import retarget
 from crowdforge.characters.importing.source import ShadedMesh, Source, Take, described, note_left_out
 from crowdforge.characters.skeleton import Skeleton
@@ -68,6 +69,7 @@ class _ActionEntry(_ClipEntry):
 class ClipList(Settings):
     # Each clip or action is one entry or a list of them, and is checked as it is loaded.
     clips: Annotated[dict[Name, Any], Field(min_length=1)] | None = None
+    captures: Any = None
     actions: Annotated[dict[Name, Any], OrNoKeys] = Field(default_factory=dict)
     character: _CharacterEntry | None = None
     model: _CharacterEntry | None = None
@@ -107,9 +109,12 @@ class _Loader:
             return rigid.rigid_actor(parts)
 
     def actors(self) -> tuple[Actor, ...]:
-        if not self.listed.clips:
-            raise self.yaml.error((*self.keys, "clips"), "is missing. Add a walk, or name a rigid `model`.")
-        takes = self._takes("clips", self.listed.clips, _ClipEntry)
+        if not (self.listed.clips or self.listed.captures):
+            raise self.yaml.error(
+                (*self.keys, "clips"), "is missing. Add a walk or some `captures`, or name a rigid `model`."
+            )
+        named, unnamed = self._takes("clips", self.listed.clips or {}, _ClipEntry), self._captures()
+        takes = named + unnamed
         keys, figure, parts = self._figure(takes)
         # `units` is meant for the BVH files, if there are any: other formats state their own.
         meant = figure.metres is None or all(each.source.metres is not None for each in takes)
@@ -123,16 +128,31 @@ class _Loader:
                 feet=self.listed.feet,
             )
 
-        clips = []
+        played = []
         for keys, name, _, source, take in takes:
             with self._blaming(keys, source.path):
-                poses = retarget(fit.skeleton, figure.path.name, source.rig, take)
-                if clip := make_clip(name, fit.skeleton, poses, take.fps):
-                    clips.append(clip)
+                played.append(retarget(fit.skeleton, figure.path.name, source.rig, take))
+        calmest = sorted(played, key=lambda poses: -np.median(fit.skeleton.world(poses).translation[..., 2]))
+        sample = captures.examine("", fit.skeleton, calmest[len(calmest) // 3], 30).move
+        sample = [Clip("", sample.poses, 1, 1, np.ones_like(sample.contacts))]
+        fit = replace(fit, skeleton=with_upper_body(fit.skeleton, sample))
+        character = fitting.fit_character(fit, parts) if parts else clothe(fit.skeleton, sample)
+        skeleton = character.skeleton
+        clips, seen = [], []
+        for (keys, name, _, source, take), poses in zip(named, played):
+            with self._blaming(keys, source.path):
+                clip, capture = sort_take(name, skeleton, poses, take.fps)
+            clips += [clip] if clip else []
+            seen.append(capture)
+        found = [
+            captures.examine(e.name, skeleton, p, e.take.fps) for e, p in zip(unnamed, played[len(named) :])
+        ]
+        captures.note_unused(found)
+        clips += captures.pick_clips(skeleton, found, clips)
+        moves = tuple(each.move for each in seen + found if each.kind is captures.Kind.CHANGES)
         if not any(clip.speed for clip in clips):
-            clips.append(self._borrowed(fit.skeleton, clips))
-        character = fitting.fit_character(fit, parts) if parts else clothe(fit.skeleton, clips)
-        clips = [looping.grounded(character.skeleton, clip) for clip in clips]
+            clips.append(self._borrowed(skeleton, clips))
+        clips = [looping.grounded(skeleton, clip) for clip in clips]
 
         actions = []
         for keys, name, entry, source, take in self._takes("actions", self.listed.actions, _ActionEntry):
@@ -144,7 +164,7 @@ class _Loader:
                 how = {"plays": entry.plays, "whole": whole, "lead": entry.lead, "keyed": bool(source.metres)}
                 actions.append(acting.make_action(name, character, poses, take.fps, **how))
         repertoire = completed_actions(character, clips, actions)
-        return tuple(Actor(character, choice, repertoire) for choice in gait_choices(clips))
+        return tuple(Actor(character, choice, repertoire, moves=moves) for choice in gait_choices(clips))
 
     def _takes(self, key: str, entries: dict[str, Any], schema: type[_ClipEntry]) -> list[_Listed]:
         takes = []
@@ -157,6 +177,23 @@ class _Loader:
             )
             takes += [self._take(at, name, self.yaml.parse(schema, at, each)) for at, each in listed.items()]
         return takes
+
+    def _captures(self) -> list[_Listed]:
+        """Every take in every file, named after its file, or its animation where a file has several."""
+        keys, value = (*self.keys, "captures"), self.listed.captures or []
+        listed = {(*keys, n): v for n, v in enumerate(value)} if isinstance(value, list) else {keys: value}
+        takes = []
+        for at, each in listed.items():
+            entry = self.yaml.parse(_ClipEntry, at, each)
+            if entry.file is None:
+                raise self.yaml.error(at, "has no file. Give a folder, a file or a pattern such as *.bvh.")
+            for file in self.files.matching(at, entry.file):
+                names = [entry.animation] if entry.animation else list(self.files.source(at, file).takes)
+                for name in names:
+                    one = entry.model_copy(update={"file": file, "animation": name})
+                    takes.append(self._take(at, name if len(names) > 1 else Path(file).stem, one))
+        names = list(fitting.distinct([each.name for each in takes]))
+        return [each._replace(name=name) for each, name in zip(takes, names, strict=True)]
 
     def _take(self, keys: Keys, name: str, entry: _ClipEntry) -> _Listed:
         file, animation = entry.file, entry.animation

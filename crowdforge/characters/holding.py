@@ -8,7 +8,6 @@ import numpy as np
 
 from crowdforge.characters import quaternions
 from crowdforge.characters.character import Actor, Character
-from crowdforge.characters.importing import anatomy
 from crowdforge.characters.mannequin.bones import HEIGHT_M
 from crowdforge.characters.skeleton import Pose, Skeleton
 
@@ -33,12 +32,9 @@ class Grip(NamedTuple):
 def grips(actor: Actor) -> tuple[Grip, ...]:
     """Left and right. At rest a thumb points forward, whether the arms hang or are held out."""
     skeleton = actor.character.skeleton
-    if not skeleton.legs:
-        return ()
-    points = np.vstack([skeleton.world(clip.poses).translation[::4] for clip in actor.clips])
     at, turned = skeleton.world(skeleton.rest)
     found = []
-    for _, elbow, wrist in anatomy.find_arms(skeleton.parents, skeleton.legs, points):
+    for _, elbow, wrist in skeleton.arms:
         forearm, undo = at[wrist] - at[elbow], quaternions.inverse(turned[wrist])
         aim = quaternions.between(quaternions.Z, -forearm)
         offset = Pose(quaternions.rotate(undo, FIST * forearm), quaternions.multiply(undo, aim))

@@ -14,7 +14,7 @@ from crowdforge.characters.importing import anatomy
 from crowdforge.characters.importing.fitting import to_local
 from crowdforge.characters.mannequin.body import body
 from crowdforge.characters.mannequin.bones import JOINT, SIDES, SKELETON, TRUNK
-from crowdforge.characters.skeleton import Pose, Skeleton
+from crowdforge.characters.skeleton import Arm, Pose, Skeleton
 
 FIGURE = SKELETON.world(SKELETON.rest).translation
 ARM, LEG = ("upper_arm", "forearm", "hand"), ("thigh", "shin", "foot")
@@ -39,6 +39,14 @@ def likeness(skeleton: Skeleton, clips: Sequence[Clip]) -> Likeness:
     size = legs.mean_length(skeleton) / legs.mean_length(SKELETON)
     stand.translation[:] -= _footing(skeleton, stand.translation, size)
     return Likeness(stand, _twins(skeleton, stand.translation, arms), size)
+
+
+def with_upper_body(skeleton: Skeleton, clips: Sequence[Clip]) -> Skeleton:
+    twins = likeness(skeleton, clips).twins
+    limbs = [_figure_limb(side, ARM) for side in SIDES]
+    arms = tuple(Arm(*(twins[joint] for joint in limb)) for limb in limbs if limb[0] in twins)
+    line = anatomy.lineage(skeleton.parents, twins[JOINT["head"]]) if JOINT["head"] in twins else []
+    return replace(skeleton, arms=arms, neck=tuple(j for j in line if j >= twins[JOINT["chest"]]))
 
 
 def clothe(skeleton: Skeleton, clips: Sequence[Clip]) -> Character:

@@ -47,7 +47,7 @@ def loop_gait(name: str, skeleton: Skeleton, poses: Pose, stretch: Stretch, fps:
     clip = replace(clip, poses=moved(skeleton, clip.poses, -course, 0), speed=float(np.linalg.norm(velocity)))
 
     contacts = _contacts(skeleton, clip)
-    if _walks(skeleton, clip):
+    if is_walk(skeleton, clip.speed):
         contacts = _overlapping(contacts)
     if not captured:
         clip = replace(clip, speed=_stance_speed(skeleton, clip, contacts))
@@ -83,15 +83,20 @@ def grounded(skeleton: Skeleton, clip: Clip) -> Clip:
     """The clip raised or lowered so that planted feet are as high as at rest, and none is lower."""
     if not clip.speed:
         clip = replace(clip, poses=_toes_down(skeleton, clip.poses))
-    feet = [leg.foot for leg in skeleton.legs]
-    rise = skeleton.world(clip.poses).translation[..., 2] - skeleton.world(skeleton.rest).translation[:, 2]
-    clearance = np.column_stack([rise[:, foot].min(1) for foot in feet])
-    floor = np.median(clearance[clip.contacts])
-    poses = legs.raised(skeleton, clip.poses, -floor)
-    sunk = np.maximum(floor - clearance, 0)[..., None] * quaternions.Z
-    return replace(
-        clip, poses=legs.reach(skeleton, poses, legs.ankle_poses(skeleton, poses).translation + sunk)
-    )
+    floor = np.median(clearance(skeleton, skeleton.world(clip.poses).translation)[clip.contacts])
+    return replace(clip, poses=above_floor(skeleton, legs.raised(skeleton, clip.poses, -floor)))
+
+
+def clearance(skeleton: Skeleton, points: NDArray) -> NDArray:
+    """K × 2: how far each foot is above where it rests."""
+    rise = points[..., 2] - skeleton.world(skeleton.rest).translation[:, 2]
+    return np.column_stack([rise[:, leg.foot].min(1) for leg in skeleton.legs])
+
+
+def above_floor(skeleton: Skeleton, poses: Pose) -> Pose:
+    """With any foot that is in the floor lifted out."""
+    sunk = np.maximum(-clearance(skeleton, skeleton.world(poses).translation), 0)[..., None] * quaternions.Z
+    return legs.reach(skeleton, poses, legs.ankle_poses(skeleton, poses).translation + sunk)
 
 
 def _toes_down(skeleton: Skeleton, poses: Pose) -> Pose:
@@ -178,13 +183,13 @@ def _contacts(skeleton: Skeleton, clip: Clip) -> NDArray:
         skid = np.linalg.norm(velocity + np.array([clip.speed, 0]), axis=-1) / clip.speed
         doubt = np.maximum(height / (PLANTED_HEIGHT * leg), skid / PLANTED_SKID).min(1)
         # Hand-keyed feet skid and float, but a walker's lower foot carries it while it goes backwards.
-        carrying = _walks(skeleton, clip) & (lower == side) & (velocity[..., 0].min(1) < 0)
+        carrying = is_walk(skeleton, clip.speed) & (lower == side) & (velocity[..., 0].min(1) < 0)
         spells.append(_best_spell(np.maximum(1 - doubt, np.where(carrying, 0.1, -1))))
     return np.column_stack(spells)
 
 
-def _walks(skeleton: Skeleton, clip: Clip) -> bool:
-    return clip.speed**2 < WALKING_FROUDE * GRAVITY * legs.mean_length(skeleton)
+def is_walk(skeleton: Skeleton, speed: float) -> bool:
+    return speed**2 < WALKING_FROUDE * GRAVITY * legs.mean_length(skeleton)
 
 
 def _overlapping(contacts: NDArray) -> NDArray:

@@ -10,8 +10,9 @@ import numpy as np
 from crowdforge.characters.action import Action
 from crowdforge.characters.character import Character
 from crowdforge.characters.clip import Clip
-from crowdforge.characters.importing import acting, anatomy, cycles, fitting, looping, naming
+from crowdforge.characters.importing import acting, anatomy, captures, cycles, fitting, looping, naming
 from crowdforge.characters.importing.borrowing import borrow_actions
+from crowdforge.characters.importing.captures import Capture, Kind
 from crowdforge.characters.keying import lying
 from crowdforge.characters.skeleton import Pose, Skeleton
 from crowdforge.errors import CrowdforgeError
@@ -19,10 +20,28 @@ from crowdforge.errors import CrowdforgeError
 log = logging.getLogger(__name__)
 
 
-def make_clip(name: str, skeleton: Skeleton, poses: Pose, fps: float) -> Clip | None:
+def sort_take(name: str, skeleton: Skeleton, poses: Pose, fps: float) -> tuple[Clip | None, Capture]:
+    """The loop in a take that the artist has named, if it has one, and what the take does as a whole."""
+    capture, said = captures.examine(name, skeleton, poses, fps), naming.stems(name)
+    if said & naming.CHANGING and capture.kind in (Kind.STEADY, Kind.STANDS, Kind.GESTURES):
+        capture = capture._replace(kind=Kind.CHANGES)
+    try:
+        clip = _loop(name, skeleton, capture.poses, fps)
+    except CrowdforgeError:
+        # One called just "walk" or "idle" must be that. A "walk_back" need only be a move.
+        if capture.kind is not Kind.CHANGES or said <= naming.TRAVELLING | naming.STANDING:
+            raise
+        clip = None
+    if clip is None and capture.kind is not Kind.CHANGES:
+        log.warning(
+            'Clip "%s" is left out: it has no gait cycle, and such takes %s.', name, capture.kind.value
+        )
+    return clip, capture
+
+
+def _loop(name: str, skeleton: Skeleton, poses: Pose, fps: float) -> Clip | None:
     """The clip's name says whether it should stand or travel; where it does not, the feet do."""
     legs, said = skeleton.legs, naming.stems(name)
-    poses = poses.take(cycles.unbroken(skeleton.world(poses).translation, legs))
     points = skeleton.world(poses).translation
     must_travel = bool(said & (naming.TRAVELLING | naming.CHANGING))
     must_stand = bool(said & naming.STANDING) and not must_travel
@@ -30,7 +49,6 @@ def make_clip(name: str, skeleton: Skeleton, poses: Pose, fps: float) -> Clip | 
     if not must_stand and (steps := cycles.find_cycle(points, legs, fps)):
         return looping.loop_gait(name, skeleton, poses, steps, fps)
     if said & naming.CHANGING or (must_travel and said & naming.STANDING):
-        log.warning('Clip "%s" has no whole gait cycle, so the other clips start, stop and turn.', name)
         return None
     stays = np.ptp(anatomy.hips(points, legs)[:, :2], axis=0).max() < anatomy.leg_length(points, legs) / 2
     if (must_stand or (stays and not must_travel)) and (spell := cycles.find_standing(points, legs, fps)):

@@ -103,10 +103,10 @@ def test_frames_pick_a_part_of_a_take(tmp_path):
     assert load(tmp_path, {"take": entry}).clips[0].speed == pytest.approx(CLIPS["run"].speed, rel=0.03)
 
 
-def test_a_stop_of_one_step_is_left_out_with_a_note(tmp_path, caplog):
+def test_a_stop_of_one_step_is_a_move_and_no_gait(tmp_path):
     actor = with_a_walk(tmp_path, "stop", write_bvh(tmp_path / "stop.bvh", performed("walk", 0.5)))
     assert [clip.name for clip in actor.clips] == ["gait"]
-    assert '"stop" has no whole gait cycle' in caplog.text
+    assert [move.name for move in actor.moves] == ["stop"]
 
 
 def test_a_single_pose_will_do_for_standing(tmp_path):
