@@ -6,7 +6,7 @@ from graphlib import TopologicalSorter
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
-BASE = {"errors", "files", "chance", "gltf"}
+BASE = {"errors", "files", "chance", "gltf", "blender"}
 ENGINE_SIDE = {"scene", "brain", "ground", "sets", "staging", "engine", "trace"}
 BELOW_TRAINING = {"evolve", "planners", "casting", "lineage", "recording"}
 MAY_IMPORT = {

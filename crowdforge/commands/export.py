@@ -67,7 +67,7 @@ def export_command(trace: Path, output: Path, **options: Any) -> None:
 @blender_option
 def convert_command(fbx: Path, output: Path, blender: str | None) -> None:
     """Turn an FBX character, clip or prop into glTF for --clips, through Blender."""
-    from crowdforge.exporters.blender import convert
+    from crowdforge.blender.fbx import convert
 
     takes = convert(fbx, output, blender=blender)
     click.echo(f"Wrote {output}: {counted(len(takes), 'animation')}.")

@@ -14,7 +14,7 @@ from crowdforge.errors import CrowdforgeError
 from crowdforge.exporters.blender.process import find_blender
 from crowdforge.exporters.shot import Progress, Shot
 from crowdforge.exporters.textures import write_textures
-from crowdforge.files import SideFile, drafting, note_input, replacing, tracking_inputs
+from crowdforge.files import SideFile, drafting, replacing
 
 ADDON = Path(__file__).with_name("crowdforge_blender")
 # A camera is framed on at most this many frames, and this many places in all.
@@ -64,27 +64,6 @@ def survey(shot: Shot) -> NDArray:
     present = np.concatenate([frame.active[0, shot.agents] for frame in frames])
     places = places[present] if present.any() else places
     return places[:: -(-len(places) // SURVEY_PLACES)]
-
-
-@tracking_inputs()
-def convert(fbx: Path, output: Path, *, blender: str | PathLike[str] | None = None) -> list[str]:
-    """Write an FBX file as glTF, which a clip list can name. Return the names of its takes."""
-    if fbx.suffix.lower() != ".fbx" or not fbx.is_file():
-        raise CrowdforgeError(
-            f"{fbx}: {'is not an .fbx' if fbx.exists() else 'no such file'}. Give an FBX file."
-        )
-    if output.suffix.lower() != ".glb":
-        raise CrowdforgeError(f"{output}: the result is a .glb. Change the suffix.")
-    program = find_blender(blender)
-    note_input(fbx)
-    with (
-        replacing(output) as scratch,
-        TemporaryDirectory(prefix=".", suffix=".partial", dir=scratch.parent) as folder,
-    ):
-        draft = Path(folder).absolute() / "draft.glb"
-        (takes,) = program.run(ADDON.with_name("from_fbx.py"), fbx=str(fbx.absolute()), glb=str(draft))
-        draft.replace(scratch)
-    return takes
 
 
 def write_addon(output: str | PathLike[str]) -> None:

@@ -3,7 +3,10 @@
 from collections.abc import Iterator
 
 import bpy
-from crowdforge_blender import Refusal
+
+
+class Refusal(Exception):
+    """Its message is shown to the user."""
 
 
 def main(fbx: str, glb: str) -> Iterator[list[str]]:

@@ -19,16 +19,17 @@ def main() -> None:
         return tell("unfit", f"is Blender {bpy.app.version_string}, and crowdforge needs 4.5 or later")
     if not bpy.app.build_options.usd:
         return tell("unfit", "is a Blender that was built without USD")
-    sys.path.insert(0, str(Path(__file__).parent))
-    from crowdforge_blender import Refusal
-
     job = json.loads(Path(sys.argv[-1]).read_text(encoding="utf-8"))
+    sys.path[:0] = job["imports"]
     bpy.ops.wm.read_factory_settings(use_empty=True)
     try:
         for step in runpy.run_path(job["script"])["main"](**job["options"]):
             tell("step", step)
-    except Refusal as refusal:
-        return tell("refused", str(refusal))
+    except Exception as error:
+        # The add-on is installed alone, so it and other scripts cannot share one class.
+        if type(error).__name__ != "Refusal":
+            raise
+        return tell("refused", str(error))
     tell("done")
 
 

@@ -1,0 +1,1 @@
+"""Blender as a separate process, for any package that needs it."""
