@@ -12,8 +12,9 @@ from pxr import Gf, Sdf, Usd, UsdGeom, UsdShade, UsdSkel, Vt
 from scipy.spatial.transform import Rotation
 
 from crowdforge.characters import quaternions
+from crowdforge.characters.character import SkinnedMesh
 from crowdforge.characters.mannequin import mannequin
-from crowdforge.characters.skeleton import Pose
+from crowdforge.characters.skeleton import Pose, Skeleton
 from crowdforge.motion import cast_list
 
 FIGURE = mannequin().character
@@ -39,6 +40,9 @@ class Saved(NamedTuple):
     names: tuple = SKELETON.names
     turn: np.ndarray = Y_UP
     unit: float = 1.0  # metres
+    # Only a glTF may have another rig.
+    skeleton: Skeleton = SKELETON
+    mesh: SkinnedMesh = MESH
 
     def pose(self, pose):
         translation, rotation = pose.translation / self.unit, pose.rotation.copy()
@@ -47,10 +51,10 @@ class Saved(NamedTuple):
         return Pose(translation, rotation)
 
     def points(self):
-        return quaternions.rotate(self.turn, MESH.vertices) / self.unit
+        return quaternions.rotate(self.turn, self.mesh.vertices) / self.unit
 
     def binds(self):
-        return SKELETON.world(self.pose(SKELETON.rest)).matrices()
+        return self.skeleton.world(self.pose(self.skeleton.rest)).matrices()
 
 
 PLAIN = Saved()
@@ -114,13 +118,13 @@ def write_gltf(path, takes, saved=PLAIN, *, skinned=True, edit=None):
         tree["accessors"].append(entry | {"bufferView": view(values.tobytes())})
         return len(tree["accessors"]) - 1
 
-    rest, count = saved.pose(SKELETON.rest), len(saved.names)
+    rest, count = saved.pose(saved.skeleton.rest), len(saved.names)
     tree["nodes"] = [
         {
             "name": name,
             "translation": rest.translation[joint].tolist(),
             "rotation": rest.rotation[joint].tolist(),
-            "children": [child for child, parent in enumerate(SKELETON.parents) if parent == joint],
+            "children": [child for child, parent in enumerate(saved.skeleton.parents) if parent == joint],
         }
         for joint, name in enumerate(saved.names)
     ] + [{"name": "Armature", "scale": [saved.unit] * 3, "children": [0]}]
@@ -132,14 +136,15 @@ def write_gltf(path, takes, saved=PLAIN, *, skinned=True, edit=None):
                 samplers.append({"input": times, "output": accessor(values[:, joint])})
         tree["animations"].append({"name": name, "samplers": samplers, "channels": channels})
     if skinned:
-        wide = [(0, 0), (0, 4 - MESH.joints.shape[1])]
+        mesh = saved.mesh
+        wide = [(0, 0), (0, 4 - mesh.joints.shape[1])]
         columns = {
             "POSITION": accessor(saved.points()),
-            "TEXCOORD_0": accessor(UVS * [1, -1] + [0, 1]),
-            "JOINTS_0": accessor(np.pad(MESH.joints, wide), "<u2"),
-            "WEIGHTS_0": accessor(np.pad(MESH.weights, wide)),
+            "TEXCOORD_0": accessor(UVS[: len(mesh.vertices)] * [1, -1] + [0, 1]),
+            "JOINTS_0": accessor(np.pad(mesh.joints, wide), "<u2"),
+            "WEIGHTS_0": accessor(np.pad(mesh.weights, wide)),
         }
-        primitive = {"attributes": columns, "indices": accessor(MESH.faces.ravel(), "<u2"), "material": 0}
+        primitive = {"attributes": columns, "indices": accessor(mesh.faces.ravel(), "<u2"), "material": 0}
         shading = {
             "baseColorTexture": {"index": 0},
             "baseColorFactor": [1, 0.5, 0.25, 1],

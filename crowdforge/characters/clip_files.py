@@ -3,21 +3,24 @@
 import errno
 import glob
 from collections.abc import Callable
-from functools import cache
+from dataclasses import replace
+from functools import cache, partial
 from importlib import import_module
 from pathlib import Path
 from typing import TypeVar
 
+from crowdforge.blender.fbx import cached_gltf
 from crowdforge.characters.character import Character
 from crowdforge.characters.importing import rigid
 from crowdforge.characters.importing.source import ShadedMesh, Source
+from crowdforge.errors import CrowdforgeError
 from crowdforge.files import note_input
 from crowdforge.scene import source as yaml_source
 from crowdforge.scene.source import Keys
 
 T = TypeVar("T")
 
-READERS = {".bvh": "bvh", ".glb": "gltf", ".gltf": "gltf"} | {
+READERS = {".bvh": "bvh", ".glb": "gltf", ".gltf": "gltf", ".fbx": "gltf"} | {
     f".usd{end}": "usd" for end in ("", "a", "c", "z")
 }
 
@@ -27,10 +30,10 @@ class Files:
 
     def __init__(self, yaml: yaml_source.Source) -> None:
         self.yaml = yaml
-        self._read = cache(_read)
+        self._read = cache(read_source)
 
     def source(self, keys: Keys, file: str) -> Source:
-        return self._opened(keys, file, self._read, list(READERS), "BVH, glTF or USD")
+        return self._opened(keys, file, self._read, list(READERS), "BVH, glTF, USD or FBX")
 
     def matching(self, keys: Keys, pattern: str) -> list[str]:
         """The animation files in a folder, or that a pattern matches, in order. Or else just that file."""
@@ -40,7 +43,7 @@ class Files:
         elif (folder / wanted).exists() or glob.escape(pattern) == pattern:
             return [pattern]
         else:
-            found = glob.glob(str(wanted), root_dir=folder, recursive=True)
+            found = glob.glob(str(wanted), root_dir=folder, recursive=True)  # noqa: PTH207 (it may be absolute)
         # macOS leaves a "._" file beside each one on a shared disk.
         found = [f for f in found if Path(f).suffix.lower() in READERS and not Path(f).name.startswith(".")]
         if not found:
@@ -52,20 +55,17 @@ class Files:
     def model(self, keys: Keys, file: str) -> list[ShadedMesh]:
         from crowdforge.characters.importing.gltf import read_model
 
-        return self._opened(keys, file, read_model, [".glb", ".gltf"], "glTF")
+        return self._opened(
+            keys, file, partial(_through_gltf, read_model), [".glb", ".gltf", ".fbx"], "glTF or FBX"
+        )
 
     def hand_prop(self, keys: Keys, file: str, scale: float) -> Character:
         return rigid.rigid_prop(self.model(keys, file), scale)
 
     def _opened(self, keys: Keys, file: str, read: Callable[[Path], T], suffixes: list[str], kinds: str) -> T:
         path = self.yaml.path.parent / Path(file).expanduser()
-        if (suffix := path.suffix.lower()) not in suffixes:
-            mend = (
-                "`crowdforge convert` makes glTF of it."
-                if suffix == ".fbx"
-                else f"Give one of {', '.join(suffixes)}."
-            )
-            raise self.yaml.error(keys, f'"{file}" is not a {kinds} file. {mend}')
+        if path.suffix.lower() not in suffixes:
+            raise self.yaml.error(keys, f'"{file}" is not a {kinds} file. Give one of {", ".join(suffixes)}.')
         try:
             if not path.is_file():
                 raise FileNotFoundError(errno.ENOENT, "there is no such file", str(path))
@@ -76,10 +76,21 @@ class Files:
             raise self.yaml.error(keys, f"{error.filename}: {error.strerror}. {mend}") from None
 
 
-def _read(path: Path) -> Source:
+def read_source(path: Path) -> Source:
     kind = READERS[path.suffix.lower()]
     # Each reader's library is slow to import.
     reader: Callable[[Path], Source] = getattr(
         import_module(f"crowdforge.characters.importing.{kind}"), f"read_{kind}"
     )
-    return reader(path)
+    return replace(_through_gltf(reader, path), path=path)
+
+
+def _through_gltf(read: Callable[[Path], T], path: Path) -> T:
+    """Read a file, or for an FBX the glTF that Blender makes of it."""
+    if path.suffix.lower() != ".fbx":
+        return read(path)
+    converted = cached_gltf(path)
+    try:
+        return read(converted)
+    except CrowdforgeError as error:
+        raise CrowdforgeError(str(error).replace(str(converted), str(path))) from None

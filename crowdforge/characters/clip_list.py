@@ -1,30 +1,32 @@
 """One character of the artist's own: the part of a YAML list that names its mesh, clips and actions."""
 
 import logging
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Any
 
-import numpy as np
 from pydantic import BeforeValidator, Field
 
-from crowdforge.characters.action import Playing
 from crowdforge.characters.character import ZONES, Actor
 from crowdforge.characters.clip import Clip
-from crowdforge.characters.clip_files import Files
-from crowdforge.characters.importing import acting, captures, fitting, looping, naming, rigid
+from crowdforge.characters.clip_actions import list_actions, make_actions
+from crowdforge.characters.clip_entries import Entries, FileEntry, JointMap, Listed
+from crowdforge.characters.clip_files import Files, read_source
+from crowdforge.characters.clip_rigs import Rigs, Roles
+from crowdforge.characters.importing import captures, fitting, looping, naming, performers, rigid
 from crowdforge.characters.importing.borrowing import borrow_walk
-from crowdforge.characters.importing.clothing import clothe, with_upper_body
-from crowdforge.characters.importing.repertoire import completed_actions, gait_choices, sort_take
-from crowdforge.characters.importing.retargeting import retarget
-from crowdforge.characters.importing.source import ShadedMesh, Source, Take, described, note_left_out
+from crowdforge.characters.importing.moves import make_move
+from crowdforge.characters.importing.repertoire import gait_choices, sort_take
+from crowdforge.characters.importing.source import ShadedMesh, Source, described, note_left_out
+from crowdforge.characters.move import Move
 from crowdforge.characters.skeleton import Skeleton
-from crowdforge.errors import CrowdforgeError, suggest
+from crowdforge.errors import suggest
 from crowdforge.scene.source import Keys, Mistake, Settings
-from crowdforge.scene.values import AnyCase, FileName, Name, Names, OneOrMore, OrNoKeys, Positive, as_known
+from crowdforge.scene.values import FileName, Name, Names, OneOrMore, OrNoKeys, Positive, as_known
+
+__all__ = ["ClipList", "FileEntry", "load_actors", "load_move"]
 
 UNIT_WORDS = {"met": "m", "centimet": "cm", "millimet": "mm", "inch": "in", "foot": "ft", "feet": "ft"}
 
@@ -44,26 +46,14 @@ def _metres(value: Any) -> Any:
     return fitting.UNITS[name]
 
 
-class FileEntry(Settings):
-    short_keys = ("file",)
-
-
-class _CharacterEntry(FileEntry):
+class _ModelEntry(FileEntry):
     file: FileName
     hide: Annotated[tuple[str, ...], OneOrMore] = ()
     zones: Annotated[dict[str, Names], OrNoKeys] = Field(default_factory=dict)
 
 
-class _ClipEntry(FileEntry):
-    file: FileName | None = None
-    animation: str | None = None
-    frames: tuple[int, int] | None = None
-
-
-class _ActionEntry(_ClipEntry):
-    plays: Annotated[Playing | None, AnyCase] = None
-    body: Annotated[Literal["upper", "whole"] | None, AnyCase] = None
-    lead: Annotated[float, Field(ge=0)] | None = None
+class _CharacterEntry(_ModelEntry):
+    joints: JointMap = Field(default_factory=dict)
 
 
 class ClipList(Settings):
@@ -72,17 +62,10 @@ class ClipList(Settings):
     captures: Any = None
     actions: Annotated[dict[Name, Any], OrNoKeys] = Field(default_factory=dict)
     character: _CharacterEntry | None = None
-    model: _CharacterEntry | None = None
+    model: _ModelEntry | None = None
     units: Annotated[Positive | None, BeforeValidator(_metres)] = None
+    joints: JointMap = Field(default_factory=dict)
     feet: tuple[str, str] | None = None
-
-
-class _Listed(NamedTuple):
-    keys: Keys
-    name: str
-    entry: Any
-    source: Source
-    take: Take
 
 
 def load_actors(files: Files, keys: Keys, listed: ClipList) -> tuple[Actor, ...]:
@@ -91,11 +74,20 @@ def load_actors(files: Files, keys: Keys, listed: ClipList) -> tuple[Actor, ...]
     return (loader.model(listed.model),) if listed.model else loader.actors()
 
 
+def load_move(skeleton: Skeleton, path: Path, animation: str | None = None) -> Move:
+    """One take on a character's skeleton, whatever it does."""
+    source = read_source(path)
+    take = source.takes[naming.choose_animation(path.stem, animation, source.takes)]()
+    performer, retarget = performers.cast_as(skeleton, source, [performers.sampled(take)], {}, alike=False)
+    return make_move(path.stem, skeleton, retarget(performer.upright(take.world), take.fps), take.fps)
+
+
 class _Loader:
     def __init__(self, files: Files, keys: Keys, listed: ClipList) -> None:
         self.files, self.yaml, self.keys, self.listed = files, files.yaml, keys, listed
+        self.entries = Entries(files, listed.character.file if listed.character else None)
 
-    def model(self, entry: _CharacterEntry) -> Actor:
+    def model(self, entry: _ModelEntry) -> Actor:
         keys = (*self.keys, "model")
         if others := sorted(self.listed.model_fields_set & set(ClipList.model_fields) - {"model"}):
             raise self.yaml.error(
@@ -105,7 +97,7 @@ class _Loader:
         hidden = self._hidden(keys, entry, {part.mesh.name for part in own})
         if not (parts := self._dressed(keys, entry, own, hidden)):
             raise self.yaml.error((*keys, "hide"), "leaves no mesh. Hide fewer.")
-        with self._blaming(keys, Path(entry.file)):
+        with self.entries.blaming(keys, Path(entry.file)):
             return rigid.rigid_actor(parts)
 
     def actors(self) -> tuple[Actor, ...]:
@@ -113,106 +105,48 @@ class _Loader:
             raise self.yaml.error(
                 (*self.keys, "clips"), "is missing. Add a walk or some `captures`, or name a rigid `model`."
             )
-        named, unnamed = self._takes("clips", self.listed.clips or {}, _ClipEntry), self._captures()
+        listed, entries = self.listed, self.entries
+        named = entries.clips((*self.keys, "clips"), listed.clips or {})
+        unnamed = entries.captures((*self.keys, "captures"), listed.captures) if listed.captures else []
+        acts = list_actions(entries, (*self.keys, "actions"), listed.actions)
         takes = named + unnamed
+
+        shared: dict[Keys, Roles] = {(*self.keys, "joints"): listed.joints}
+        if listed.feet:
+            shared[*self.keys, "feet"] = {"left_foot": listed.feet[:1], "right_foot": listed.feet[1:]}
+        rigs = Rigs(entries, shared)
+        rigs.add(takes, [each for act in acts for each in (act.main, *act.ways)])
         keys, figure, parts = self._figure(takes)
         # `units` is meant for the BVH files, if there are any: other formats state their own.
         meant = figure.metres is None or all(each.source.metres is not None for each in takes)
-        with self._blaming(keys, figure.path):
-            fit = fitting.fit_skeleton(
-                figure.rig,
-                parts,
-                next((each.take for each in takes if each.source is figure), None),
-                units=self.listed.units if meant else None,
-                declared=figure.metres,
-                feet=self.listed.feet,
-            )
+        joints = listed.character.joints if listed.character else {}
+        character = rigs.character(keys, figure, joints, parts, listed.units if meant else None)
 
-        played = []
-        for keys, name, _, source, take in takes:
-            with self._blaming(keys, source.path):
-                played.append(retarget(fit.skeleton, figure.path.name, source.rig, take))
-        calmest = sorted(played, key=lambda poses: -np.median(fit.skeleton.world(poses).translation[..., 2]))
-        sample = captures.examine("", fit.skeleton, calmest[len(calmest) // 3], 30).move
-        sample = [Clip("", sample.poses, 1, 1, np.ones_like(sample.contacts))]
-        fit = replace(fit, skeleton=with_upper_body(fit.skeleton, sample))
-        character = fitting.fit_character(fit, parts) if parts else clothe(fit.skeleton, sample)
-        skeleton = character.skeleton
-        clips, seen = [], []
-        for (keys, name, _, source, take), poses in zip(named, played):
-            with self._blaming(keys, source.path):
-                clip, capture = sort_take(name, skeleton, poses, take.fps)
+        clips, moves = self._locomotion(rigs, named, unnamed)
+        actions = make_actions(rigs, character, acts)
+        return tuple(Actor(character, choice, actions, moves=moves) for choice in gait_choices(clips))
+
+    def _locomotion(
+        self, rigs: Rigs, named: list[Listed], unnamed: list[Listed]
+    ) -> tuple[list[Clip], tuple[Move, ...]]:
+        skeleton, clips, seen = rigs.skeleton, [], []
+        for each in named:
+            poses = rigs.play(each)
+            with self.entries.blaming(each.keys, each.source.path):
+                clip, capture = sort_take(each.name, skeleton, poses, each.take.fps)
             clips += [clip] if clip else []
             seen.append(capture)
-        found = [
-            captures.examine(e.name, skeleton, p, e.take.fps) for e, p in zip(unnamed, played[len(named) :])
-        ]
+        found = [captures.examine(each.name, skeleton, rigs.play(each), each.take.fps) for each in unnamed]
+        picked = captures.pick_clips(skeleton, found, clips)
         captures.note_unused(found)
-        clips += captures.pick_clips(skeleton, found, clips)
-        moves = tuple(each.move for each in seen + found if each.kind is captures.Kind.CHANGES)
+        idles = [clip for clip in clips if naming.stems(clip.name) & naming.STANDING] + picked
+        clips += picked
         if not any(clip.speed for clip in clips):
-            clips.append(self._borrowed(skeleton, clips))
-        clips = [looping.grounded(skeleton, clip) for clip in clips]
+            clips.append(self._borrowed(skeleton, idles))
+        moves = tuple(each.move for each in seen + found if each.kind is captures.Kind.CHANGES)
+        return [looping.grounded(skeleton, clip) for clip in clips], moves
 
-        actions = []
-        for keys, name, entry, source, take in self._takes("actions", self.listed.actions, _ActionEntry):
-            with self._blaming(keys, source.path):
-                start = source.rig.rest[None] if name == "dead" else take.world[:1]
-                standing = next((each.take.world for each in takes if each.source is source), start)
-                poses = retarget(fit.skeleton, figure.path.name, source.rig, take, standing)
-                whole = entry.body and entry.body == "whole"
-                how = {"plays": entry.plays, "whole": whole, "lead": entry.lead, "keyed": bool(source.metres)}
-                actions.append(acting.make_action(name, character, poses, take.fps, **how))
-        repertoire = completed_actions(character, clips, actions)
-        return tuple(Actor(character, choice, repertoire, moves=moves) for choice in gait_choices(clips))
-
-    def _takes(self, key: str, entries: dict[str, Any], schema: type[_ClipEntry]) -> list[_Listed]:
-        takes = []
-        for name, value in entries.items():
-            keys = (*self.keys, key, name)
-            if value == []:
-                raise self.yaml.error(keys, "is an empty list. Give at least one file.")
-            listed = (
-                {(*keys, n): v for n, v in enumerate(value)} if isinstance(value, list) else {keys: value}
-            )
-            takes += [self._take(at, name, self.yaml.parse(schema, at, each)) for at, each in listed.items()]
-        return takes
-
-    def _captures(self) -> list[_Listed]:
-        """Every take in every file, named after its file, or its animation where a file has several."""
-        keys, value = (*self.keys, "captures"), self.listed.captures or []
-        listed = {(*keys, n): v for n, v in enumerate(value)} if isinstance(value, list) else {keys: value}
-        takes = []
-        for at, each in listed.items():
-            entry = self.yaml.parse(_ClipEntry, at, each)
-            if entry.file is None:
-                raise self.yaml.error(at, "has no file. Give a folder, a file or a pattern such as *.bvh.")
-            for file in self.files.matching(at, entry.file):
-                names = [entry.animation] if entry.animation else list(self.files.source(at, file).takes)
-                for name in names:
-                    one = entry.model_copy(update={"file": file, "animation": name})
-                    takes.append(self._take(at, name if len(names) > 1 else Path(file).stem, one))
-        names = list(fitting.distinct([each.name for each in takes]))
-        return [each._replace(name=name) for each, name in zip(takes, names, strict=True)]
-
-    def _take(self, keys: Keys, name: str, entry: _ClipEntry) -> _Listed:
-        file, animation = entry.file, entry.animation
-        if file is None:
-            if self.listed.character is None:
-                raise self.yaml.error(keys, "has no file. Give it one, or name a `character` that holds it.")
-            file = self.listed.character.file
-        source = self.files.source(keys, file)
-        with self._blaming((*keys, "animation") if animation else keys, source.path):
-            chosen = naming.choose_animation(name, animation, source.takes)
-        take = source.takes[chosen]()
-        first, last = entry.frames or (1, len(take.world))
-        if not 1 <= first <= last <= len(take.world):
-            raise self.yaml.error(
-                (*keys, "frames"), f"should lie within [1, {len(take.world)}], first frame first."
-            )
-        return _Listed(keys, name, entry, source, replace(take, world=take.world[first - 1 : last]))
-
-    def _figure(self, takes: list[_Listed]) -> tuple[Keys, Source, list[ShadedMesh]]:
+    def _figure(self, takes: list[Listed]) -> tuple[Keys, Source, list[ShadedMesh]]:
         """The character's file and meshes: as named, or else the first clip's that has any."""
         keys, entry = (*self.keys, "character"), self.listed.character
         if entry is None:
@@ -241,11 +175,11 @@ class _Loader:
         note_left_out(source.path, left_out)
         return keys, source, parts
 
-    def _hidden(self, keys: Keys, entry: _CharacterEntry, names: set[str]) -> set[str]:
+    def _hidden(self, keys: Keys, entry: _ModelEntry, names: set[str]) -> set[str]:
         return self._matching((*keys, "hide"), "mesh", entry.hide, names)
 
     def _dressed(
-        self, keys: Keys, entry: _CharacterEntry, parts: list[ShadedMesh], hidden: set[str]
+        self, keys: Keys, entry: _ModelEntry, parts: list[ShadedMesh], hidden: set[str]
     ) -> list[ShadedMesh]:
         materials = {each.name for part in parts for each in part.materials}
         zones: dict[str, str] = {}
@@ -274,18 +208,9 @@ class _Loader:
             found |= matches
         return found
 
-    def _borrowed(self, skeleton: Skeleton, clips: list[Clip]) -> Clip:
-        idle = next((clip for clip in clips if naming.stems(clip.name) & naming.STANDING), None)
-        if idle is None:
-            raise self.yaml.error(
-                (*self.keys, "clips"), "no clip has a gait cycle of two whole steps. Add a walk or a run."
-            )
+    def _borrowed(self, skeleton: Skeleton, idles: list[Clip]) -> Clip:
+        if not idles:
+            keys = (*self.keys, "clips" if self.listed.clips else "captures")
+            raise self.yaml.error(keys, "no clip has a gait cycle of two whole steps. Add a walk or a run.")
         log.warning("%s has no walk or run, so the built-in footsteps are used.", self.yaml.path)
-        return borrow_walk(skeleton, idle)
-
-    @contextmanager
-    def _blaming(self, keys: Keys, path: Path) -> Iterator[None]:
-        try:
-            yield
-        except CrowdforgeError as error:
-            raise self.yaml.error(keys, f"{path.name}: {error}") from None
+        return borrow_walk(skeleton, idles[0])

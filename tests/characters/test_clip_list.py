@@ -72,9 +72,9 @@ def test_cmu_gaits_measure_as_published(tmp_path):
 
 
 @needs_shared
-def test_public_clips_of_two_studios_are_refused_together(tmp_path):
-    with pytest.raises(CrowdforgeError, match=r"clips\.run: .*different skeleton from 02_01\.bvh"):
-        load(tmp_path, {"walk": PUBLIC_LISTS["cgspeed"]["walk"], "run": PUBLIC_LISTS["accad"]["run"]})
+def test_public_clips_of_two_studios_mix(tmp_path):
+    actor = load(tmp_path, {"walk": PUBLIC_LISTS["cgspeed"]["walk"], "run": PUBLIC_LISTS["accad"]["run"]})
+    assert [clip.speed for clip in actor.clips] == pytest.approx([1.27, 4.4], rel=0.1)
 
 
 @pytest.mark.parametrize(
@@ -111,7 +111,7 @@ def test_a_clip_with_no_file_is_in_the_characters(tmp_path):
         ("clips: {}", r":1: clips: .*at least 1"),
         ("clip:\n  walk: walk.bvh", r':1: clip: unknown key. Did you mean "clips"'),
         ("clips:\n  walk: walk.bvh\n  run: gone.bvh", r":3: clips.run: .*gone.bvh: there is no such file"),
-        ("clips:\n  walk: walk.fbx", r":2: clips.walk: .*`crowdforge convert` makes glTF"),
+        ("clips:\n  walk: walk.c3d", r":2: clips.walk: .*is not a BVH, glTF, USD or FBX file"),
         ("clips:\n  walk:", r":2: clips.walk: has no file"),
         (
             "clips:\n  walk: {file: walk.bvh, frames: [5, 900]}",

@@ -3,15 +3,22 @@
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from crowdforge.characters import legs
 from crowdforge.characters.action import Action, Playing
 from crowdforge.characters.character import Character
 from crowdforge.characters.importing import anatomy, cycles, looping
-from crowdforge.characters.skeleton import Pose
+from crowdforge.characters.skeleton import Pose, Skeleton
 from crowdforge.errors import CrowdforgeError
 
-USUAL_PLAYING: dict[str, Playing] = {"fall": "hold", "dead": "hold", "talk": "loop", "wave": "loop"}
+USUAL_PLAYING: dict[str, Playing] = {
+    "fall": "hold",
+    "dead": "hold",
+    "talk": "loop",
+    "wave": "loop",
+    "sit": "loop",
+}
 # The crowd needs a set of poses for each moment of an action.
 LONGEST_S = 30.0
 # A shorter take is a single pose, which can be held but not played once.
@@ -21,6 +28,7 @@ T_POSE_FRAMES = 2
 # Over feet that keep to the gait, the hips stray at most this share of a leg's length.
 LEASH = 0.2
 SETTLE_S = 0.4
+SINK = 0.05  # legs, that a body flattens where it lies
 
 
 def make_action(
@@ -29,14 +37,18 @@ def make_action(
     poses: Pose,
     fps: float,
     *,
-    plays: Playing | None,
-    whole: bool | None,
+    plays: Playing,
+    whole: bool,
     lead: float | None,
     keyed: bool,
+    foreign: bool,
+    returns: bool,
 ) -> Action:
-    """`keyed` is for an animator's take, which faces along one of its file's axes whatever the hips do."""
-    skeleton, plays = character.skeleton, plays or USUAL_PLAYING.get(name, "once")
-    whole = plays == "hold" if whole is None else whole
+    """`keyed` is for an animator's take, which faces along one of its file's axes whatever the hips do.
+
+    A `foreign` one was made for another body. One that `returns` is brought back over the agent by its end.
+    """
+    skeleton = character.skeleton
     count = len(poses.rotation)
     kept = range(count)[cycles.unbroken(skeleton.world(poses).translation, skeleton.legs)]
     first, last = (kept[0], kept[-1]) if len(kept) >= count - T_POSE_FRAMES else (0, count - 1)
@@ -53,7 +65,7 @@ def make_action(
     facing = anatomy.facing(points[0], skeleton.legs)
     way = anatomy.hips(points, skeleton.legs) * [1, 1, 0]
     travel = way - way[0]
-    if plays != "hold":  # it must end where the agent is
+    if returns or plays == "loop":
         travel -= np.linspace(0, 1, len(way))[:, None] * travel[-1]
     if not whole:
         leash = LEASH * legs.mean_length(skeleton)
@@ -61,8 +73,11 @@ def make_action(
     angle = np.round(facing / (np.pi / 2)) * np.pi / 2 if keyed else facing
     poses = looping.moved(skeleton, poses, -angle, travel - way)
     # An animator lets a lying body sink into the floor on purpose.
-    if not (keyed and name == "dead"):
-        poses = legs.raised(skeleton, poses, -character.skin(character.merged(), poses.take(0))[:, 2].min())
+    if foreign or not (keyed and name == "dead"):
+        poses = legs.raised(skeleton, poses, -_lowest(character, poses.take(0)))
+    if foreign and whole:  # a stouter body lies higher than the performer did
+        lowest = _lowest(character, poses)
+        poses = legs.raised(skeleton, poses, np.maximum(-lowest - SINK * legs.mean_length(skeleton), 0))
     if plays == "loop":
         poses = looping.closed(poses).take(np.arange(len(way)) % (len(way) - 1))
 
@@ -73,6 +88,21 @@ def make_action(
     in_legs = [joint for leg in skeleton.legs for joint in anatomy.below(skeleton.parents, leg.hip)]
     upper = None if whole else ~np.isin(np.arange(len(skeleton.names)), in_legs)
     return Action(name, poses, duration, plays, upper, min(lead, duration))
+
+
+def _lowest(character: Character, poses: Pose) -> NDArray:
+    """The height of the lowest skin, but for the hands: what they hold may reach through the floor."""
+    skeleton, mesh = character.skeleton, character.merged()
+    hands = [joint for arm in skeleton.arms for joint in anatomy.below(skeleton.parents, arm.wrist)]
+    body = (mesh.weights * np.isin(mesh.joints, hands)).sum(1) < 0.5
+    mesh = replace(mesh, vertices=mesh.vertices[body], joints=mesh.joints[body], weights=mesh.weights[body])
+    return character.skin(mesh, poses)[..., 2].min(axis=-1)
+
+
+def changes_height(skeleton: Skeleton, poses: Pose) -> bool:
+    """Whether the hips end far above or below where they began, which the upper body cannot do alone."""
+    ends = anatomy.hips(skeleton.world(poses.take(np.array([0, -1]))).translation, skeleton.legs)
+    return bool(np.ptp(ends[:, 2]) > LEASH * legs.mean_length(skeleton))
 
 
 def settling(character: Character, fall: Action, dead: Action) -> Action:

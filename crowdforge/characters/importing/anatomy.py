@@ -1,32 +1,25 @@
-"""Finding the legs of an unknown skeleton, which way is up, and which way it faces."""
+"""The shape of an unknown skeleton: its tree, its limbs, which way is up, and which way it faces."""
 
-import re
 from collections.abc import Sequence
 from functools import cache
 from itertools import combinations, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.spatial.transform import Rotation
 
 from crowdforge.characters import quaternions
-from crowdforge.characters.skeleton import Leg
-from crowdforge.errors import CrowdforgeError, suggest
+from crowdforge.characters.skeleton import Leg, Pose
 
 Limb = tuple[int, int, int]
 
 AXES = np.vstack([np.eye(3), -np.eye(3)])
-CONTROLS = {"ik", "control", "ctrl", "pole", "target", "mch"}
 # A run of twist joints counts as one bone while its path is at most this much longer than its chord.
 STRAIGHT = 1.005
-
-
-def words(name: str) -> set[str]:
-    """The words of "mixamorig:LeftToeBase" are left, toe and base."""
-    return {word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name.rpartition(":")[2])}
-
-
-def is_control(name: str) -> bool:
-    return bool(words(name) & CONTROLS)
+# Another joint that would do this nearly as well for a knee or an elbow leaves the limb in doubt.
+RIVAL = 0.8
+# In legs: an arm sets out this far aside and above the hips, and nothing lies this far under the ankles.
+ASIDE, ABOVE, UNDERFOOT = 0.08, 0.25, 0.8
 
 
 def lineage(parents: Sequence[int], joint: int) -> list[int]:
@@ -38,58 +31,50 @@ def lineage(parents: Sequence[int], joint: int) -> list[int]:
 
 
 def below(parents: Sequence[int], joint: int) -> list[int]:
-    """A joint and all its descendants."""
+    """A joint and all its descendants, parents first."""
+    children: dict[int, list[int]] = {}
+    for child, parent in enumerate(parents):
+        children.setdefault(parent, []).append(child)
     family = [joint]
-    for other in range(joint + 1, len(parents)):
-        if parents[other] in family:
-            family.append(other)
+    for member in family:
+        family += children.get(member, [])
     return family
 
 
 def fork(parents: Sequence[int], one: int, other: int) -> int:
     """The lowest joint that both hang from, or -1."""
-    return max(set(lineage(parents, one)) & set(lineage(parents, other)), default=-1)
+    shared = set(lineage(parents, other))
+    return next((joint for joint in reversed(lineage(parents, one)) if joint in shared), -1)
 
 
-def find_legs(
-    names: Sequence[str], parents: Sequence[int], points: NDArray, feet: Sequence[str] | None
-) -> tuple[Leg, Leg]:
-    """The left and right leg, from names where they tell and else from `points`, F × J × 3."""
-    points = points[:: 1 + len(points) // 100]
-    for name in feet or ():
-        if name not in names:
-            raise CrowdforgeError(f'has no joint named "{name}". {suggest(name, names)}')
-    ankles = [names.index(name) for name in feet] if feet else _named_ankles(names, parents)
-    ends = ankles or _lowest_limbs(parents, points)
-    if not ends or (pelvis := fork(parents, *ends)) < 0:
-        raise _legless()
-    chains = [[joint for joint in lineage(parents, end) if joint > pelvis] for end in ends]
-    limbs = [limb(chain, points, whole=bool(ankles)) for chain in chains]
-    if not (limbs[0] and limbs[1]):
-        raise _legless()
-    one, other = (Leg(*joints, tuple(below(parents, joints[2])[1:])) for joints in (limbs[0], limbs[1]))
-    return (one, other) if ankles or _is_left_first(points, (one, other)) else (other, one)
-
-
-def find_arms(parents: Sequence[int], legs: Sequence[Leg], points: NDArray) -> list[Limb]:
-    """The left and right shoulder, elbow and wrist of a figure in character space, or nothing."""
+def find_arm(
+    parents: Sequence[int], free: Sequence[int], points: NDArray, sign: int, known: Sequence[int | None]
+) -> Limb | None:
+    """The longest limb among the `free` joints on one side, in `centred` points that are in legs."""
     mean = points.mean(0)
-    _, left, up = (mean - hips(mean, legs)).T / leg_length(mean, legs)
-    arms = []
-    for sign in (1, -1):
-        chains = [lineage(parents, end) for end in range(len(parents)) if end not in parents]
-        # An arm sets out well above the hips and to one side, wherever its hand may be.
-        aside = (sign * left > 0.08) & (up > 0.25)
-        chains = [chain[int(np.argmax(aside[chain])) :] for chain in chains if aside[chain].any()]
-        if found := [arm for chain in chains if (arm := limb(chain, points, whole=False))]:
-            arms.append(
-                max(found, key=lambda arm: np.linalg.norm(np.diff(mean[list(arm)], axis=0), axis=1).sum())
-            )
-    return arms if len(arms) == 2 and fork(parents, arms[0][0], arms[1][0]) >= 0 else []
+    aside = (sign * mean[:, 1] > ASIDE) & (mean[:, 2] > ABOVE)
+    uppers = [parents[joint] for joint in free]
+    chains = set()
+    for end in set(free) - set(uppers):
+        if aside[line := lineage(parents, end)].any():
+            line = line[int(np.argmax(aside[line])) :]
+            # Fingers part at the hand.
+            hands = [n for n, joint in enumerate(line) if n > 1 and uppers.count(joint) > 2]
+            chains.add(tuple(line[: hands[0] + 1] if hands else line))
+    found = [arm for chain in sorted(chains) if (arm := limb(list(chain), points, known))]
+    return max(
+        found, key=lambda arm: np.linalg.norm(np.diff(mean[list(arm)], axis=0), axis=1).sum(), default=None
+    )
 
 
-def limb(chain: list[int], points: NDArray, *, whole: bool) -> Limb | None:
-    """The ends of a chain's two long, straight and similar bones. With `whole`, the last ends the chain."""
+def may_have_arms(at: NDArray, legs: Sequence[Leg]) -> bool:
+    """Whether an upright pose that faces +X has joints well out to both sides of its trunk."""
+    _, left, up = (at - hips(at, legs)).T / leg_length(at, legs)
+    return all(np.count_nonzero((sign * left > 2 * ASIDE) & (up > 0)) > 1 for sign in (1, -1))
+
+
+def limb(chain: list[int], points: NDArray, known: Sequence[int | None]) -> Limb | None:
+    """The ends of a chain's two long, straight and similar bones, with any of them that are `known`."""
     points = points[:, chain]
     path = np.cumsum(np.linalg.norm(np.diff(points, axis=1, prepend=points[:, :1]), axis=-1), axis=1)
 
@@ -99,14 +84,31 @@ def limb(chain: list[int], points: NDArray, *, whole: bool) -> Limb | None:
         straight = (path[:, end] - path[:, start] <= STRAIGHT * chord).all()
         return round(chord.mean() / path.max(), 4) if straight and chord.all() else 0.0
 
-    def merit(top: int, middle: int, end: int) -> tuple[float, int]:
+    def merit(top: int, middle: int, end: int) -> float:
         shorter, longer = sorted([bone(top, middle), bone(middle, end)])
-        # Of joints that coincide, the later swings the limb: the earlier only carries an offset.
-        return shorter**3 * longer, top
+        return shorter**3 * longer
 
-    triples = [t for t in combinations(range(len(chain)), 3) if t[2] == len(chain) - 1 or not whole]
-    best = max(triples, key=lambda triple: merit(*triple), default=None)
-    return (chain[best[0]], chain[best[1]], chain[best[2]]) if best and merit(*best)[0] else None
+    merits = {
+        triple: merit(*triple)
+        for triple in combinations(range(len(chain)), 3)
+        if all(joint in (None, chain[place]) for joint, place in zip(known, triple, strict=True))
+    }
+    # Of joints that coincide, the later swings the limb: the earlier only carries an offset.
+    best = max(merits, key=lambda triple: (merits[triple], triple[0]), default=None)
+    if not best or not merits[best]:
+        return None
+    apart = np.abs(path[0] - path[0, best[1]]) > 0.1 * (path[0, best[2]] - path[0, best[0]])
+    if any(apart[middle] and value > RIVAL * merits[best] for (_, middle, _), value in merits.items()):
+        return None
+    return chain[best[0]], chain[best[1]], chain[best[2]]
+
+
+def nearest_bone(at: NDArray, bones: Sequence[tuple[int, int]], point: NDArray) -> int:
+    """The joint at the start of the bone that passes nearest. Among equals, the first that is listed."""
+    start, end = at[np.array(bones).T]
+    share = np.vecdot(point - start, end - start) / np.maximum(np.vecdot(end - start, end - start), 1e-12)
+    gaps = np.linalg.norm(start + np.clip(share, 0, 1)[:, None] * (end - start) - point, axis=1)
+    return bones[int(np.argmin(gaps.round(6)))][0]
 
 
 def leg_length(points: NDArray, legs: Sequence[Leg]) -> float:
@@ -139,34 +141,14 @@ def standing_turn(points: NDArray, legs: Sequence[Leg]) -> NDArray:
     return quaternions.multiply(quaternions.about(quaternions.Z, -angle), turn)
 
 
-def _legless() -> CrowdforgeError:
-    return CrowdforgeError(
-        "no pair of legs with a hip, knee and ankle was found in the skeleton. "
-        "Name the ankle joints in the clip list, as `feet: [LEFT, RIGHT]`."
-    )
+def centred(points: NDArray, legs: Sequence[Leg]) -> NDArray:
+    """F × J × 3, upright, with the hips at the origin and facing +X in every frame."""
+    points = quaternions.rotate(upright(points, legs), points)
+    undo = quaternions.about(quaternions.Z, -facing(points, legs))[:, None]
+    return quaternions.rotate(undo, points - hips(points, legs)[:, None])
 
 
-def _named_ankles(names: Sequence[str], parents: Sequence[int]) -> list[int]:
-    ankles = []
-    for side in ("left", "right"):
-        feet = [
-            joint
-            for joint, name in enumerate(names)
-            if any(
-                words(name) & {side + part, side[0] + part}
-                or (part in words(name) and words(name) & {side, side[0]})
-                for part in ("foot", "ankle")
-            )
-            and len(lineage(parents, joint)) > 3
-        ]
-        highest = [joint for joint in feet if not set(lineage(parents, joint)[:-1]) & set(feet)]
-        if len(highest) != 1:
-            return []
-        ankles += highest
-    return ankles
-
-
-def _lowest_limbs(parents: Sequence[int], points: NDArray) -> list[int]:
+def lowest_limbs(parents: Sequence[int], points: NDArray) -> list[int]:
     """The two last joints that hang farthest, along any axis, from where their limbs part."""
     heights = points.mean(0) @ AXES.T
     lines = {end: lineage(parents, end) for end in range(len(parents)) if end not in parents}
@@ -180,12 +162,46 @@ def _lowest_limbs(parents: Sequence[int], points: NDArray) -> list[int]:
     return ends
 
 
-def _is_left_first(points: NDArray, legs: Sequence[Leg]) -> bool:
-    """Knees and toes point forwards."""
-    points = quaternions.rotate(upright(points, legs), points)
-    ahead = np.zeros((len(points), 3))
-    for leg in legs:
-        ahead += points[:, leg.knee] - (points[:, leg.hip] + points[:, leg.ankle]) / 2
-        ahead += points[:, leg.foot[-1]] - points[:, leg.ankle]
-    angle = facing(points, legs)
-    return bool(np.sum(ahead[:, 0] * np.cos(angle) + ahead[:, 1] * np.sin(angle)) > 0)
+def bear_weight(points: NDArray, legs: Sequence[Leg]) -> bool:
+    """Whether two limbs hang side by side with nothing far below them, as legs do and arms do not."""
+    mean = centred(points, legs).mean(0) / leg_length(points, legs)
+    ankles = mean[[leg.ankle for leg in legs], 2]
+    return bool(ankles.max() < -0.5 and mean[:, 2].min() > ankles.min() - UNDERFOOT)
+
+
+def leftness(points: NDArray, legs: Sequence[Leg]) -> int:
+    """1 if the first leg is the left, -1 if it is the right, or 0. Knees and toes point forwards."""
+    forward = centred(points, legs)[..., 0].mean(0) / leg_length(points, legs)
+    ahead = sum(
+        forward[leg.knee]
+        - (forward[leg.hip] + forward[leg.ankle]) / 2
+        + forward[leg.foot[-1]]
+        - forward[leg.ankle]
+        for leg in legs
+    )
+    return int(np.sign(ahead)) if abs(ahead) > 0.01 else 0
+
+
+def to_local(parents: Sequence[int] | NDArray, world: Pose) -> Pose:
+    """The inverse of `Skeleton.world`."""
+    parents = np.asarray(parents)
+    rooted = parents[:, None] < 0
+    undo = np.where(rooted, quaternions.IDENTITY, quaternions.inverse(world.rotation[..., parents, :]))
+    offset = world.translation - np.where(rooted, 0, world.translation[..., parents, :])
+    return Pose(quaternions.rotate(undo, offset), quaternions.multiply(undo, world.rotation))
+
+
+def rigid(matrices: NDArray) -> Pose:
+    """Positions and turns, without scale, shear or mirroring."""
+    linear = matrices[..., :3, :3]
+    size = np.linalg.det(linear)
+    # A joint may be scaled to nothing to hide what it holds.
+    left, _, right = np.linalg.svd(np.where(np.abs(size[..., None, None]) < 1e-30, np.eye(3), linear))
+    turns = left @ right
+    turns *= np.sign(np.linalg.det(turns))[..., None, None]
+    rotation = Rotation.from_matrix(turns.reshape(-1, 3, 3)).as_quat()
+    return Pose(matrices[..., :3, 3], rotation.reshape(*linear.shape[:-2], 4))
+
+
+def turned(world: Pose, turn: NDArray) -> Pose:
+    return Pose(quaternions.rotate(turn, world.translation), quaternions.multiply(turn, world.rotation))

@@ -1,24 +1,23 @@
 """The built-in figure's walk and actions, for a character that came without them."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from crowdforge.characters import legs, quaternions
-from crowdforge.characters.action import Action
+from crowdforge.characters.action import WAY_IN, WAY_OUT, Action
 from crowdforge.characters.character import Character
 from crowdforge.characters.clip import Clip
-from crowdforge.characters.importing import anatomy
-from crowdforge.characters.importing.clothing import likeness
-from crowdforge.characters.importing.fitting import to_local
+from crowdforge.characters.importing import stands
 from crowdforge.characters.importing.looping import gripping
+from crowdforge.characters.importing.retargeting import Retargeter
 from crowdforge.characters.keying import lying, resting
 from crowdforge.characters.mannequin import mannequin
 from crowdforge.characters.mannequin.actions import SINK_M
 from crowdforge.characters.mannequin.bones import SKELETON
 from crowdforge.characters.mannequin.gaits import GAITS, gait_clip
-from crowdforge.characters.skeleton import Pose, Skeleton
+from crowdforge.characters.skeleton import Skeleton
 
 ARM_SWING_RADIANS = 0.3
 
@@ -32,8 +31,7 @@ def borrow_walk(skeleton: Skeleton, standing: Clip) -> Clip:
     at, turned = skeleton.world(poses)
 
     left_ahead = np.cos(2 * np.pi * np.arange(count) / count)
-    arms = anatomy.find_arms(skeleton.parents, skeleton.legs, skeleton.world(standing.poses).translation)
-    for sign, (shoulder, _, _) in zip((1, -1), arms, strict=False):
+    for sign, (shoulder, _, _) in zip((1, -1), skeleton.arms, strict=False):
         axis = quaternions.rotate(quaternions.inverse(turned[0, shoulder]), quaternions.Y)
         swing = quaternions.about(axis, sign * ARM_SWING_RADIANS * left_ahead)
         poses.rotation[:, shoulder] = quaternions.multiply(poses.rotation[:, shoulder], swing)
@@ -49,32 +47,22 @@ def borrow_walk(skeleton: Skeleton, standing: Clip) -> Clip:
     return gripping(skeleton, walk)
 
 
-def borrow_actions(character: Character, clips: Sequence[Clip], but: Collection[str]) -> Iterator[Action]:
-    """Each of the character's joints turns as its twin in the figure does. The rest follow their parents."""
+def borrow_actions(character: Character, own: Collection[str]) -> Iterator[Action]:
+    """All but those that the character has its `own` of, and their ways in and out."""
     skeleton = character.skeleton
-    stand, twins, size = likeness(skeleton, clips)
-    roots = np.flatnonzero(skeleton.roots)
-    leaders = dict.fromkeys(roots.tolist(), 0) | {joint: twin for twin, joint in sorted(twins.items())}
-    followed = [
-        next(leaders[up] for up in reversed(anatomy.lineage(skeleton.parents, joint)) if up in leaders)
-        for joint in range(len(skeleton.names))
-    ]
-    offsets = to_local(skeleton.parents, stand).translation
+    retarget = Retargeter(SKELETON, stands.from_rest(SKELETON), skeleton)
+    unwanted = {"dead", *(name + way for name in own for way in ("", WAY_IN, WAY_OUT))}
     for action in mannequin().actions:
-        if action.name in but or action.name == "dead":
+        if action.name in unwanted:
             continue
-        at, turned = SKELETON.world(action.poses)
-        rotation = quaternions.multiply(turned[:, followed], stand.rotation)
-        translation = np.tile(offsets, (len(at), 1, 1))
-        poses = Pose(translation, to_local(skeleton.parents, Pose(translation, rotation)).rotation)
-        wanted = size * anatomy.hips(at, SKELETON.legs)
-        got = anatomy.hips(skeleton.world(poses).translation, skeleton.legs)
-        poses.translation[:, roots] += (wanted - got)[:, None]
+        fps = (len(action.poses.rotation) - 1) / action.duration
+        footed = action.joints is None and action.name != "fall"
+        action = replace(action, poses=retarget(SKELETON.world(action.poses), fps, footed=footed))
         if action.joints is not None:
-            taken = [joint for joint, twin in leaders.items() if action.joints[twin]]
-            yield replace(action, poses=poses, joints=np.isin(range(len(followed)), taken))
-            continue
-        fall = resting(character, replace(action, poses=poses), sink=size * SINK_M)
-        yield fall
-        if "dead" not in but:
-            yield lying(fall)
+            taken = [joint for joint, (a, b, _) in retarget.leaders.items() if action.joints[[a, b]].any()]
+            action = replace(action, joints=np.isin(range(len(skeleton.names)), taken))
+        if action.name == "fall":
+            action = resting(character, action, sink=retarget.scale * SINK_M)
+        yield action
+        if action.name == "fall" and "dead" not in own:
+            yield lying(action)

@@ -2,56 +2,29 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from crowdforge.characters import legs, quaternions
+from crowdforge.characters import legs
 from crowdforge.characters.character import Character
-from crowdforge.characters.clip import Clip
-from crowdforge.characters.importing import anatomy
-from crowdforge.characters.importing.fitting import to_local
+from crowdforge.characters.importing import anatomy, stands
+from crowdforge.characters.importing.joint_names import ARM, LEG
+from crowdforge.characters.importing.stands import FIGURE
 from crowdforge.characters.mannequin.body import body
 from crowdforge.characters.mannequin.bones import JOINT, SIDES, SKELETON, TRUNK
-from crowdforge.characters.skeleton import Arm, Pose, Skeleton
+from crowdforge.characters.skeleton import Skeleton
 
-FIGURE = SKELETON.world(SKELETON.rest).translation
-ARM, LEG = ("upper_arm", "forearm", "hand"), ("thigh", "shin", "foot")
 # However wide a skeleton's hips or shoulders are set, or long its feet, the flesh stays human.
 BUILD = (0.85, 1.2)
 
 
-class Likeness(NamedTuple):
-    """How a skeleton answers to the built-in figure's."""
-
-    stand: Pose  # in character space, posed as the figure is at rest
-    twins: dict[int, int]  # its joint for each of the figure's that it has
-    size: float  # of its legs, against the figure's
-
-
-def likeness(skeleton: Skeleton, clips: Sequence[Clip]) -> Likeness:
-    points = np.vstack([skeleton.world(clip.poses).translation[::4] for clip in clips])
-    arms = anatomy.find_arms(skeleton.parents, skeleton.legs, points)
-    # A gait evens out to a squarer stance than anyone stands in.
-    gait = min(clips, key=lambda clip: clip.speed or np.inf)
-    stand = _stand(skeleton, gait, arms)
+def clothe(skeleton: Skeleton) -> Character:
+    """The skeleton must be at rest in the standard stand. The character's is moved to stand on the origin."""
+    stand = skeleton.world(skeleton.rest)
     size = legs.mean_length(skeleton) / legs.mean_length(SKELETON)
     stand.translation[:] -= _footing(skeleton, stand.translation, size)
-    return Likeness(stand, _twins(skeleton, stand.translation, arms), size)
-
-
-def with_upper_body(skeleton: Skeleton, clips: Sequence[Clip]) -> Skeleton:
-    twins = likeness(skeleton, clips).twins
-    limbs = [_figure_limb(side, ARM) for side in SIDES]
-    arms = tuple(Arm(*(twins[joint] for joint in limb)) for limb in limbs if limb[0] in twins)
-    line = anatomy.lineage(skeleton.parents, twins[JOINT["head"]]) if JOINT["head"] in twins else []
-    return replace(skeleton, arms=arms, neck=tuple(j for j in line if j >= twins[JOINT["chest"]]))
-
-
-def clothe(skeleton: Skeleton, clips: Sequence[Clip]) -> Character:
-    """The character's skeleton has a new rest pose, since a capture's own is often no pose at all."""
-    stand, twins, size = likeness(skeleton, clips)
+    twins = _twins(skeleton, stand.translation)
     figure = body()
     mesh = figure.merged()
     places, stretches = _tailor(twins, stand.translation, size)
@@ -61,7 +34,7 @@ def clothe(skeleton: Skeleton, clips: Sequence[Clip]) -> Character:
     lines = (anatomy.lineage(SKELETON.parents, joint) for joint in range(len(FIGURE)))
     movers = np.array([twins[max(set(line) & set(twins))] for line in lines])
     return Character(
-        replace(skeleton, rest=to_local(skeleton.parents, stand)),
+        stands.resting_in(skeleton, stand),
         (replace(mesh, vertices=vertices, joints=movers[mesh.joints], normals=None),),
         figure.materials,
         float(vertices[:, 2].max()),
@@ -70,39 +43,6 @@ def clothe(skeleton: Skeleton, clips: Sequence[Clip]) -> Character:
 
 def _figure_limb(side: str, names: Sequence[str]) -> list[int]:
     return [JOINT[f"{side}_{name}"] for name in names]
-
-
-def _stand(skeleton: Skeleton, clip: Clip, arms: list[anatomy.Limb]) -> Pose:
-    """The clip's mean pose straightened into the figure's, in character space."""
-    parents = skeleton.parents
-    at, turned = skeleton.world(clip.poses.mean())
-
-    def swing(joint: int, turn: NDArray) -> None:
-        family = anatomy.below(parents, joint)
-        at[family] = at[joint] + quaternions.rotate(turn, at[family] - at[joint])
-        turned[family] = quaternions.multiply(turn, turned[family])
-
-    if arms:
-        trunk = (at[arms[0][0]] + at[arms[1][0]]) / 2 - anatomy.hips(at, skeleton.legs)
-        swing(anatomy.lineage(parents, arms[0][0])[0], quaternions.between(trunk, quaternions.Z))
-    for names, limbs in ((LEG, [leg[:3] for leg in skeleton.legs]), (ARM, arms)):
-        for side, limb in zip(SIDES, limbs, strict=False):
-            wanted = np.diff(FIGURE[_figure_limb(side, names)], axis=0)
-            for joint, child, direction in zip(limb, limb[1:], wanted, strict=False):
-                swing(joint, quaternions.between(at[child] - at[joint], direction))
-
-    moving = skeleton.world(clip.poses)
-    for leg, planted in zip(skeleton.legs, clip.contacts.T, strict=True):
-        # A foot lies flat where its ankle is lowest and it turns least.
-        spin = 1 - np.abs(np.vecdot(moving.rotation, np.roll(moving.rotation, 2, axis=0)))[:, leg.ankle]
-        ranks = sum(np.argsort(np.argsort(each)) for each in (spin, moving.translation[:, leg.ankle, 2]))
-        flat = moving.take(int(np.argmin(np.where(planted, ranks, np.inf))))
-        at[leg.foot] = at[leg.ankle] + flat.translation[leg.foot] - flat.translation[leg.ankle]
-        turned[leg.foot] = flat.rotation[leg.foot]
-        forward, aside, _ = at[leg.foot[-1]] - at[leg.ankle]
-        if forward > abs(aside):
-            swing(leg.ankle, quaternions.about(quaternions.Z, -np.arctan2(aside, forward)))
-    return Pose(at, turned)
 
 
 def _footing(skeleton: Skeleton, at: NDArray, size: float) -> NDArray:
@@ -114,29 +54,24 @@ def _footing(skeleton: Skeleton, at: NDArray, size: float) -> NDArray:
     return np.array([*anatomy.hips(at, skeleton.legs)[:2], np.mean(floors)])
 
 
-def _twins(skeleton: Skeleton, at: NDArray, arms: list[anatomy.Limb]) -> dict[int, int]:
+def _twins(skeleton: Skeleton, at: NDArray) -> dict[int, int]:
     """The skeleton's joint for each of the figure's that it has."""
     parents = skeleton.parents
     pelvis = anatomy.fork(parents, skeleton.legs[0].hip, skeleton.legs[1].hip)
     twins = {JOINT["pelvis"]: pelvis}
     for side, leg in zip(SIDES, skeleton.legs, strict=True):
         twins.update(zip(_figure_limb(side, LEG), leg[:3], strict=True))
-        ahead = [toe for toe in leg.toes if at[toe, 0] - at[leg.ankle, 0] > 0.06 * at[leg.hip, 2]]
-        twins.update(zip(_figure_limb(side, ["toe"]), ahead, strict=False))
-    for side, arm in zip(SIDES, arms, strict=False):
+        if (toe := stands.ball(leg, at)) is not None:
+            twins[JOINT[f"{side}_toe"]] = toe
+    for side, arm in zip(SIDES, skeleton.arms, strict=False):
         twins.update(zip(_figure_limb(side, ARM), arm, strict=True))
-
-    tops = [leg.hip for leg in skeleton.legs] + [arm[0] for arm in arms]
-    limbs = {joint for top in tops for joint in anatomy.below(parents, top)}
-    trunk = [joint for joint in range(len(parents)) if joint not in limbs]
-    heads = [joint for joint in trunk if "head" in anatomy.words(skeleton.names[joint])]
-    spine = anatomy.lineage(parents, heads[0] if heads else max(trunk, key=lambda joint: at[joint, 2]))
-    chest = anatomy.fork(parents, arms[0][0], arms[1][0]) if arms else spine[len(spine) // 2]
-    back, neck = [joint for joint in spine if joint <= chest], [joint for joint in spine if joint > chest]
-    twins[JOINT["spine"]] = back[len(back) // 2] if back else chest
-    twins[JOINT["chest"]] = chest
-    if neck:
+    if skeleton.neck:
+        chest, *neck = skeleton.neck
+        back = anatomy.lineage(parents, chest)
+        twins[JOINT["spine"]], twins[JOINT["chest"]] = back[len(back) // 2], chest
         twins[JOINT["neck"]], twins[JOINT["head"]] = neck[max(len(neck) - 2, 0)], neck[-1]
+    elif skeleton.arms:
+        twins[JOINT["chest"]] = anatomy.fork(parents, skeleton.arms[0].shoulder, skeleton.arms[1].shoulder)
     return twins
 
 

@@ -30,11 +30,13 @@ class Stretch(NamedTuple):
 
 def unbroken(points: NDArray, legs: Sequence[Leg]) -> slice:
     """The longest run of frames with no jump in it, which leaves out a T-pose at either end."""
-    shape = (points - anatomy.hips(points, legs)[:, None]) / anatomy.leg_length(points, legs)
+    shape = points - anatomy.hips(points, legs)[:, None]
+    # A cartoon's legs may be far shorter than the rest of it.
+    shape /= max(anatomy.leg_length(points, legs), 1.5 * np.linalg.norm(shape, axis=-1).mean())
     steps = np.linalg.norm(np.diff(shape, axis=0), axis=-1).mean(-1)
     if len(steps) < 3:
         return slice(None)
-    jumps = (steps > 0.05) & (steps > 4 * np.percentile(steps, 90, method="lower"))
+    jumps = (steps > 0.08) & (steps > 4 * np.percentile(steps, 90, method="lower"))
     edges = np.concatenate([[0], np.flatnonzero(jumps) + 1, [len(points)]])
     longest = np.argmax(np.diff(edges))
     return slice(edges[longest], edges[longest + 1])
@@ -45,8 +47,9 @@ def find_cycle(points: NDArray, legs: Sequence[Leg], fps: float) -> Stretch | No
     shape, features, angle = _describe(points, legs, fps)
     lead = shape[:, legs[0].ankle, 0] - shape[:, legs[1].ankle, 0]  # how far the left foot is ahead
     swept = np.concatenate([[0], np.cumsum(np.abs(np.diff(lead)))])
-    sums = np.cumsum(features, axis=0)
-    squares = np.cumsum(np.vecdot(features, features))
+    in_legs = [joint for leg in legs for joint in (leg.knee, *leg.foot)]
+    whole_body = _summed(features)
+    stepping = _summed(features.reshape(len(features), 2, -1, 3)[:, :, in_legs].reshape(len(features), -1))
     best, found = np.inf, None
     for lag in range(max(4, round(CYCLE_S[0] * fps)), min(len(lead), round(CYCLE_S[1] * fps) + 1)):
         ahead, behind = (sign * _running_max(sign * lead, lag) for sign in (1, -1))
@@ -58,12 +61,12 @@ def find_cycle(points: NDArray, legs: Sequence[Leg], fps: float) -> Stretch | No
         if not len(start):
             continue
         end = start + lag
-        mean = (sums[end] - sums[start]) / lag
-        movement = np.sqrt((squares[end] - squares[start]) / lag - np.vecdot(mean, mean))
-        gap = np.linalg.norm(features[end] - features[start], axis=-1) / movement
+        gap = _gaps(whole_body, start, lag)
         # An animator's loop repeats a pose exactly, though its velocities may have a kink there.
         gap[np.abs(shape[end] - shape[start]).max((1, 2)) < SAME_POSE] = 0
-        cost = np.where(gap < LOOSEST_LOOP, gap + np.abs(angle[end] - angle[start]), np.inf)
+        # The trunk may straighten up meanwhile, which closing the loop will hide. The legs must match.
+        loose = np.minimum(gap, _gaps(stepping, start, lag))
+        cost = np.where(loose < LOOSEST_LOOP, gap + np.abs(angle[end] - angle[start]), np.inf)
         if cost.min() < best:
             best, found = cost.min(), Stretch(int(start[cost.argmin()]), int(end[cost.argmin()]))
     return found and _between_frames(found, shape)
@@ -96,6 +99,18 @@ def find_standing(points: NDArray, legs: Sequence[Leg], fps: float) -> Stretch |
         if found:
             return found
     return None
+
+
+def _summed(features: NDArray) -> tuple[NDArray, NDArray, NDArray]:
+    return features, np.cumsum(features, axis=0), np.cumsum(np.vecdot(features, features))
+
+
+def _gaps(summed: tuple[NDArray, NDArray, NDArray], start: NDArray, lag: int) -> NDArray:
+    """How far apart the ends of each stretch are, as a share of the movement within it."""
+    (features, sums, squares), end = summed, start + lag
+    mean = (sums[end] - sums[start]) / lag
+    movement = np.sqrt((squares[end] - squares[start]) / lag - np.vecdot(mean, mean))
+    return np.linalg.norm(features[end] - features[start], axis=-1) / movement
 
 
 def _between_frames(stretch: Stretch, shape: NDArray) -> Stretch:

@@ -21,9 +21,9 @@ PLANTED_HEIGHT = 0.05
 PLANTED_SKID = 0.25
 # Root motion is trusted while the planted feet agree with it this well.
 AGREEMENT = 0.15
-# Legs of any size walk, with a foot always down, below this Froude number: speed² / (g × leg).
-WALKING_FROUDE = 0.5
-GRAVITY = 9.81
+# An adult walks, with a foot always down, at under this many legs a second. Retargeting keeps a take's
+# timing, so the same holds for any body that plays it.
+FASTEST_WALK = 2.6
 WALKING_STANCE = 0.54  # the least share of a cycle that a walker's foot is down
 TOES_UP = np.sin(np.radians(4))  # the most that a standing foot may slope
 
@@ -189,7 +189,7 @@ def _contacts(skeleton: Skeleton, clip: Clip) -> NDArray:
 
 
 def is_walk(skeleton: Skeleton, speed: float) -> bool:
-    return speed**2 < WALKING_FROUDE * GRAVITY * legs.mean_length(skeleton)
+    return speed < FASTEST_WALK * legs.mean_length(skeleton)
 
 
 def _overlapping(contacts: NDArray) -> NDArray:

@@ -4,7 +4,7 @@ import logging
 import re
 from collections.abc import Collection
 
-from crowdforge.characters.importing.anatomy import words
+from crowdforge.characters.importing.joint_names import words
 from crowdforge.errors import CrowdforgeError, suggest
 
 STANDING = {"idl", "stand", "sway", "wait"}

@@ -10,9 +10,10 @@ import numpy as np
 from crowdforge.characters.action import Action
 from crowdforge.characters.character import Character
 from crowdforge.characters.clip import Clip
-from crowdforge.characters.importing import acting, anatomy, captures, cycles, fitting, looping, naming
+from crowdforge.characters.importing import acting, anatomy, captures, cycles, joint_names, looping, naming
 from crowdforge.characters.importing.borrowing import borrow_actions
 from crowdforge.characters.importing.captures import Capture, Kind
+from crowdforge.characters.importing.joining import joined
 from crowdforge.characters.keying import lying
 from crowdforge.characters.skeleton import Pose, Skeleton
 from crowdforge.errors import CrowdforgeError
@@ -70,17 +71,17 @@ def gait_choices(clips: list[Clip]) -> Iterator[tuple[Clip, ...]]:
         if clip.speed:
             gaits.setdefault(clip.name, []).append(clip)
     standing = [clip for clip in clips if not clip.speed]
-    names = fitting.distinct([*gaits, *(clip.name for clip in standing)])[len(gaits) :]
+    names = joint_names.distinct([*gaits, *(clip.name for clip in standing)])[len(gaits) :]
     standing = [replace(clip, name=name) for clip, name in zip(standing, names, strict=True)]
     for choice in range(max(map(len, gaits.values()))):
         yield (*standing, *(takes[choice % len(takes)] for takes in gaits.values()))
 
 
-def completed_actions(character: Character, clips: list[Clip], own: list[Action]) -> tuple[Action, ...]:
+def completed_actions(character: Character, own: list[Action]) -> tuple[Action, ...]:
     """With the built-in figure's for those that are missing. Every fall ends as the dead lie."""
     falls, dead = ([action for action in own if action.name == name] for name in ("fall", "dead"))
     named = {action.name for action in own}
-    actions = [*own, *borrow_actions(character, clips, named)]
+    actions = joined(character.skeleton, [*own, *borrow_actions(character, named)])
     if not dead:
         return (*actions, *map(lying, falls))
     ends = cycle(dead)

@@ -25,7 +25,9 @@ def test_long_arms_get_long_sleeves():
     longer = np.array([1.3 if name.endswith(("forearm", "hand")) else 1 for name in SKELETON.names])[:, None]
     walk = CLIPS["walk"]
     walk = replace(walk, poses=Pose(walk.poses.translation * longer, walk.poses.rotation))
-    character = clothe(SKELETON, [walk])
+    character = clothe(
+        replace(SKELETON, rest=Pose(SKELETON.rest.translation * longer, SKELETON.rest.rotation))
+    )
     hand = SKELETON.names.index("left_hand")
     on_hand = (MESH.weights * (MESH.joints == hand)).sum(1) == 1
     flesh = character.skin(character.meshes[0], walk.poses)[:, on_hand]
@@ -38,9 +40,7 @@ def test_long_arms_get_long_sleeves():
 
 def test_a_skeleton_of_nothing_but_legs_gets_a_whole_body():
     kept = [0, *SKELETON.legs[0][:3], *SKELETON.legs[1][:3]]
-    rest, poses = (
-        Pose(*(part[..., kept, :] for part in pose)) for pose in (SKELETON.rest, CLIPS["walk"].poses)
-    )
+    rest = SKELETON.rest.take(np.array(kept))
     skeleton = Skeleton(tuple("abcdefg"), (-1, 0, 1, 2, 0, 4, 5), rest, (Leg(1, 2, 3), Leg(4, 5, 6)))
-    character = clothe(skeleton, [replace(CLIPS["walk"], poses=poses)])
+    character = clothe(skeleton)
     assert np.linalg.norm(character.meshes[0].vertices - MESH.vertices, axis=-1).max() < 0.05

@@ -10,11 +10,12 @@ from manual import blocks
 from rigs import CLIPS, FIGURE, load, performed, write_gltf
 
 from crowdforge.commands import main
+from crowdforge.errors import CrowdforgeError
 from crowdforge.exporters.blender.process import find_blender
 
 
 @needs_blender
-def test_the_manuals_command_makes_a_character_of_an_fbx(tmp_path):
+def test_an_fbx_is_listed_directly_or_converted_by_the_manuals_command(tmp_path, monkeypatch):
     def untinted(tree, _):
         """Blender writes to FBX only an image that feeds the colour directly."""
         del tree["materials"][0]["pbrMetallicRoughness"]["baseColorFactor"]
@@ -28,13 +29,27 @@ def test_the_manuals_command_makes_a_character_of_an_fbx(tmp_path):
     result = CliRunner().invoke(main, shlex.split(line, comments=True)[1:])
     assert "2 animations" in result.stdout, result.output
 
-    actor = load(tmp_path, {"walk": {}, "run": {}}, character="guard.glb")
+    load(tmp_path, {"walk": "guard.fbx"})
+    # Under any name, it needs no Blender the second time.
+    monkeypatch.setenv("CROWDFORGE_BLENDER", "gone")
+    Path(tmp_path / "guard.fbx").rename(tmp_path / "Copy.FBX")
+    actor = load(tmp_path, {"walk": {}, "run": {}}, character="Copy.FBX", props={"doll": "Copy.FBX"})
     assert actor.character.height == pytest.approx(FIGURE.height, abs=0.01)
     assert actor.character.materials[0].texture
     for clip in actor.clips:
         assert (clip.speed, clip.cycle) == pytest.approx(
             (CLIPS[clip.name].speed, CLIPS[clip.name].cycle), rel=0.03
         )
+
+
+def test_with_no_blender_a_listed_fbx_says_what_is_needed(tmp_path, monkeypatch):
+    monkeypatch.delenv("CROWDFORGE_BLENDER", raising=False)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    (tmp_path / "walk.fbx").write_text("never seen before")
+    with pytest.raises(
+        CrowdforgeError, match=r"walk\.fbx: an FBX is read through Blender.*CROWDFORGE_BLENDER"
+    ):
+        load(tmp_path, {"walk": "walk.fbx"})
 
 
 @pytest.mark.parametrize(
