@@ -16,7 +16,7 @@ from crowdforge.exporters.shot import Shot
 from crowdforge.exporters.space import Space
 from crowdforge.files import note_input
 from crowdforge.motion.cast import Look, Troupe, deal
-from crowdforge.motion.plays import Call
+from crowdforge.motion.performance import Direction
 from crowdforge.trace import Header, Trace, open_trace
 
 
@@ -45,12 +45,12 @@ def open_shot(
         first = indices.start + (header.start_frame if start_frame is None else start_frame - header.handles)
         agents = _choose_agents(opened, ids, groups, hero_ids)
         viewer = None if camera is None else _camera(camera, header)
-        troupe, edited, recast, calls = _directed(opened, clips, edits)
+        troupe, edited, recast, direction = _directed(opened, clips, edits)
         nearest = viewer.by_nearness(edited, agents, indices) if viewer and heroes else None
         yield Shot(
             trace=edited,
             cast=deal(edited.header, agents, troupe, recast),
-            calls=calls,
+            direction=direction,
             space=Space.of(header, up=up, units=units, recentre=recentre),
             indices=indices,
             frames=range(first, first + len(indices)),
@@ -77,7 +77,7 @@ def _camera(camera: str | PathLike[str], header: Header) -> Camera:
 
 def _directed(
     trace: Trace, clips: str | PathLike[str] | None, edits: str | PathLike[str] | None
-) -> tuple[Troupe, Trace, dict[int, Look], tuple[Call, ...]]:
+) -> tuple[Troupe, Trace, dict[int, Look], Direction]:
     """The readers are slow to import, so a plain crowd goes without."""
     troupe = Troupe()
     if clips is not None:
@@ -85,7 +85,7 @@ def _directed(
 
         troupe = cast_list.load(Path(clips), trace)
     if edits is None:
-        return troupe, trace, {}, ()
+        return troupe, trace, {}, Direction()
     from crowdforge.motion import edits as edit_list
 
     return troupe, *edit_list.load(Path(edits), trace, troupe)

@@ -4,12 +4,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crowdforge.characters.character import ZONES
+from crowdforge.characters.skeleton import Pose
 from crowdforge.exporters.shot import Shot
-from crowdforge.motion.cast import Role
 from crowdforge.motion.cues import Cues
+from crowdforge.motion.role import Role
 from crowdforge.render import kernels
 from crowdforge.render.puppets import GAMMA, Puppet
-from crowdforge.render.raster import Copies, Raster, turns
+from crowdforge.render.raster import Copies, Raster, single, turns
 from crowdforge.trace import Frames
 
 # By a figure's size in the picture. Between the first two, the largest get meshes while triangles last.
@@ -21,20 +22,29 @@ REACH = 1.6
 
 
 class Repertoire:
-    """The poses from a role's table that have been needed so far, as `Raster` takes them."""
+    """A role's poses as `Raster` takes them: those of its table that have been needed, and then the exact."""
 
     def __init__(self, role: Role) -> None:
-        self._table, self._skeleton = role.table, role.actor.character.skeleton
-        self._from_rest = np.linalg.inv(self._skeleton.world(self._skeleton.rest).matrices())
-        self._rows = np.full(role.table.size, -1, "i4")
-        self.poses = np.empty((0, len(self._from_rest), 3, 4), "f4")
+        self._role, self._rows = role, np.full(role.table.size, -1, "i4")
+        self._from_rest = np.linalg.inv(role.skeleton.world(role.skeleton.rest).matrices())
+        self.poses = self._snapped = np.empty((0, len(self._from_rest), 3, 4), "f4")
 
     def rows(self, entries: NDArray) -> NDArray:
+        """It forgets the exact poses."""
         if len(fresh := np.unique(entries[self._rows[entries] < 0])):
-            self._rows[fresh] = len(self.poses) + np.arange(len(fresh))
-            moves = self._skeleton.world(self._table.poses(fresh)).matrices()[..., :3, :] @ self._from_rest
-            self.poses = np.concatenate([self.poses, moves], dtype="f4")
+            self._rows[fresh] = len(self._snapped) + np.arange(len(fresh))
+            self._snapped = np.concatenate(
+                [self._snapped, self._moves(self._role.table_poses(fresh))], dtype="f4"
+            )
+        self.poses = self._snapped
         return self._rows[entries]
+
+    def exact_rows(self, poses: Pose) -> NDArray:
+        self.poses = np.concatenate([self.poses, moves := self._moves(poses)], dtype="f4")
+        return np.arange(len(self.poses) - len(moves), len(self.poses))
+
+    def _moves(self, poses: Pose) -> NDArray:
+        return self._role.skeleton.world(poses).matrices()[..., :3, :] @ self._from_rest
 
 
 class CrowdDrawing:
@@ -61,13 +71,28 @@ class CrowdDrawing:
         self._colours = (np.stack(zones, axis=1) ** (1 / GAMMA)).astype("f4")
         self._repertoires = list(map(Repertoire, cast.roles))
         self._posed, self._pose = np.zeros(0, int), np.zeros((0, 0), int)
+        self._exact: dict[int, tuple[range, Pose]] = {}
 
-    def rehearse(self, agents: NDArray, cues: Cues) -> None:
-        """Pose these agents for a run of frames. That has a fixed cost, which is too high for one frame."""
+    def pose_exactly(self, shot: Shot, agents: NDArray) -> None:
+        """These are drawn as the pose stage has them, in the shot's frames. The rest keep to the tables."""
+        poses = shot.performance.poses(agents, shot.frames)
+        self._exact = {track.agent: (track.numbers, Pose(*single(*pose))) for track, pose in poses}
+
+    def rehearse(self, numbers: NDArray, agents: NDArray, cues: Cues) -> None:
+        """Pose these agents for some frames. That has a fixed cost, which is too high for one frame."""
         self._posed, self._pose = agents, self._cast.entries(cues, agents)
         for number, repertoire in enumerate(self._repertoires):
             who = self._cast.role[agents] == number
             self._pose[:, who] = repertoire.rows(self._pose[:, who])
+            places, poses = [], []
+            for column in np.flatnonzero(who & np.isin(agents, list(self._exact))):
+                span, pose = self._exact[agents[column]]
+                rows = np.flatnonzero((numbers >= span.start) & (numbers < span.stop))
+                places.append(rows * len(agents) + column)
+                poses.append(pose.take(numbers[rows] - span.start))
+            if places:
+                exact = Pose(*map(np.concatenate, zip(*poses, strict=True)))
+                self._pose.flat[np.concatenate(places)] = repertoire.exact_rows(exact)
 
     def draw(
         self, raster: Raster, row: int, now: Frames, tint: NDArray | None, *, names: bool = False

@@ -29,6 +29,9 @@ FEWEST_LABELLED_PX = 12  # of an agent that show
 # A still is drawn at twice its size and reduced, which smooths its edges, up to this many pixels.
 MOST_SMOOTHED_PX = 4_000_000
 
+# Those who come nearest are posed in full: at most so many, and about 100 MB of poses.
+MOST_EXACT, EXACT_JOINT_FRAMES = 100, 4_000_000
+
 
 class Perspective:
     """The shot must hold every agent, in the trace's own space."""
@@ -66,13 +69,25 @@ class Perspective:
         """Height × width × RGBA, for each of these frames."""
         span = range(indices[0], indices[-1] + 1)
         shot = replace(self._shot, indices=span, frames=span)
+        self._crowd.pose_exactly(shot, self._nearest(shot))
         for numbers, agents, _, cues in shot.blocks(lambda run: np.flatnonzero(shot.presence.during(run))):
             rows = [row for row, index in enumerate(numbers) if index in indices]
             if rows:
-                self._crowd.rehearse(agents, Cues(*(values[rows] for values in cues)))
+                self._crowd.rehearse(
+                    np.array(numbers)[rows], agents, Cues(*(values[rows] for values in cues))
+                )
                 frames = shot.trace.frames(numbers.start, numbers.stop)
             for rehearsed, row in enumerate(rows):
                 yield self._paint(numbers[row], rehearsed, Frames(*(values[row] for values in frames)))
+
+    def _nearest(self, shot: Shot) -> NDArray:
+        """The heroes, and as many more as the budget allows."""
+        nearest = self._camera.by_nearness(shot.trace.unedited, shot.agents, shot.indices)[
+            :MOST_EXACT
+        ]
+        joints = np.array([len(role.skeleton.names) for role in shot.cast.roles])[shot.cast.role[nearest]]
+        first, stop = shot.trace.unedited.presence.take(nearest)
+        return np.union1d(shot.heroes, nearest[np.cumsum(joints * (stop - first)) <= EXACT_JOINT_FRAMES])
 
     def _paint(self, index: int, rehearsed: int, now: Frames) -> NDArray:
         raster = self._raster

@@ -23,7 +23,7 @@ MAY_IMPORT = {
     "training": ENGINE_SIDE | BELOW_TRAINING,
     "crowd": ENGINE_SIDE | BELOW_TRAINING | {"training", "results", "render"},
     "duel": ENGINE_SIDE | BELOW_TRAINING | {"training", "results", "crowd"},
-    "characters": {"scene"},  # for its YAML reader only
+    "characters": {"scene", "trace"},  # for its YAML reader, and the name of a body
     "motion": {"trace", "characters", "scene"},  # likewise
     "exporters": {"trace", "characters", "motion", "scene"},  # likewise
     "render": {"trace", "characters", "motion", "engine", "exporters"},

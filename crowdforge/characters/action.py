@@ -1,14 +1,12 @@
 """A clip that plays by the clock, over the gait: an attack, a wave, a fall."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from crowdforge.characters import legs, quaternions
-from crowdforge.characters.skeleton import Pose, Skeleton
+from crowdforge.characters.skeleton import Pose
 
 # "once" and "loop" return to the gait; "hold" stays on its last pose.
 Playing = Literal["once", "loop", "hold"]
@@ -18,8 +16,6 @@ WAY_IN, WAY_OUT = "_in", "_out"
 
 # A loop has no run-up of its own, so its fade must raise the arm.
 LONGEST_FADE_S, LOOP_FADE_S = 0.25, 0.4
-# A leg may be stretched to this share of its length before the hips sink for it.
-STRETCH = 0.999
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,42 +46,3 @@ class Action:
         place = np.asarray(progress, float) * last
         before = np.minimum(place.astype(int), last - 1)
         return self.poses.take(before).mix(self.poses.take(before + 1), place - before)
-
-    def over(self, skeleton: Skeleton, gait: Pose, progress: NDArray, weight: NDArray) -> Pose:
-        """Blend it into many poses, each with its own progress and weight."""
-        own = self.sample(progress)
-        if self.joints is None:
-            return gait.mix(own, weight)
-        taken = self.joints[:, None]
-        translation, rotation = (np.where(taken, new, old) for new, old in zip(own, gait, strict=True))
-        # The hips add the action's movement to the gait's, and so keep their bob and sway.
-        roots, start = skeleton.roots, self.poses.take(0)
-        turn = quaternions.multiply(own.rotation, quaternions.inverse(skeleton.rest.rotation))
-        translation[:, roots] = (gait.translation + own.translation - start.translation)[:, roots]
-        rotation[:, roots] = quaternions.multiply(turn, gait.rotation)[:, roots]
-        pose = gait.mix(Pose(translation, rotation), weight)
-        if not skeleton.legs:
-            return pose
-        ankles = legs.ankle_poses(skeleton, gait)
-        before, after = (
-            np.minimum(legs.headroom(skeleton, each, ankles.translation, stretch=STRETCH), 0)
-            for each in (gait, pose)
-        )
-        return legs.reach(skeleton, legs.raised(skeleton, pose, np.minimum(after - before, 0)), *ankles)
-
-
-def perform(
-    skeleton: Skeleton,
-    actions: Sequence[Action],
-    gait: Pose,
-    action: NDArray,
-    progress: NDArray,
-    weight: NDArray,
-) -> Pose:
-    """Each of many poses with its own action blended in. `action` is an index into `actions`, or -1."""
-    pose = Pose(gait.translation.copy(), gait.rotation.copy())
-    for number in np.unique(action[action >= 0]):
-        rows = action == number
-        blended = actions[number].over(skeleton, gait.take(rows), progress[rows], weight[rows])
-        pose.translation[rows], pose.rotation[rows] = blended
-    return pose

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -16,6 +16,20 @@ from crowdforge.characters.skeleton import Pose, Skeleton
 FIST = 0.32
 
 
+Manner = Literal["hang", "roll", "raise"]
+
+
+class Carry(NamedTuple):
+    """How a prop that has a pose of its own is carried: as a case, a trolley or a phone is."""
+
+    manner: Manner
+    length: float  # from the fist down to its foot, as it is modelled, m
+
+    @staticmethod
+    def of(manner: Manner, prop: Character) -> "Carry":
+        return Carry(manner, -float(prop.merged().vertices[:, 2].min()) * (manner == "roll"))
+
+
 class Grip(NamedTuple):
     joint: int  # the wrist
     offset: Pose  # of the prop, from that joint: 3 and 4
@@ -23,7 +37,7 @@ class Grip(NamedTuple):
 
     def placed(self, skeleton: Skeleton, pose: Pose) -> Pose:
         """… × 3 and … × 4: the prop in character space, in these poses."""
-        at, turned = (part[..., self.joint, :] for part in skeleton.world(pose, only=[self.joint]))
+        at, turned = skeleton.located(pose, self.joint)
         return Pose(
             at + quaternions.rotate(turned, self.offset.translation),
             quaternions.multiply(turned, self.offset.rotation),

@@ -1,9 +1,9 @@
-"""Inverse kinematics: bend the legs so that the feet stand where they are wanted."""
+"""Inverse kinematics: bend the legs so that the feet stand where they are wanted, or an arm likewise."""
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from crowdforge.characters.quaternions import X, between, inverse, multiply, rotate, unit
+from crowdforge.characters.quaternions import X, between, dot, inverse, length, multiply, rotate, unit
 from crowdforge.characters.skeleton import Pose, Skeleton
 
 # A straight leg has no bend to keep, so knees lean forward by this share of the leg's length.
@@ -15,28 +15,36 @@ def reach(skeleton: Skeleton, pose: Pose, ankles: NDArray, feet: NDArray | None 
 
     `feet` (… × 2 × 4) turns the ankles, in character space. Without it they keep the way they point.
     """
-    at, turned = skeleton.world(pose, only=[leg.ankle for leg in skeleton.legs])
+    limbs = np.array([leg[:3] for leg in skeleton.legs])
+    return reach_with(skeleton, pose, limbs, ankles, feet, X)
+
+
+def reach_with(
+    skeleton: Skeleton, pose: Pose, limbs: NDArray, ends: NDArray, turns: NDArray | None, bend: NDArray
+) -> Pose:
+    """For L × 3 joints of limbs, and … × L places and turns of their ends. A straight limb bends toward `bend`."""
+    at, turned = skeleton.located(pose, limbs)
+    hip, knee, ankle = (at[..., joint, :] for joint in range(3))
+    new_knee, new_ankle = _bend(hip, knee, ankle, ends, bend)
+    thigh = between(knee - hip, new_knee - hip)
+    shin = multiply(between(rotate(thigh, ankle - knee), new_ankle - new_knee), thigh)
+    changes = (
+        multiply(thigh, turned[..., 0, :]),
+        multiply(multiply(inverse(thigh), shin), turned[..., 1, :]),
+        multiply(inverse(shin), turned[..., 2, :] if turns is None else turns),
+    )
     rotation = np.array(pose.rotation, float)
-    for side, leg in enumerate(skeleton.legs):
-        hip, knee, ankle = (at[..., joint, :] for joint in leg[:3])
-        new_knee, new_ankle = _bend(hip, knee, ankle, ankles[..., side, :])
-        thigh = between(knee - hip, new_knee - hip)
-        shin = multiply(between(rotate(thigh, ankle - knee), new_ankle - new_knee), thigh)
-        foot = turned[..., leg.ankle, :] if feet is None else feet[..., side, :]
-        for joint, change in (
-            (leg.hip, multiply(thigh, turned[..., leg.hip, :])),
-            (leg.knee, multiply(multiply(inverse(thigh), shin), turned[..., leg.knee, :])),
-            (leg.ankle, multiply(inverse(shin), foot)),
-        ):
-            local = multiply(inverse(turned[..., joint, :]), change)
-            rotation[..., joint, :] = multiply(rotation[..., joint, :], local)
+    for joint, (own, change) in enumerate(zip(limbs.T, changes, strict=True)):
+        rotation[..., own, :] = multiply(
+            rotation[..., own, :], multiply(inverse(turned[..., joint, :]), change)
+        )
     return Pose(pose.translation, rotation)
 
 
 def headroom(skeleton: Skeleton, pose: Pose, ankles: NDArray, *, stretch: float | NDArray) -> NDArray:
     """How far the body can rise until a leg spans `stretch` of its length; negative if it must sink."""
     hips = [leg.hip for leg in skeleton.legs]
-    down = skeleton.world(pose, only=hips).translation[..., hips, :] - ankles
+    down = skeleton.located(pose, hips).translation - ankles
     spare = (stretch * leg_lengths(skeleton)) ** 2 - (down[..., :2] ** 2).sum(axis=-1)
     return (np.sqrt(np.maximum(spare, 0)) - down[..., 2]).min(axis=-1)
 
@@ -50,9 +58,7 @@ def raised(skeleton: Skeleton, pose: Pose, rise: ArrayLike) -> Pose:
 
 def ankle_poses(skeleton: Skeleton, pose: Pose) -> Pose:
     """… × 2, in character space."""
-    ankles = [leg.ankle for leg in skeleton.legs]
-    at, turned = skeleton.world(pose, only=ankles)
-    return Pose(at[..., ankles, :], turned[..., ankles, :])
+    return skeleton.located(pose, [leg.ankle for leg in skeleton.legs])
 
 
 def leg_lengths(skeleton: Skeleton) -> NDArray:
@@ -65,14 +71,14 @@ def mean_length(skeleton: Skeleton) -> float:
     return float(leg_lengths(skeleton).mean())
 
 
-def _bend(hip: NDArray, knee: NDArray, ankle: NDArray, target: NDArray) -> tuple[NDArray, NDArray]:
+def _bend(
+    hip: NDArray, knee: NDArray, ankle: NDArray, target: NDArray, bend: NDArray
+) -> tuple[NDArray, NDArray]:
     """Where knee and ankle go, with the knee still pointing the way it did."""
-    thigh, shin, wanted = (
-        np.linalg.norm(span, axis=-1, keepdims=True) for span in (knee - hip, ankle - knee, target - hip)
-    )
-    length = np.clip(wanted, np.abs(thigh - shin) + 1e-6, thigh + shin)
+    thigh, shin, wanted = (length(each)[..., None] for each in (knee - hip, ankle - knee, target - hip))
+    span = np.clip(wanted, np.abs(thigh - shin) + 1e-6, thigh + shin)
     was, now = unit(ankle - hip), unit(target - hip)
-    pointing = knee - hip + KNEE_BIAS * (thigh + shin) * X
-    outward = rotate(between(was, now), unit(pointing - was * np.vecdot(pointing, was)[..., None]))
-    along = (length**2 + thigh**2 - shin**2) / (2 * length)
-    return hip + along * now + np.sqrt(np.maximum(thigh**2 - along**2, 0)) * outward, hip + length * now
+    pointing = knee - hip + KNEE_BIAS * (thigh + shin) * bend
+    outward = rotate(between(was, now), unit(pointing - was * dot(pointing, was)[..., None]))
+    along = (span**2 + thigh**2 - shin**2) / (2 * span)
+    return hip + along * now + np.sqrt(np.maximum(thigh**2 - along**2, 0)) * outward, hip + span * now

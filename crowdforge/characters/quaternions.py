@@ -1,5 +1,8 @@
 """Unit quaternions as arrays whose last axis is x, y, z, w. All other axes broadcast."""
 
+from collections.abc import Sequence
+from functools import reduce
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -17,20 +20,16 @@ def about(axis: ArrayLike, angle: ArrayLike) -> NDArray:
 def between(start: NDArray, end: NDArray) -> NDArray:
     """The shortest turn from one direction to another that is not its opposite."""
     start, end = unit(start), unit(end)
-    return unit(np.concatenate([np.cross(start, end), 1 + np.vecdot(start, end)[..., None]], axis=-1))
+    return unit(_joined(*_cross(_parts(start), _parts(end)), 1 + dot(start, end)))
 
 
 def multiply(second: NDArray, first: NDArray) -> NDArray:
-    ax, ay, az, aw = (second[..., i] for i in range(4))
-    bx, by, bz, bw = (first[..., i] for i in range(4))
-    return np.stack(
-        [
-            aw * bx + ax * bw + ay * bz - az * by,
-            aw * by - ax * bz + ay * bw + az * bx,
-            aw * bz + ax * by - ay * bx + az * bw,
-            aw * bw - ax * bx - ay * by - az * bz,
-        ],
-        axis=-1,
+    (ax, ay, az, aw), (bx, by, bz, bw) = _parts(second), _parts(first)
+    return _joined(
+        aw * bx + ax * bw + ay * bz - az * by,
+        aw * by - ax * bz + ay * bw + az * bx,
+        aw * bz + ax * by - ay * bx + az * bw,
+        aw * bw - ax * bx - ay * by - az * bz,
     )
 
 
@@ -39,8 +38,9 @@ def inverse(rotation: NDArray) -> NDArray:
 
 
 def rotate(rotation: NDArray, vector: ArrayLike) -> NDArray:
-    twice = 2 * np.cross(rotation[..., :3], np.asarray(vector))
-    return vector + rotation[..., 3:] * twice + np.cross(rotation[..., :3], twice)
+    (*axis, w), parts = _parts(rotation), _parts(np.asarray(vector))
+    twice = [2 * each for each in _cross(axis, parts)]
+    return _joined(*(a + w * b + c for a, b, c in zip(parts, twice, _cross(axis, twice), strict=True)))
 
 
 def matrix(rotation: NDArray) -> NDArray:
@@ -48,17 +48,39 @@ def matrix(rotation: NDArray) -> NDArray:
     return np.stack([rotate(rotation, axis) for axis in (X, Y, Z)], axis=-1)
 
 
+def dot(one: NDArray, other: NDArray) -> NDArray:
+    """Like `np.vecdot`, which is slow over so short an axis."""
+    return reduce(np.add, map(np.multiply, _parts(one), _parts(other)))
+
+
+def length(vector: NDArray) -> NDArray:
+    return np.sqrt(dot(vector, vector))
+
+
 def unit(vector: NDArray) -> NDArray:
-    return vector / np.maximum(np.linalg.norm(vector, axis=-1, keepdims=True), 1e-12)
+    return vector / np.maximum(length(vector), 1e-12)[..., None]
 
 
 def mix(start: NDArray, end: NDArray, share: ArrayLike) -> NDArray:
     """Part of the way from `start` to `end`, the short way round."""
-    end = np.where(np.vecdot(start, end)[..., None] < 0, -end, end)
-    return unit(start + np.asarray(share)[..., None] * (end - start))
+    share = np.asarray(share)
+    return unit(start * (1 - share)[..., None] + end * np.copysign(share, dot(start, end))[..., None])
 
 
 def continuous(rotation: NDArray) -> NDArray:
     """The same rotations, signed so that neighbours along the first axis lie in one hemisphere."""
-    flips = np.where(np.vecdot(rotation[1:], rotation[:-1]) < 0, -1.0, 1.0)
+    flips = np.where(dot(rotation[1:], rotation[:-1]) < 0, -1.0, 1.0)
     return np.concatenate([rotation[:1], rotation[1:] * np.cumprod(flips, axis=0)[..., None]])
+
+
+def _parts(values: NDArray) -> list[NDArray]:
+    return [values[..., k] for k in range(values.shape[-1])]
+
+
+def _joined(*parts: NDArray) -> NDArray:
+    return np.stack(parts, axis=-1)
+
+
+def _cross(one: Sequence[NDArray], other: Sequence[NDArray]) -> list[NDArray]:
+    (ax, ay, az), (bx, by, bz) = one, other
+    return [ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx]

@@ -4,7 +4,7 @@ Character space is in metres: the figure stands on z = 0 over the origin and fac
 Joints are rigid, so a source file's scale is baked into translations and vertices. J counts joints.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -22,8 +22,8 @@ class Pose(NamedTuple):
     translation: NDArray  # … × J × 3
     rotation: NDArray  # … × J × 4, as x, y, z, w
 
-    def take(self, index: NDArray | slice | int) -> "Pose":
-        """Some of many poses, picked along the first axis."""
+    def take(self, index: NDArray | slice | int | tuple) -> "Pose":
+        """Some of many poses, picked along the first axes."""
         return Pose(self.translation[index], self.rotation[index])
 
     def mix(self, other: "Pose", share: ArrayLike) -> "Pose":
@@ -92,20 +92,23 @@ class Skeleton:
         """J, true for a joint that has no parent."""
         return np.array(self.parents) < 0
 
-    def world(self, pose: Pose, *, only: Sequence[int] | None = None) -> Pose:
-        """The same poses with every joint relative to the character instead of its parent.
+    def world(self, pose: Pose) -> Pose:
+        """The same poses with every joint relative to the character instead of its parent."""
+        return self.located(pose, range(len(self.parents)))
 
-        `only` saves time by converting just these joints and their ancestors.
-        """
-        wanted = set(range(len(self.parents)) if only is None else only)
+    def located(self, pose: Pose, joints: ArrayLike) -> Pose:
+        """Just these joints, in place of J and in any shape, relative to the character."""
+        wanted, found = np.asarray(joints), dict[int, Pose]()
+        lineage = set(wanted.ravel().tolist())
         for joint in reversed(range(len(self.parents))):
-            if joint in wanted:
-                wanted.add(self.parents[joint])
-        translation, rotation = np.array(pose.translation, float), np.array(pose.rotation, float)
-        for joint, parent in enumerate(self.parents):
-            if parent >= 0 and joint in wanted:
-                turn = rotation[..., parent, :]
-                offset = quaternions.rotate(turn, translation[..., joint, :])
-                translation[..., joint, :] = translation[..., parent, :] + offset
-                rotation[..., joint, :] = quaternions.multiply(turn, rotation[..., joint, :])
-        return Pose(translation, rotation)
+            if joint in lineage:
+                lineage.add(self.parents[joint])
+        for joint in sorted(lineage - {-1}):
+            at, turned = (np.asarray(part[..., joint, :], float) for part in pose)
+            if above := found.get(self.parents[joint]):
+                at = above.translation + quaternions.rotate(above.rotation, at)
+                turned = quaternions.multiply(above.rotation, turned)
+            found[joint] = Pose(at, turned)
+        parts = zip(*(found[joint] for joint in wanted.ravel().tolist()), strict=True)
+        stacked = (np.stack(np.broadcast_arrays(*each), axis=-2) for each in parts)
+        return Pose(*(each.reshape(*each.shape[:-2], *wanted.shape, each.shape[-1]) for each in stacked))

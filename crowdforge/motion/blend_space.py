@@ -53,6 +53,13 @@ class BlendSpace:
         """The blend of gaits for speeds in m/s, at the character's own height."""
         return np.interp(speed, self._speeds, self._levels)
 
+    def level_for(self, stride: NDArray) -> NDArray:
+        """The lowest level that has that stride."""
+        strides = np.maximum.accumulate(
+            [self._rungs[rung].stride for rung in range(ON_THE_SPOT, self.top + 1)]
+        )
+        return np.interp(stride, strides, np.arange(ON_THE_SPOT, self.top + 1))
+
     def stride(self, level: NDArray) -> NDArray:
         """Metres a cycle, at the character's own height."""
         return np.interp(level, list(self._rungs), [clip.stride for clip in self._rungs.values()])

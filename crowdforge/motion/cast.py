@@ -9,22 +9,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crowdforge.chance import uniform
+from crowdforge.characters.action import WAY_IN, WAY_OUT
 from crowdforge.characters.character import Actor, Character, Material
-from crowdforge.characters.holding import Grip, grips, holding
+from crowdforge.characters.holding import Carry, Manner, holding
 from crowdforge.characters.models import BUILT_IN, built_in
 from crowdforge.characters.models.hand_props import hand_prop
 from crowdforge.characters.skeleton import Pose
 from crowdforge.motion import wardrobe
-from crowdforge.motion.blend_space import BlendSpace
 from crowdforge.motion.cues import Cues
 from crowdforge.motion.odds import Odds, weighted
-from crowdforge.motion.pose_table import PoseTable
+from crowdforge.motion.role import Role
 from crowdforge.trace import Header
 from crowdforge.trace.records import PEDESTRIAN
 
-ACTIONS = ("attack", "flinch", "stumble", "fall", "dead", "talk", "wave")
-STATE_ACTIONS = {"dead": "fall", "talking": "talk", "calling": "wave"}
+ACTIONS = ("attack", "flinch", "stumble", "fall", "dead", "talk", "wave", "sit")
+STATE_ACTIONS = {"dead": "fall", "talking": "talk", "calling": "wave", "sitting": "sit"}
 EVENT_ACTIONS = {"shoot": "attack", "wound": "flinch", "hit": "stumble", "caught": "flinch"}
+CARRYING: dict[str, Manner] = {"briefcase": "hang", "trolley": "roll", "phone": "raise"}
 NOTHING = "none"
 HANDS = ("left", "right")
 
@@ -38,6 +39,13 @@ class Look:
     hands: tuple[Odds, Odds] = ({}, {})  # props for the left and the right
 
 
+class Triggers(NamedTuple):
+    """The action that each starts."""
+
+    states: Mapping[str, str] = STATE_ACTIONS
+    events: Mapping[str, str] = EVENT_ACTIONS
+
+
 @dataclass(frozen=True)
 class Troupe:
     """All that an artist's clip list adds to what is built in."""
@@ -46,8 +54,9 @@ class Troupe:
     characters: Mapping[str, tuple[Actor, ...]] = field(default_factory=dict)
     props: Mapping[str, Character] = field(default_factory=dict)
     groups: Mapping[str, Look] = field(default_factory=dict)
-    states: Mapping[str, str] = field(default_factory=STATE_ACTIONS.copy)  # the action that each starts
-    events: Mapping[str, str] = field(default_factory=EVENT_ACTIONS.copy)
+    carrying: Mapping[str, Manner] = field(default_factory=CARRYING.copy)  # by prop; the others just swing
+    triggers: Triggers = field(default_factory=Triggers)
+    group_triggers: Mapping[str, Triggers] = field(default_factory=dict)
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -56,32 +65,10 @@ class Troupe:
     @property
     def action_names(self) -> tuple[str, ...]:
         own = (action.name for actors in self.characters.values() for action in actors[0].actions)
-        return tuple(dict.fromkeys((*ACTIONS, *own)))
+        return tuple(dict.fromkeys((*ACTIONS, *own, *(f"sit{way}" for way in (WAY_IN, WAY_OUT)))))
 
     def actors(self, name: str) -> tuple[Actor, ...]:
         return self.characters.get(name) or (built_in(name),)
-
-
-@dataclass(frozen=True, eq=False)
-class Role:
-    """An actor as the crowd plays it. All who have one role share its table of poses."""
-
-    name: str  # the character's
-    actor: Actor
-    variant: int = 0  # which of its choices of gaits
-
-    @cached_property
-    def blend_space(self) -> BlendSpace:
-        return BlendSpace(self.actor)
-
-    @cached_property
-    def table(self) -> PoseTable:
-        return PoseTable(self.blend_space, self.actor.character.height, self.actor.actions)
-
-    @cached_property
-    def grips(self) -> tuple[Grip, ...]:
-        """Left and right, or none for an actor without arms."""
-        return grips(self.actor)
 
 
 class HandProp(NamedTuple):
@@ -103,8 +90,7 @@ class Cast:
     take: NDArray  # n, from 0 to 1: picks among alternative actions
     character_names: tuple[str, ...]  # the whole troupe's, so that an edit renumbers nothing
     action_names: tuple[str, ...]
-    states: Mapping[str, str]
-    events: Mapping[str, str]
+    triggers: tuple[Triggers, ...]  # by the trace's groups
     _armed: dict[tuple[int, ...], Character] = field(default_factory=dict, init=False)
 
     @cached_property
@@ -141,8 +127,8 @@ class Cast:
         placed = Pose(np.empty((*entries.shape, 3)), np.empty((*entries.shape, 4)))
         for role, columns in self.by_role(chosen):
             used, which = np.unique(entries[:, columns], return_inverse=True)
-            poses = role.table.poses(used)
-            both = [grip.placed(role.blend_space.skeleton, poses) for grip in role.grips]
+            poses = role.table_poses(used)
+            both = [grip.placed(role.skeleton, poses) for grip in role.grips]
             for whole, parts in zip(placed, zip(*both, strict=True), strict=True):
                 whole[:, columns] = np.array(parts)[hands[columns], which.reshape(len(entries), -1)]
         return placed
@@ -217,12 +203,31 @@ def deal(header: Header, agents: NDArray, troupe: Troupe, recast: Mapping[int, L
     reach = np.array([figure.radius or np.nan for figure in figures])[role]
     scale = np.fmin(scale, header.agents.radius[agents] / reach)
     take = uniform(seed, "take", ids)
-    named = troupe.names, troupe.action_names, troupe.states, troupe.events
-    return Cast(roles, role, scale, colours, tuple(props), held, take, *named)
+    triggers = tuple(troupe.group_triggers.get(name, troupe.triggers) for name in header.groups)
+    roles, role = _with_carrying(troupe, roles, role, props, held)
+    return Cast(
+        roles, role, scale, colours, tuple(props), held, take, troupe.names, troupe.action_names, triggers
+    )
 
 
 # A blend space and a table are slow to make, and checking edits deals again and again.
 _role = lru_cache(maxsize=16)(Role)
+
+
+def _with_carrying(
+    troupe: Troupe, roles: Sequence[Role], role: NDArray, props: Sequence[HandProp], held: NDArray
+) -> tuple[tuple[Role, ...], NDArray]:
+    """Those whose props have poses get roles of their own."""
+    carries = [
+        Carry.of(manner, prop.model) if (manner := troupe.carrying.get(prop.name)) else None for prop in props
+    ]
+    kinds = list(dict.fromkeys([None, *carries]))
+    kind = np.array([*map(kinds.index, carries), 0])[held]
+    found, role = np.unique(np.column_stack([role, kind]), axis=0, return_inverse=True)
+    return tuple(
+        _role(roles[own].name, roles[own].actor, roles[own].variant, (kinds[left], kinds[right]))
+        for own, left, right in found
+    ), role.ravel()
 
 
 def _roles(troupe: Troupe, names: NDArray, draw: NDArray) -> tuple[tuple[Role, ...], NDArray]:
@@ -233,5 +238,5 @@ def _roles(troupe: Troupe, names: NDArray, draw: NDArray) -> tuple[tuple[Role, .
         for variant, actor in enumerate(actors):
             if (who := (names == name) & ((draw * len(actors)).astype(int) == variant)).any():
                 role[who] = len(roles)
-                roles.append(_role(name, actor, variant))
+                roles.append(_role(name, actor, variant, (None, None)))
     return tuple(roles), role

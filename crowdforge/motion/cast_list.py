@@ -1,7 +1,6 @@
 """The file that `--clips` names: characters, hand props, each group's look, and what starts each action."""
 
 import logging
-from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -10,11 +9,12 @@ from pydantic import Field
 
 from crowdforge.characters.clip_files import Files
 from crowdforge.characters.clip_list import ClipList, FileEntry, load_actors
+from crowdforge.characters.holding import Manner
 from crowdforge.errors import suggest
-from crowdforge.motion.cast import NOTHING, Troupe
+from crowdforge.motion.cast import CARRYING, NOTHING, Triggers, Troupe
 from crowdforge.motion.looks import LookEntry
-from crowdforge.scene.source import Source, load_yaml
-from crowdforge.scene.values import FileName, Name, OrNoKeys, as_known
+from crowdforge.scene.source import Keys, Source, load_yaml
+from crowdforge.scene.values import AnyCase, FileName, Name, OrNoKeys, as_known
 from crowdforge.trace import Trace
 from crowdforge.trace.records import PEDESTRIAN
 
@@ -24,6 +24,12 @@ log = logging.getLogger(__name__)
 class _PropEntry(FileEntry):
     file: FileName
     scale: Annotated[float, Field(ge=1e-4, le=1e4)] = 1.0
+    carry: Annotated[Manner | None, AnyCase] = None
+
+
+class _GroupEntry(LookEntry):
+    states: Annotated[dict[Name, Name], OrNoKeys] = Field(default_factory=dict)
+    events: Annotated[dict[Name, Name], OrNoKeys] = Field(default_factory=dict)
 
 
 class _CastList(ClipList):
@@ -31,7 +37,7 @@ class _CastList(ClipList):
 
     characters: Annotated[dict[Name, ClipList], OrNoKeys] = Field(default_factory=dict)
     props: Annotated[dict[Name, _PropEntry], OrNoKeys] = Field(default_factory=dict)
-    groups: Annotated[dict[Name, LookEntry], OrNoKeys] = Field(default_factory=dict)
+    groups: Annotated[dict[Name, _GroupEntry], OrNoKeys] = Field(default_factory=dict)
     states: Annotated[dict[Name, Name], OrNoKeys] = Field(default_factory=dict)
     events: Annotated[dict[Name, Name], OrNoKeys] = Field(default_factory=dict)
 
@@ -55,24 +61,31 @@ def load(path: Path, trace: Trace | None = None) -> Troupe:
         raise yaml.error(("props", NOTHING), "means an empty hand. Give the prop another name.")
     props = {name: files.hand_prop(("props", name), e.file, e.scale) for name, e in listed.props.items()}
 
-    troupe = Troupe(characters, props)
+    manners = CARRYING | {name: entry.carry for name, entry in listed.props.items()}
+    troupe = Troupe(characters, props, carrying={name: manner for name, manner in manners.items() if manner})
+    usual = _triggers(troupe, yaml, (), troupe.triggers, listed)
     return replace(
         troupe,
         groups={name: look.checked(troupe, yaml, ("groups", name)) for name, look in listed.groups.items()},
-        states=_triggers(troupe, yaml, "states", troupe.states, listed.states),
-        events=_triggers(troupe, yaml, "events", troupe.events, listed.events),
+        triggers=usual,
+        group_triggers={
+            name: _triggers(troupe, yaml, ("groups", name), usual, entry)
+            for name, entry in listed.groups.items()
+        },
     )
 
 
 def _triggers(
-    troupe: Troupe, yaml: Source, key: str, usual: Mapping[str, str], given: Mapping[str, str]
-) -> dict[str, str]:
-    known = [*troupe.action_names, NOTHING]
-    given = {name: as_known(action, known) for name, action in given.items()}
-    for name, action in given.items():
-        if action not in known:
-            raise yaml.error((key, name), f'no action named "{action}". {suggest(action, known)}')
-    return {name: action for name, action in {**usual, **given}.items() if action != NOTHING}
+    troupe: Troupe, yaml: Source, keys: Keys, usual: Triggers, entry: _CastList | _GroupEntry
+) -> Triggers:
+    known, found = [*troupe.action_names, NOTHING], []
+    for key, inherited in usual._asdict().items():
+        given = {name: as_known(action, known) for name, action in getattr(entry, key).items()}
+        for name, action in given.items():
+            if action not in known:
+                raise yaml.error((*keys, key, name), f'no action named "{action}". {suggest(action, known)}')
+        found.append({name: action for name, action in {**inherited, **given}.items() if action != NOTHING})
+    return Triggers(*found)
 
 
 def _check_against(trace: Trace, listed: _CastList, yaml: Source) -> None:
@@ -82,12 +95,11 @@ def _check_against(trace: Trace, listed: _CastList, yaml: Source) -> None:
             message = f'{trace.path.name} has no group named "{name}". {suggest(name, header.groups)}'
             raise yaml.error(("groups", name), message)
     # Another take of the same scene may well have them.
-    for key, names, known in (
-        ("states", listed.states, header.states),
-        ("events", listed.events, set(trace.events().kind) if listed.events else ()),
-    ):
-        for name in names:
-            if name not in known:
-                log.warning(
-                    "%s", yaml.error((key, name), f"never occurs in this take. {suggest(name, known)}")
-                )
+    entries: dict[Keys, _CastList | _GroupEntry] = {(): listed}
+    entries |= {("groups", name): entry for name, entry in listed.groups.items()}
+    kinds = set(trace.events().kind) if any(entry.events for entry in entries.values()) else ()
+    for keys, entry in entries.items():
+        for key, known in (("states", header.states), ("events", kinds)):
+            for name in (name for name in getattr(entry, key) if name not in known):
+                message = f"never occurs in this take. {suggest(name, known)}"
+                log.warning("%s", yaml.error((*keys, key, name), message))

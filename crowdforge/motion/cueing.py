@@ -1,48 +1,31 @@
-"""From an agent's travel to what it plays: a blend of clips by speed, and a phase by distance walked.
-
-An agent is the character at some scale. Distances grow with that scale, and times and speeds with its square
-root, as a pendulum's do. So a tall agent takes longer, slower steps, and breaks into a run later.
-"""
+"""From an agent's travel to its gait: a blend of clips by speed, and a phase by distance walked."""
 
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.ndimage import convolve1d, maximum_filter1d
 
 from crowdforge.chance import uniform
 from crowdforge.motion.blend_space import ON_THE_SPOT, SLOWEST, STILL, BlendSpace
 from crowdforge.motion.cast import Cast
 from crowdforge.motion.cues import Cues
-from crowdforge.motion.plays import Plays
+from crowdforge.motion.plays import BODY, UPPER, Plays
+from crowdforge.motion.travel import STEPPING_M_S, Travel, smoothing_frames, travel_of
 from crowdforge.trace import Frames, Trace
 
-# Speeds are averaged this far each way, so that a bump from a neighbour does not change the gait.
-SMOOTHING_S = 0.3
-# Turning counts as the speed of a point this far from the body's axis, about where the toes are.
-TURNING_ARM_M = 0.25
-# The speeds, in any direction, between which an agent begins to lift its feet.
-STEPPING_M_S = (0.05, 0.12)
 # Slower than this backward is noise in a turn on the spot, which must not reverse the steps.
 BACKING_M_S = 0.03
 # Below the slowest gait, cadence falls with this power of speed, and shorter steps do the rest.
 SHUFFLE_POWER = 0.25
+# On stairs a step is about one tread long, and between these speeds it comes to be two.
+TREAD_M, TWO_AT_A_TIME_M_S = 0.29, (1.05, 1.25)
 # Idle clips play up to this much faster or slower, so that two agents never sway together for long.
 IDLE_TEMPO_SPREAD = 0.15
 BLOCK_AGENT_FRAMES = 400_000
 
 # From a run of frames to the agents who are wanted in it, as indices along n. A longer run has no fewer.
 Choice = Callable[[range], NDArray]
-
-
-class Travel(NamedTuple):
-    """F × n, at the character's own height."""
-
-    step: NDArray  # metres forward since the frame before
-    forward: NDArray  # m/s, smoothed
-    effort: NDArray  # m/s, smoothed; it counts sidestepping and turning too
-    alert: NDArray  # 0 while the agent idles, rising to 1 before its first step and falling after its last
 
 
 class Walked(NamedTuple):
@@ -92,7 +75,8 @@ def cue_blocks(
             np.broadcast_to(idle[chosen], level.shape),
             idle_phase[chosen] + seconds * idle_rate[chosen],
             np.moveaxis(weights, 0, -1),
-            *plays.at(run, chosen),
+            *plays.at(run, chosen, BODY),
+            *plays.at(run, chosen, UPPER),
         )
         yield run, chosen, frames, cues
 
@@ -102,8 +86,8 @@ def _walk(
 ) -> Iterator[tuple[range, NDArray, Walked]]:
     """Runs of the frames in `indices`. Only the chosen, and those who may be stepping, are worked out."""
     header = trace.header
-    margin = max(1, round(SMOOTHING_S * header.fps))
-    context = 3 * margin + 1  # `_travel` filters three times
+    margin = smoothing_frames(header.fps)
+    context = 3 * margin + 1  # `travel_of` filters three times
     length = max(context, BLOCK_AGENT_FRAMES // max(1, len(header.agents.id)))
     stepping = trace.presence.take(agents[everyone]).widened(margin)
     so_far = np.zeros(len(agents))
@@ -117,11 +101,14 @@ def _walk(
         around = trace.frames(read_from, run.stop + context, agents[worked])
         own_fps = header.fps * np.sqrt(cast.scale[worked])  # frames in a second of the clips' time
         block = slice(first - read_from, run.stop - read_from)
-        travel = Travel(*(part[block] for part in _travel(around, cast.scale[worked], own_fps, margin)))
+        travel = travel_of(around.position, around.heading, around.active, cast.scale[worked], header.fps)
+        travel = Travel(*(part[block] for part in travel))
         level, advance = np.empty((2, *travel.step.shape))
         for role, who in cast.by_role(worked):
             own = Travel(*(part[:, who] for part in travel))
-            level[:, who], advance[:, who] = _gait(role.blend_space, own, own_fps[who])
+            level[:, who], advance[:, who] = _gait(
+                role.blend_space, own, own_fps[who], cast.scale[worked][who]
+            )
         cycles = so_far[worked] + np.cumsum(advance, axis=0)
         so_far[worked] = cycles[-1]
         if wanted:
@@ -130,33 +117,7 @@ def _walk(
             yield wanted, chosen, Walked(frames, travel.effort[cut], level[cut], cycles[cut])
 
 
-def _travel(frames: Frames, scale: NDArray, fps: NDArray, margin: int) -> Travel:
-    def change(values: NDArray) -> NDArray:
-        return np.diff(values, axis=0, prepend=values[:1])
-
-    # An agent that appears in mid-stride, or in the first frame, has not just set off from rest.
-    seen = frames.active & np.roll(frames.active, 1, axis=0)
-    seen[0] = False
-    dx, dy = (change(frames.position[..., axis]) * seen / scale for axis in (0, 1))
-    turn = change(frames.heading) * seen
-    facing = frames.heading - turn / 2
-    cos, sin = np.cos(facing), np.sin(facing)
-    step = dx * cos + dy * sin
-
-    # A step lies half a frame before its frame, so the window has an even length.
-    window = margin + 0.5 - np.abs(np.arange(2 * margin) - margin + 0.5)
-    frames_seen = np.maximum(convolve1d(seen.astype(float), window, axis=0, mode="constant"), 1e-9)
-    forward, aside, turning = (
-        convolve1d(values, window, axis=0, output=float, mode="constant") * fps / frames_seen
-        for values in (step, dy * cos - dx * sin, turn)
-    )
-    effort = np.sqrt(forward**2 + aside**2 + (TURNING_ARM_M * turning) ** 2)
-    near_a_step = maximum_filter1d(effort > STEPPING_M_S[0], len(window) + 1, axis=0)
-    alert = convolve1d(near_a_step, window, axis=0, output=float) / window.sum()
-    return Travel(step, forward, effort, alert)
-
-
-def _gait(blend_space: BlendSpace, travel: Travel, fps: NDArray) -> tuple[NDArray, NDArray]:
+def _gait(blend_space: BlendSpace, travel: Travel, fps: NDArray, scale: NDArray) -> tuple[NDArray, NDArray]:
     """The level, and the cycles since the frame before."""
     slowest = blend_space.gaits[0]
     direction = np.where(travel.forward < -BACKING_M_S, -1.0, 1.0)
@@ -171,9 +132,16 @@ def _gait(blend_space: BlendSpace, travel: Travel, fps: NDArray) -> tuple[NDArra
         blend_space.level(speed) - ON_THE_SPOT,
     )
     level = travel.alert * STILL + stepping * (ON_THE_SPOT - STILL + climb)
+    if on_stairs := blend_space.skeleton.legs and (stairs := travel.stairs).any():
+        treads = np.interp(speed, TWO_AT_A_TIME_M_S, (1, 2))
+        level -= stairs * np.maximum(level - blend_space.level_for(2 * TREAD_M * treads / scale), 0)
     stride = blend_space.stride(level)
 
     cadence = np.where(shuffling, shuffle_cadence, speed / np.maximum(stride, 1e-9))
+    if on_stairs:
+        cadence = np.where(
+            (stairs > 0) & (stepping == 1), np.maximum(cadence, speed / np.maximum(stride, 1e-9)), cadence
+        )
     # What smoothing left out keeps the feet gripping, but very short steps would flutter with it.
     remainder = (travel.step - travel.forward / fps) / np.maximum(stride, slowest.stride / 2)
     return level, stepping * (direction * cadence / fps + remainder)

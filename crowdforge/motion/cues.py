@@ -2,7 +2,18 @@
 
 from typing import NamedTuple
 
+import numpy as np
 from numpy.typing import NDArray
+
+NO_ACTION = -1
+
+
+class Acting(NamedTuple):
+    """One layer of actions, for F frames of n agents."""
+
+    action: NDArray  # index into the actions of the agent's role, or NO_ACTION
+    progress: NDArray  # from 0 to 1 through it
+    weight: NDArray  # from 0 to 1: its share in the blend with what lies under it
 
 
 class Cues(NamedTuple):
@@ -13,9 +24,28 @@ class Cues(NamedTuple):
     idle: NDArray  # F × n, index into BlendSpace.idles
     idle_phase: NDArray  # F × n, unwrapped cycles of that clip, which runs by the clock
     weights: NDArray  # F × n × C, in the order of Cast.clip_names, summing to 1
-    action: NDArray  # F × n, index into the actions of the agent's role, or -1
-    action_progress: NDArray  # F × n, from 0 to 1 through it
-    action_weight: NDArray  # F × n, from 0 to 1: its share in the blend with the gait
+    # Two layers of `Acting`: actions that take the whole body, and those that play over the rest.
+    body_action: NDArray
+    body_progress: NDArray
+    body_weight: NDArray
+    upper_action: NDArray
+    upper_progress: NDArray
+    upper_weight: NDArray
+
+    @property
+    def body(self) -> Acting:
+        return Acting(self.body_action, self.body_progress, self.body_weight)
+
+    @property
+    def upper(self) -> Acting:
+        return Acting(self.upper_action, self.upper_progress, self.upper_weight)
+
+    @property
+    def acting(self) -> Acting:
+        """The one action that an export names: the whole body's, if there is one."""
+        if not (whole := self.body_action != NO_ACTION).any():
+            return self.upper
+        return Acting(*(np.where(whole, *pair) for pair in zip(self.body, self.upper, strict=True)))
 
     def of(self, columns: NDArray | slice) -> "Cues":
         """Some of the agents."""

@@ -6,20 +6,23 @@ from collections import defaultdict
 from dataclasses import replace
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any, NamedTuple, Self
 
 import numpy as np
-from pydantic import BeforeValidator, Field
+import shapely
+from pydantic import BeforeValidator, Field, model_validator
 
 from crowdforge.chance import uniform
 from crowdforge.errors import suggest
 from crowdforge.motion.cast import Look, Troupe, deal
 from crowdforge.motion.clashes import clashes
 from crowdforge.motion.looks import LookEntry
+from crowdforge.motion.performance import Direction
 from crowdforge.motion.plays import LONG, SHORTEST_S, Call
+from crowdforge.scene.gaze import LookAt
 from crowdforge.scene.source import Keys, Mistake, Settings, load_yaml
-from crowdforge.scene.values import Name, OrNoItems, OrNoKeys, Time, as_known
-from crowdforge.trace import Trace
+from crowdforge.scene.values import Name, Names, OrNoItems, OrNoKeys, Time, as_known
+from crowdforge.trace import Gaze, Trace
 from crowdforge.trace.edited import Change, EditedTrace
 
 MOST_WARNINGS = 20
@@ -67,9 +70,10 @@ class _Offset(Settings):
         return value
 
 
-class _Play(Settings):
+class _Spell(Settings):
+    """Something that some agents do for a time."""
+
     ids: Annotated[Ids, Field(min_length=1)]
-    clip: Name
     at: Time | None = None
     until: Time | None = None
     spread: Annotated[Seconds, Field(ge=0)] = 0.0
@@ -79,6 +83,22 @@ class _Play(Settings):
         if isinstance(value, dict) and "ids" not in value:
             return {"ids" if key == "id" else key: item for key, item in value.items()}
         return value
+
+
+class _Play(_Spell):
+    clip: Name
+
+
+class _Look(_Spell):
+    ids: Ids = ()
+    groups: Names = ()
+    target: LookAt
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if not (self.ids or self.groups):
+            raise Mistake("is for nobody. Give it ids or groups.")
+        return self
 
 
 class _EditList(Settings):
@@ -93,12 +113,14 @@ class _EditList(Settings):
     )
     recast: Annotated[dict[Id, LookEntry], OrNoKeys] = Field(default_factory=dict)
     play: Annotated[tuple[_Play, ...], OrNoItems] = ()
+    stop: Annotated[tuple[_Spell, ...], OrNoItems] = ()
+    look_at: Annotated[tuple[_Look, ...], OrNoItems] = ()
 
 
 class Edits(NamedTuple):
     trace: Trace  # with the changes to paths, sizes and presence
     recast: dict[int, Look]  # by index along N
-    calls: tuple[Call, ...] = ()
+    direction: Direction
 
 
 def load(path: Path, trace: Trace, troupe: Troupe) -> Edits:
@@ -136,6 +158,11 @@ class _Reader:
             (("play", n), call) for n, play in enumerate(listed.play) for call in self._calls(n, play, recast)
         ]
 
+        for number, spell in enumerate(listed.stop):
+            for agent_id, start, stop in self._spans(("stop", number), spell):
+                self._stop(("stop", number), agent_id, start, stop)
+        gazes = tuple(self._gaze(("look_at", number), look) for number, look in enumerate(listed.look_at))
+
         edited = EditedTrace(self.trace, self.changes) if self.changes else self.trace
         notes: list[tuple[Keys, str]] = [
             (keys, note) for keys, call in calls if (note := self._unseen(edited, call))
@@ -146,7 +173,7 @@ class _Reader:
             log.warning("%s", self.yaml.error(keys, note))
         if len(notes) > MOST_WARNINGS:
             log.warning("%s: and %d more such notes.", self.yaml.path, len(notes) - MOST_WARNINGS)
-        return Edits(edited, recast, tuple(call for _, call in calls))
+        return Edits(edited, recast, Direction(tuple(call for _, call in calls), gazes))
 
     def _place(self, keys: Keys, agent_id: int) -> int:
         if agent_id not in self.places:
@@ -159,30 +186,68 @@ class _Reader:
         agent = self._place(keys, agent_id)
         self.changes[agent], self.blame[agent] = replace(self.changes[agent], **fields), keys
 
-    def _calls(self, number: int, play: _Play, recast: dict[int, Look]) -> list[Call]:
-        keys, header, calls = ("play", number), self.trace.header, []
-        agents = np.array([self._place((*keys, "ids", n), agent_id) for n, agent_id in enumerate(play.ids)])
-        cast = deal(header, agents, self.troupe, recast)
-        start, stop = (
-            self._seconds((*keys, "at"), play.at, -LONG),
-            self._seconds((*keys, "until"), play.until, LONG),
-        )
-        if stop - start <= SHORTEST_S:
+    def _stop(self, keys: Keys, agent_id: int, start: float, stop: float) -> None:
+        self._change(keys, agent_id, stops=(*self.changes[self.places[agent_id]].stops, (start, stop)))
+
+    def _times(self, keys: Keys, spell: _Spell) -> tuple[float, float]:
+        for number, agent_id in enumerate(spell.ids):
+            self._place((*keys, "ids", number), agent_id)
+        start = self._seconds((*keys, "at"), spell.at, -LONG)
+        if (stop := self._seconds((*keys, "until"), spell.until, LONG)) - start <= SHORTEST_S:
             raise self.yaml.error((*keys, "until"), f"should be over {SHORTEST_S:g} s after `at`.")
-        delays = play.spread * uniform(header.agents.seed[agents], "spread", play.ids)
-        for column, (agent, agent_id) in enumerate(zip(agents.tolist(), play.ids, strict=True)):
+        return start, stop
+
+    def _spans(self, keys: Keys, spell: _Spell) -> list[tuple[int, float, float]]:
+        """Each id, with its own start and end."""
+        start, stop = self._times(keys, spell)
+        seeds = self.trace.header.agents.seed[[self.places[agent_id] for agent_id in spell.ids]]
+        delays = spell.spread * uniform(seeds, "spread", spell.ids)
+        return [(each, start + delay, stop + delay) for each, delay in zip(spell.ids, delays, strict=True)]
+
+    def _gaze(self, keys: Keys, look: _Look) -> Gaze:
+        header = self.trace.header
+        for name in (name for name in look.groups if name not in header.groups):
+            raise self.yaml.error(
+                (*keys, "groups"), f'no group named "{name}". {suggest(name, header.groups)}'
+            )
+        try:
+            target = look.target.among(
+                {"area": header.areas, "mover": header.props.name, "group": header.groups}
+            )
+        except ValueError as error:
+            raise self.yaml.error((*keys, "target"), str(error)) from None
+        if target.id is not None:
+            self._place((*keys, "target"), target.id)
+        point = target.point or ()
+        if target.area:
+            point = tuple(
+                np.add(shapely.from_wkt(header.areas[target.area]).centroid.coords[0], header.origin[:2])
+            )
+        start, end = (
+            header.start_frame + header.handles + time * header.fps for time in self._times(keys, look)
+        )
+        gaze = Gaze(point, target.mover, target.group, target.id, look.groups, look.ids, start, end)
+        return gaze._replace(reaction=look.spread * header.fps)
+
+    def _calls(self, number: int, play: _Play, recast: dict[int, Look]) -> list[Call]:
+        keys, calls = ("play", number), []
+        spans, agents = self._spans(keys, play), [self.places[agent_id] for agent_id in play.ids]
+        cast = deal(self.trace.header, np.array(agents), self.troupe, recast)
+        for column, (agent, (agent_id, start, stop)) in enumerate(zip(agents, spans, strict=True)):
             role, known = cast.role_of(column), cast.repertoire(column)
             if (clip := as_known(play.clip, known)) not in known:
                 message = f'agent {agent_id}, a "{role.name}", has no action named "{play.clip}".'
                 raise self.yaml.error((*keys, "clip"), f"{message} {suggest(play.clip, known)}")
-            plays = role.actor.actions[known[clip]].plays
+            plays = (action := role.actor.actions[known[clip]]).plays
             if plays == "once" and play.at is None:
                 raise self.yaml.error(keys, f'"{play.clip}" plays once, so it needs a time. Add `at`.')
-            if plays != "loop" and play.until is not None:
+            if plays != "loop" and play.until is not None and not action.then:
                 raise self.yaml.error(
                     (*keys, "until"), f'is for loops, and "{play.clip}" is not one. Remove it.'
                 )
-            calls.append(Call(agent, clip, start + delays[column], stop + delays[column]))
+            calls.append(Call(agent, clip, start, stop))
+            if action.joints is None and plays == "loop":
+                self._stop(keys, agent_id, start, stop)
             if plays == "hold" and calls[-1].start < self.changes[agent].halt:
                 self._change(keys, agent_id, halt=calls[-1].start, dies=clip in ("fall", "dead"))
         return calls

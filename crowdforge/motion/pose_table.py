@@ -1,14 +1,13 @@
-"""A fixed list of poses that stands in for every blend and phase, so that a crowd can share its meshes."""
+"""The far crowd's level of detail: cues, snapped to a fixed list, so that agents can share their meshes."""
 
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
-from crowdforge.characters.action import Action, perform
-from crowdforge.characters.skeleton import Pose
+from crowdforge.characters.action import Action
 from crowdforge.motion.blend_space import STILL, BlendSpace
-from crowdforge.motion.cues import Cues
+from crowdforge.motion.cues import NO_ACTION, Acting, Cues
 
 # Lengths are shares of the character's height. Every pose costs a host about a millisecond to load, so the
 # table is fine in a walk, where the eye checks the planted foot, and coarser in a run.
@@ -31,7 +30,8 @@ WEIGHTS = 5  # steps from the gait to the action
 class PoseTable:
     """Rows of poses, each row one blend through a whole cycle. An entry is a pose's number in the table.
 
-    After the rows come the actions' poses, by action, moment, weight and the gait's pose.
+    After the rows come the actions' poses, by action, moment, weight and the gait's pose. Last
+    are those of an upper-body action over a whole-body loop, by action, moment, weight and that loop.
     """
 
     def __init__(self, blend_space: BlendSpace, height: float, actions: Sequence[Action] = ()) -> None:
@@ -55,6 +55,7 @@ class PoseTable:
         self._first_acting = int(sizes.sum())
 
         self._moments = np.array([max(1, round(a.duration * MOMENTS_PER_S[a.plays])) for a in actions], int)
+        self._loops = np.array([action.plays == "loop" for action in actions] + [False])
         self._whole = np.array([action.joints is None for action in actions], bool)
         acting_phases = (
             ACTING_PHASES if blend_space.skeleton.legs else min(LEGLESS_ACTING_PHASES, self._phases[-1])
@@ -66,7 +67,9 @@ class PoseTable:
             blend_space.top + 1,
             acting_phases,
         )
-        self.size = self._first_acting + int(np.prod(self._shape))
+        self._first_layered = self._first_acting + int(np.prod(self._shape))
+        self._layered_shape = (*self._shape[:3], len(actions))
+        self.size = self._first_layered + int(np.prod(self._layered_shape))
 
     def entries(self, cues: Cues) -> NDArray:
         """The nearest pose to each cue."""
@@ -74,31 +77,49 @@ class PoseTable:
         idling, phases = self._levels[row] < STILL, self._phases[row]
         column = np.rint(np.where(idling, cues.idle_phase, cues.phase) * phases).astype(int) % phases
         entries = self._firsts[row] + column + idling * cues.idle * phases
-        if (acting := cues.action_weight > 0.5 / WEIGHTS).any():
-            action, weight = cues.action[acting], np.rint(cues.action_weight[acting] * WEIGHTS).astype(int)
-            hides_gait = self._whole[action] & (weight == WEIGHTS)
-            rung = np.where(hides_gait, STILL, np.maximum(np.rint(cues.level[acting]), STILL)).astype(int)
-            phase = np.rint(cues.phase[acting] * self._shape[-1]).astype(int) % self._shape[-1]
-            moment = np.rint(cues.action_progress[acting] * self._moments[action]).astype(int)
-            place = (action, moment, np.maximum(weight - 1, 0), rung, phase * (rung > STILL))
-            entries[acting] = self._first_acting + np.ravel_multi_index(place, self._shape)
+        if (rows := (acting := cues.acting).weight > 0.5 / WEIGHTS).any():
+            action, moment, weight = self._snapped(acting, rows)
+            hides_gait = self._whole[action] & (weight == WEIGHTS - 1)
+            rung = np.where(hides_gait, STILL, np.maximum(np.rint(cues.level[rows]), STILL)).astype(int)
+            phase = np.rint(cues.phase[rows] * self._shape[-1]).astype(int) % self._shape[-1]
+            place = (action, moment, weight, rung, phase * (rung > STILL))
+            entries[rows] = self._first_acting + np.ravel_multi_index(place, self._shape)
+            rows &= (
+                self._loops[cues.body_action] & (cues.body_weight == 1) & (cues.upper_weight > 0.5 / WEIGHTS)
+            )
+            layered = (*self._snapped(cues.upper, rows), cues.body_action[rows])
+            entries[rows] = self._first_layered + np.ravel_multi_index(layered, self._layered_shape)
         return entries
 
-    def poses(self, entries: NDArray) -> Pose:
-        acting = entries >= self._first_acting
-        plain = np.where(acting, 0, entries)
+    def cues(self, entries: NDArray) -> Cues:
+        """What each entry stands for. There is no axis F, and no `weights`."""
+        layered, acting = entries >= self._first_layered, entries >= self._first_acting
+        plain, single = np.where(acting, 0, entries), acting & ~layered
         row = np.searchsorted(self._firsts, plain, side="right") - 1
         idle, column = np.divmod(plain - self._firsts[row], self._phases[row])
         level, phase = self._levels[row], column / self._phases[row]
-        action, progress, weight = np.full(len(entries), -1), np.zeros(len(entries)), np.zeros(len(entries))
+        # By layer.
+        action, (progress, weight) = np.full((2, len(entries)), NO_ACTION), np.zeros((2, 2, len(entries)))
+
+        def play(rows: NDArray, own: NDArray, moment: NDArray, step: NDArray) -> None:
+            at = (~self._whole[own]).astype(int), np.flatnonzero(rows)
+            action[at], progress[at], weight[at] = own, moment / self._moments[own], (step + 1) / WEIGHTS
+
         if acting.any():
-            own, moment, step, rung, beat = np.unravel_index(
-                entries[acting] - self._first_acting, self._shape
-            )
-            level[acting], phase[acting], action[acting] = rung, beat / self._shape[-1], own
-            progress[acting], weight[acting] = moment / self._moments[own], (step + 1) / WEIGHTS
-        gait = self._blend_space.pose(level, phase, idle, phase)
-        return perform(self._blend_space.skeleton, self._actions, gait, action, progress, weight)
+            *played, rung, beat = np.unravel_index(entries[single] - self._first_acting, self._shape)
+            play(single, *played)
+            level[single], phase[single] = rung, beat / self._shape[-1]
+            *played, loop = np.unravel_index(entries[layered] - self._first_layered, self._layered_shape)
+            play(layered, *played)
+            play(layered, loop, 0 * loop, np.full(len(loop), WEIGHTS - 1))
+        body, upper = zip(action, progress, weight, strict=True)
+        return Cues(level, phase, idle, phase, np.zeros((len(entries), 0)), *body, *upper)
+
+    def _snapped(self, acting: Acting, rows: NDArray) -> tuple[NDArray, NDArray, NDArray]:
+        """The action, its moment and the step of its weight."""
+        action, progress, weight = (part[rows] for part in acting)
+        moment = np.rint(progress * self._moments[action]).astype(int)
+        return action, moment, np.maximum(np.rint(weight * WEIGHTS).astype(int) - 1, 0)
 
 
 def _blends(blend_space: BlendSpace, rung: int, height: float) -> int:

@@ -2,7 +2,7 @@
 
 import numpy as np
 import shapely
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from crowdforge.trace import Mesh
 
@@ -20,17 +20,16 @@ class Treads:
         self._slope = -normals[level, :2] / normals[level, 2:]
         self._plan = shapely.STRtree(shapely.polygons(corners[level, :, :2]))
 
-    def rise(self, points: NDArray) -> NDArray:
-        """From each of … × 3 points up to the highest surface within reach, in metres; 0 if there is none."""
-        return np.nan_to_num(self.gap(points))
+    def any(self) -> bool:
+        return bool(len(self._corner))
 
-    def gap(self, points: NDArray) -> NDArray:
-        """The same, but NaN where there is none."""
+    def gap(self, points: NDArray, reach: ArrayLike = REACH_M) -> NDArray:
+        """From each of … × 3 points up to the highest surface within reach, in metres; NaN if there is none."""
         listed = points.reshape(-1, 3)
         point, face = self._plan.query(shapely.points(listed[:, :2]), "intersects")
         offset = listed[point] - self._corner[face]
         rises = np.vecdot(self._slope[face], offset[:, :2]) - offset[:, 2]
-        near = np.abs(rises) < REACH_M
+        near = np.abs(rises) < np.broadcast_to(reach, points.shape[:-1]).ravel()[point]
         highest = np.full(len(listed), np.nan)
         np.fmax.at(highest, point[near], rises[near])
         return highest.reshape(points.shape[:-1])

@@ -43,6 +43,10 @@ class LockedTake:
             message = f"the trace has only frames {header.start_frame} to {last}. Shorten the shot to those."
             raise scene.error(("locked",), message)
         self.states = header.states
+        self.gazes = [
+            gaze._replace(groups=tuple(filter(self.groups.__contains__, gaze.groups)))
+            for gaze in header.gazes
+        ]
         before = header.trimmed.before + self._offset
         after = header.trimmed.after + header.frame_count - self._offset - scene.frame_count
         self.trimmed = (
@@ -59,7 +63,8 @@ class LockedTake:
         """With their groups numbered on from `first_group`."""
         agents = Agents(*(column[self._chosen] for column in self._trace.header.agents))
         names = np.array(self._trace.header.groups)[agents.group]
-        return agents._replace(group=np.array([first_group + self.groups.index(name) for name in names], int))
+        group = np.array([first_group + self.groups.index(name) for name in names], int)
+        return agents._replace(group=group, locked=agents.locked + 1)
 
     def teams(self, groups: tuple[str, ...]) -> NDArray:
         """For the new groups. One that is redone keeps its colour, and the others take unused ones."""

@@ -10,6 +10,7 @@ import shapely
 from crowdforge.engine.capture import STATES
 from crowdforge.engine.model import Model
 from crowdforge.planners.locked import LockedTake
+from crowdforge.recording.gazes import gazes_of
 from crowdforge.recording.props import props_of
 from crowdforge.staging.site import Site
 from crowdforge.staging.starts import Starts, sizes
@@ -40,8 +41,14 @@ def header_of(model: Model, starts: Starts, brain_hashes: Mapping[str, str]) -> 
         fps=scene.fps,
         frame_count=scene.frame_count,
         agents=Agents(
-            starts.id, starts.group, sizes(stage, starts, "radius"), sizes(stage, starts, "height"), has_goal
+            starts.id,
+            starts.group,
+            sizes(stage, starts, "radius"),
+            sizes(stage, starts, "height"),
+            has_goal,
+            party=starts.leader_id,
         ),
+        gazes=tuple(gazes_of(stage)),
         groups=tuple(scene.spec.groups),
         bodies=tuple(group.body for group in scene.spec.groups.values()),
         brains=dict(brain_hashes),
@@ -68,4 +75,5 @@ def with_locked(header: Header, locked: LockedTake) -> Header:
         states=tuple(dict.fromkeys((*header.states, *locked.states))),
         brains=header.brains | locked.brains(header.brains),
         trimmed=locked.trimmed,
+        gazes=(*header.gazes, *locked.gazes),
     )

@@ -18,6 +18,7 @@ from crowdforge.scene.direction import (
     Target,
     Wander,
 )
+from crowdforge.scene.gaze import LookAt
 from crowdforge.scene.plans import Plan
 from crowdforge.scene.source import Keys, Mistake, Settings
 from crowdforge.scene.values import (
@@ -103,6 +104,8 @@ class Group(Settings):
     station: Station | None = None  # a leader to keep formation on
     plan: Plan | None = None  # comes before the orders above, while there is someone to chase or flee
 
+    look_at: LookAt | None = None  # a point, an area, a mover, a group or an id, for heads to follow
+
     side: Name | None = None  # those of another side are foes
     brain: Mix = Field(default={"walker": 1.0})  # a name or a file; a list or weights mix several
     body: Annotated[Name, AnyCase] = "pedestrian"
@@ -149,11 +152,12 @@ class Region(Settings):
     speed: Speed | None = None
     goal: Target | None = None
     on_arrival: Arrival | None = None
+    look_at: LookAt | None = None
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if not (self.brain or self.speed or self.goal):
-            raise Mistake("changes nothing. Give it a brain, a speed or a goal.")
+        if not (self.brain or self.speed or self.goal or self.look_at):
+            raise Mistake("changes nothing. Give it a brain, a speed, a goal or a look_at.")
         if self.stagger and not self.start:
             raise Mistake("needs a start to spread out. Add one, as in  start: {frame: 1049}.", "stagger")
         if self.on_arrival and not self.goal:

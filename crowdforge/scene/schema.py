@@ -90,6 +90,11 @@ class SceneSpec(Settings):
         """Whether brains train on the shot itself."""
         return self.task is not None and (self.task.layout or ("fixed" if self.outcomes else "")) == "fixed"
 
+    @property
+    def sights(self) -> dict[str, Collection[str]]:
+        """What `look_at` can name."""
+        return {"area": self.areas, "mover": self.movers, "group": self.groups}
+
     def is_courteous(self, group: Group) -> bool:
         wanted = not self.task if self.courtesy is None else self.courtesy
         return wanted and group.body == "pedestrian"
@@ -139,6 +144,11 @@ class SceneSpec(Settings):
                 if below == ("goal",) and name not in self.areas and re.fullmatch(r"-?[\d.]+", name):
                     raise Mistake("should name an area. For a point, add a small circle.", *keys, "goal")
                 _check_name("area", name, self.areas, (*keys, *below))
+            try:
+                if order.look_at:
+                    order.look_at.among(self.sights)
+            except ValueError as error:
+                raise Mistake(str(error), *keys, "look_at") from None
             if order.goal and order.goal.group:
                 if self.locked and order.goal.group not in self.groups:
                     raise Mistake("should be under groups: a locked group cannot be chased.", *keys, "goal")

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from crowdforge.trace.presence import Presence
 from crowdforge.trace.reader import Trace
-from crowdforge.trace.records import Events, Frames
+from crowdforge.trace.records import Events, Frames, PropFrames
 
 
 class ExtendedTrace(Trace):
@@ -45,6 +45,14 @@ class ExtendedTrace(Trace):
         if stop > before + count:
             runs.append(self._added(max(start - count, before), stop - count, count - 1, agents))
         return runs[0] if len(runs) == 1 else Frames(*map(np.concatenate, zip(*runs, strict=True)))
+
+    def prop_frames(self, start: int = 0, stop: int | None = None) -> PropFrames:
+        """Props hold still in the added frames."""
+        own = self._trace.header
+        rows = (np.arange(self.header.frame_count)[start:stop] - own.trimmed.before).clip(
+            0, own.frame_count - 1
+        )
+        return PropFrames(*(part[rows - rows[0]] for part in self._trace.prop_frames(rows[0], rows[-1] + 1)))
 
     def events(self) -> Events:
         return self._trace.events()

@@ -219,4 +219,5 @@ def _read_header(file: h5py.File) -> Header:
         seed=int(file.attrs["seed"]),
         scene=file["scene"].asstr()[()],
         trimmed=Trimmed(*map(int, file["trimmed"].attrs["size"])) if "trimmed" in file else Trimmed(),
+        gazes=soundness.gazes_in(file["gazes"].asstr()[()]) if "gazes" in file else (),
     )

@@ -32,6 +32,8 @@ class Agents(NamedTuple):
     seed: NDArray = np.zeros(0, int)  # N, of its look and its steps
     team: NDArray = np.zeros(0, int)  # N, picks the colour of a model that shows its side
     first_frame: NDArray = np.zeros(0, int)  # N, the number of the frame at which its clock reads 0
+    party: NDArray = np.zeros(0, int)  # N, the id of the first of its companions; by default its own
+    locked: NDArray = np.zeros(0, int)  # N, how many takes ago it was simulated
 
 
 class Trimmed(NamedTuple):
@@ -40,6 +42,28 @@ class Trimmed(NamedTuple):
     before: int = 0
     after: int = 0
     agents: int = 0
+
+
+class Gaze(NamedTuple):
+    """An order to look at something. Places are the world's, and times are frames, by their numbers."""
+
+    # At most one target. With none, heads keep straight ahead.
+    point: tuple[float, ...] = ()  # with no height, it is looked at level
+    mover: str | None = None
+    group: str | None = None  # each picks one of its members
+    person: int | None = None  # an id
+    # Whom it is for, and when and where.
+    groups: tuple[str, ...] = ()
+    ids: tuple[int, ...] = ()
+    start: float = -1e12
+    end: float = 1e12
+    area: str | None = None  # WKT
+    heights: tuple[float, float] = (-1e12, 1e12)
+    latch: bool = False
+    # Its start is later by so much for each metre from the source, and by up to `reaction`.
+    source: tuple[float, float] = (0.0, 0.0)
+    ripple: float = 0.0
+    reaction: float = 0.0
 
 
 class Frames(NamedTuple):
@@ -109,6 +133,7 @@ class Header:
     scene: str = "{}"  # the resolved scene, as JSON
     bodies: tuple[str, ...] = ()  # each group's, by the engine's name; with none given, all are pedestrians
     trimmed: Trimmed = field(default_factory=Trimmed)
+    gazes: tuple[Gaze, ...] = ()  # a later one wins
 
     def __post_init__(self) -> None:
         unset = {
@@ -125,7 +150,8 @@ class Header:
         """The optional fields of `Agents`, as they are when nobody is locked."""
         each = np.ones(len(self.agents.id), int)
         first_frame = self.start_frame + self.handles
-        return {"seed": each * self.seed, "team": self.agents.group, "first_frame": each * first_frame}
+        own = {"seed": each * self.seed, "team": self.agents.group, "first_frame": each * first_frame}
+        return own | {"party": self.agents.id, "locked": each * 0}
 
     def team_of(self, group: int) -> int:
         """The number of a group's colour."""

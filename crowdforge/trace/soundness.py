@@ -6,7 +6,7 @@ import numpy as np
 import shapely
 from numpy.typing import ArrayLike
 
-from crowdforge.trace.records import MAX_FRAMES, Events, Frames, Header, PropFrames
+from crowdforge.trace.records import MAX_FRAMES, Events, Frames, Gaze, Header, PropFrames
 
 # Beyond any set, even in millimetres, and small enough to square in float32.
 LARGEST = 1e15
@@ -32,6 +32,8 @@ def check_header(header: Header) -> None:
     check_layout("agents/has_goal", agents.has_goal, each, "b")
     _indices("agents/seed", agents.seed, each, 2**63)
     _indices("agents/team", agents.team, each, 2**31)
+    _indices("agents/party", agents.party, each, 2**31)
+    _indices("agents/locked", agents.locked, each, 2**31)
     before, after, locked = header.trimmed
     _indices("trimmed", (before, after), (2,), MAX_FRAMES)
     _indices("trimmed", locked, (), len(agents.id) + 1, low=int(before + after > 0))
@@ -100,3 +102,17 @@ def _indices(name: str, values: ArrayLike, shape: tuple[int, ...], count: int, l
     check_layout(name, values, shape, "iu")
     if values.size and not low <= int(values.min()) <= int(values.max()) < count:
         raise ValueError(f"{name} is not from {low} to {count - 1}")
+
+
+def gazes_in(text: str) -> tuple[Gaze, ...]:
+    # Slow to import, and few traces have any.
+    import shapely
+    from pydantic import ConfigDict, TypeAdapter
+
+    gazes = TypeAdapter(tuple[Gaze, ...], config=ConfigDict(allow_inf_nan=False)).validate_json(text)
+    for gaze in gazes:
+        if len(gaze.point) not in (0, 2, 3) or (
+            gaze.area and not shapely.from_wkt(gaze.area, on_invalid="ignore")
+        ):
+            raise ValueError("gazes has a bad point or area")
+    return gazes

@@ -1,5 +1,6 @@
 """Stream a trace to disk, so that memory does not grow with the shot's length."""
 
+import json
 import os
 import shutil
 from collections.abc import Iterable, Iterator
@@ -173,6 +174,8 @@ def _write_header(file: h5py.File, header: Header) -> None:
         seed=header.seed,
     )
     file["scene"] = header.scene
+    if header.gazes:
+        file["gazes"] = json.dumps([gaze._asdict() for gaze in header.gazes], ensure_ascii=False)
     texts: dict[str, Iterable[str]] = {
         "groups/name": header.groups,
         "groups/body": header.bodies,
@@ -188,7 +191,7 @@ def _write_header(file: h5py.File, header: Header) -> None:
         file[name] = np.array(list(values), TEXT)
     file["props/size"] = np.asarray(header.props.size, "f4")
     file["props/colour"] = np.asarray(header.props.colour, "f4").reshape(-1, 3)
-    kinds, defaults = ("i4", "i4", "f4", "f4", "?", "i8", "i4", "i8"), header.agent_defaults
+    kinds, defaults = ("i4", "i4", "f4", "f4", "?", "i8", "i4", "i8", "i4", "i4"), header.agent_defaults
     for (name, values), kind in zip(header.agents._asdict().items(), kinds, strict=True):
         if name not in defaults or not np.array_equal(values, defaults[name]):
             file[f"agents/{name}"] = np.asarray(values, kind)

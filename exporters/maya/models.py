@@ -4,13 +4,14 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial.transform import Rotation
 
-from crowdforge.characters.action import perform
 from crowdforge.characters.keying import posed
 from crowdforge.exporters.maya.ascii import MayaFile
 from crowdforge.exporters.maya.heroes import euler_angles, submeshes
 from crowdforge.exporters.maya.meshes import Shaders, set_sides, shade, write_mesh
 from crowdforge.exporters.maya.paths import ANGLE_PLACES, LENGTH_PLACES
-from crowdforge.exporters.shot import Shot, Track
+from crowdforge.exporters.shot import Shot
+from crowdforge.motion.acting import with_body, with_upper
+from crowdforge.motion.performance import Track
 
 
 class ModelWriter:
@@ -24,7 +25,7 @@ class ModelWriter:
         file, role = self._file, int(self._shot.cast.role[track.agent])
         sources = self._sources.get(role) or self._sources.setdefault(role, self._write_sources(role))
         node = file.node("transform", f"{agent}_model", agent)
-        if track.cues.action_weight.any():
+        if track.cues.acting.weight.any():
             self._key(node, track)
         for index, source in sources.items():
             material = self._shot.characters[role].materials[index]
@@ -56,10 +57,9 @@ class ModelWriter:
         actor = shot.cast.role_of(track.agent).actor
         skeleton = actor.character.skeleton
         rest = posed(skeleton, len(track.numbers), {}, {})
-        playing = track.cues.action, track.cues.action_progress, track.cues.action_weight
-        at, turned = (
-            part[:, 0] for part in shot.space.pose(perform(skeleton, actor.actions, rest, *playing))
-        )
+        pose = with_body(skeleton, actor.actions, rest, track.cues.body, None)
+        pose = with_upper(skeleton, actor.actions, pose, track.cues.upper, None)
+        at, turned = (part[:, 0] for part in shot.space.pose(pose))
         order, angles = euler_angles(Rotation.from_quat(turned))
         file.set("ro", order)
         channels: list[tuple[str, str, NDArray, int]] = [

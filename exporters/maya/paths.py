@@ -6,8 +6,9 @@ from numpy.typing import NDArray
 from crowdforge.exporters.maya.ascii import MayaFile, legal
 from crowdforge.exporters.maya.meshes import write_polyline
 from crowdforge.exporters.names import unused
-from crowdforge.exporters.shot import Shot, Track
+from crowdforge.exporters.shot import Shot
 from crowdforge.exporters.space import Space
+from crowdforge.motion.performance import Track
 from crowdforge.trace.records import PEDESTRIAN
 
 # Decimal places: 0.1 mm, a hundredth of a degree, and a ten-thousandth of a cycle or a weight.
@@ -48,7 +49,7 @@ class PathWriter:
         if track.frames.state.any():
             changes = np.flatnonzero(np.diff(track.frames.state.astype(int), prepend=-1))
             file.step("U", f"{node}.crowdState", track.numbers.start + changes, track.frames.state[changes])
-        if track.cues.action_weight.any():
+        if track.cues.acting.weight.any():
             self._key_actions(node, track)
         cues = (track.cues.phase, track.cues.idle_phase, *track.cues.weights.T)
         for name, values in zip(self._cues, cues, strict=True):
@@ -98,7 +99,7 @@ class PathWriter:
         for name in self._cues:
             file.add(name, 0.0)
         file.add("crowdState", 0.0)
-        if track.cues.action_weight.any():
+        if track.cues.acting.weight.any():
             for name in ("action", "action_progress", "action_weight"):
                 file.add(name, 0.0)
         role = shot.cast.role_of(track.agent)
@@ -106,9 +107,9 @@ class PathWriter:
             file.add("crowdCharacter", role.name)
         file.set("s", np.full(3, shot.scale[track.agent].round(6)), "double3")
         if track.agent not in shot.heroes and role.actor.character.skeleton.legs:
-            names = np.array([*(action.name for action in role.actor.actions), ""])[track.cues.action]
-            down = track.cues.action_weight * (
-                (names == "fall") * track.cues.action_progress**2 + (names == "dead")
+            names = np.array([*(action.name for action in role.actor.actions), ""])[track.cues.acting.action]
+            down = track.cues.acting.weight * (
+                (names == "fall") * track.cues.acting.progress**2 + (names == "dead")
             )
             if down.any():
                 plug, sign = tilt_plug(file, shot.space)
@@ -123,11 +124,12 @@ class PathWriter:
 
     def _key_actions(self, node: str, track: Track) -> None:
         file, shot = self._file, self._shot
-        numbers = shot.cast.action_numbers(track.cues.action[:, None], np.array([track.agent]))[:, 0]
+        numbers = shot.cast.action_numbers(track.cues.acting.action[:, None], np.array([track.agent]))[:, 0]
         changes = np.flatnonzero(np.diff(numbers, prepend=-2))
         file.step("U", f"{node}.action", track.numbers.start + changes, numbers[changes])
-        for name in ("action_progress", "action_weight"):
-            file.animate("U", f"{node}.{name}", track.numbers, getattr(track.cues, name), places=CUE_PLACES)
+        for name in ("progress", "weight"):
+            values = getattr(track.cues.acting, name)
+            file.animate("U", f"{node}.action_{name}", track.numbers, values, places=CUE_PLACES)
 
     def _write_marker(self, kind: str, agent: str, number: int, curve: str, along: int, frame: int) -> str:
         file, name = self._file, f"{agent}_{kind}{number + 1}"

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 from pxr import Sdf
 
 from crowdforge.exporters.names import identifiers
-from crowdforge.exporters.shot import Block, Progress, Shot
+from crowdforge.exporters.shot import Progress, Shot
 from crowdforge.exporters.usd.held import Held
 from crowdforge.exporters.usd.layer import (
     Saver,
@@ -20,6 +20,8 @@ from crowdforge.exporters.usd.layer import (
 from crowdforge.exporters.usd.looks import Looks, colour_primvars, shape
 from crowdforge.exporters.usd.paths import Paths
 from crowdforge.exporters.usd.slots import Slots
+from crowdforge.motion.cast import HANDS
+from crowdforge.motion.performance import Block
 from crowdforge.trace.records import PEDESTRIAN
 
 BYTES_PER_AGENT_FRAME = 70
@@ -99,6 +101,9 @@ class Instancer:
         stems = identifiers(
             ("pose" if role.name == PEDESTRIAN else f"pose_{role.name}")
             + (f"_v{role.variant + 1}" * bool(role.variant))
+            + "".join(
+                f"_{hand}_{each.manner}" for hand, each in zip(HANDS, role.carries, strict=True) if each
+            )
             for role in shot.cast.roles
         )
         paths, reach = np.empty(len(entries), object), np.zeros((2, 3))
@@ -109,7 +114,7 @@ class Instancer:
             run_length = max(1, SKINNED_VERTICES_AT_ONCE // len(mesh.vertices))
             for run in np.split(prototypes, range(run_length, len(prototypes), run_length)):
                 own = entries[run] - self._firsts[role]
-                pose = shot.space.pose(shot.cast.roles[role].table.poses(own))
+                pose = shot.space.pose(shot.cast.roles[role].table_poses(own))
                 vertices = character.skin(mesh, pose)
                 normals = None if mesh.normals is None else character.skin_normals(mesh, pose)
                 for index, entry in enumerate(own):
@@ -171,9 +176,9 @@ class CuePoints:
         sample(self._phase, block.numbers, block.cues.phase)
         sample(self._idle_phase, block.numbers, block.cues.idle_phase)
         self._state.add(block.numbers, block.frames.state)
-        self._action.add(block.numbers, self._cast.action_numbers(block.cues.action, block.agents))
-        self._action_progress.add(block.numbers, block.cues.action_progress)
-        self._action_weight.add(block.numbers, block.cues.action_weight)
+        self._action.add(block.numbers, self._cast.action_numbers(block.cues.acting.action, block.agents))
+        self._action_progress.add(block.numbers, block.cues.acting.progress)
+        self._action_weight.add(block.numbers, block.cues.acting.weight)
         for clip, spec in enumerate(self._weights):
             sample(spec, block.numbers, block.cues.weights[..., clip])
 

@@ -7,11 +7,12 @@ from pxr import Sdf
 from crowdforge.characters import quaternions
 from crowdforge.characters.skeleton import Pose
 from crowdforge.exporters.names import identifiers
-from crowdforge.exporters.shot import Block, Shot
+from crowdforge.exporters.shot import Shot
 from crowdforge.exporters.usd.layer import Types, attribute, define, extent, primvar, relate, sample
 from crowdforge.exporters.usd.looks import Looks, colour_primvars, shape
 from crowdforge.exporters.usd.slots import Slots
 from crowdforge.motion.cast import HANDS
+from crowdforge.motion.performance import Block
 
 
 class Held:

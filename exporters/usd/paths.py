@@ -4,8 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 from pxr import Sdf
 
-from crowdforge.exporters.shot import Block, Shot
+from crowdforge.exporters.shot import Shot
 from crowdforge.exporters.usd.layer import Types, attribute, define, points, primvar
+from crowdforge.motion.performance import Block
 
 PATH_WIDTH_M = 0.01
 # Paths are one array, so they cannot be streamed. A larger shot has its paths sampled every few frames.

@@ -112,7 +112,7 @@ def test_an_instance_acts_as_a_hero_does_in_any_range(tmp_path, monkeypatch):
     exact = joints(trace)[20:]
     monkeypatch.setattr(cueing, "BLOCK_AGENT_FRAMES", 30)
     with open_shot(trace, frames=(21, len(TIME))) as shot:
-        poses = shot.cast.roles[0].table.poses(shot.cast.entries(cues_of(shot), np.arange(1))[:, 0])
+        poses = shot.cast.roles[0].table_poses(shot.cast.entries(cues_of(shot), np.arange(1))[:, 0])
     error = np.linalg.norm(SKELETON.world(poses).translation - exact, axis=-1).max(axis=1)
     assert np.median(error) < 0.05 and error.max() < 0.2
 

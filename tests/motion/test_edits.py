@@ -198,12 +198,12 @@ def test_an_edit_outranks_an_event_and_a_spread_staggers_its_agents(trace):
     with open_shot(trace, edits=written(text), ids=[7001, 7002, 7003]) as shot:
         (block,) = shot.blocks()
         names = np.array([*shot.cast.action_names, ""])[
-            shot.cast.action_numbers(block.cues.action, np.arange(3))
+            shot.cast.action_numbers(block.cues.acting.action, np.arange(3))
         ]
     assert names[24].tolist() == ["wave", "wave", "attack"] and set(names[:13].ravel()) == set(
         names[43:].ravel()
     ) == {""}
-    assert (block.cues.action_weight[:, 0] != block.cues.action_weight[:, 1]).any()
+    assert (block.cues.acting.weight[:, 0] != block.cues.acting.weight[:, 1]).any()
 
 
 def test_a_recast_changes_only_what_it_names(trace):

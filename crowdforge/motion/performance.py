@@ -1,0 +1,194 @@
+"""A trace as a cast performs it: cues for everyone, and whole poses for any of them, over any frames.
+
+Frames go by numbers, which are a trace's indices plus a constant. F counts frames, and n the cast's agents.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crowdforge.characters import quaternions
+from crowdforge.characters.skeleton import Pose
+from crowdforge.motion.attention import Attention, Sights
+from crowdforge.motion.cast import Cast
+from crowdforge.motion.cueing import Choice, cue_blocks
+from crowdforge.motion.cues import Cues
+from crowdforge.motion.plays import Call, Plays
+from crowdforge.motion.posing import Takes, posed
+from crowdforge.motion.treads import Treads
+from crowdforge.trace import Frames, Gaze, Trace
+from crowdforge.trace.extended import ExtendedTrace
+
+# A trace runs frame by frame. To give it agent by agent, this many agent-frames are gathered, about 100 MB.
+BATCH_AGENT_FRAMES = 500_000
+# And so many joints are posed at a time, which keeps the arrays in the processor's cache.
+POSED_JOINTS = 250_000
+# Cues ease in before an entrance and out after an exit, and are at rest this far from either.
+TRACK_MARGIN_S = 1.0
+
+
+class Direction(NamedTuple):
+    """What an artist's edits ask of the performance."""
+
+    calls: tuple[Call, ...] = ()
+    gazes: tuple[Gaze, ...] = ()
+
+
+class Block(NamedTuple):
+    """A run of frames of some of the agents."""
+
+    numbers: range
+    agents: NDArray  # indices along n, rising
+    frames: Frames  # in the trace's space
+    cues: Cues
+
+    def part(self, numbers: range, agents: NDArray) -> "Block":
+        """Some of its frames and agents. The agents keep the order given."""
+        rows = slice(numbers.start - self.numbers.start, numbers.stop - self.numbers.start)
+        columns = slice(None) if np.array_equal(agents, self.agents) else np.searchsorted(self.agents, agents)
+        frames, cues = ([values[rows, columns] for values in fields] for fields in (self.frames, self.cues))
+        return Block(numbers, agents, Frames(*frames), Cues(*cues))
+
+    def track(self, numbers: range, agent: int) -> "Track":
+        _, _, frames, cues = self.part(numbers, np.array([agent]))
+        return Track(
+            agent, numbers, Frames(*(part[:, 0] for part in frames)), Cues(*(part[:, 0] for part in cues))
+        )
+
+
+class Track(NamedTuple):
+    """One agent while it is on stage, and for a moment either side. There is no axis n."""
+
+    agent: int  # index along n
+    numbers: range
+    frames: Frames  # in the trace's space
+    cues: Cues
+
+
+@dataclass(frozen=True, eq=False)
+class Performance:
+    trace: Trace
+    agents: NDArray  # n, indices along the trace's N, rising
+    cast: Cast
+    direction: Direction
+    first_number: int  # of the trace's index 0
+
+    def blocks(self, choose: Choice, numbers: range) -> Iterator[Block]:
+        """Of those whom `choose` gives for each run of frames."""
+        offset = self._renumbering
+        for run, agents, frames, cues in cue_blocks(
+            self._extended,
+            self.agents,
+            self.cast,
+            self._plays,
+            lambda run: choose(_shifted(run, offset)),
+            _shifted(numbers, -offset),
+        ):
+            yield Block(_shifted(run, offset), agents, frames, cues)
+
+    def tracks(self, agents: NDArray, numbers: range) -> Iterator[Track]:
+        """In the order that they come on. One who is never seen has a single frame."""
+        spans = self._spans(agents, numbers)
+        for batch, cover in _batches(spans):
+            block = self._gathered(batch, cover)
+            yield from (block.track(spans[agent], agent) for agent in batch)
+
+    def poses(self, agents: NDArray, numbers: range) -> Iterator[tuple[Track, Pose]]:
+        """Likewise, each with its F × J poses, in character space.
+
+        A stance or a move can outlast any range of frames, so a whole track is posed and then cut.
+        """
+        everything = _shifted(range(self._extended.header.frame_count), self._renumbering)
+        whole, wanted = self._spans(agents, everything), self._spans(agents, numbers)
+        spans = {agent: whole[agent] if cut.start in whole[agent] else cut for agent, cut in wanted.items()}
+        joints = max(len(role.skeleton.names) for role in self.cast.roles)
+        for batch, cover in _batches(spans):
+            block, size = self._gathered(batch, cover), max(1, POSED_JOINTS // (joints * len(cover)))
+            attention = self._attention(block)
+            for first in range(0, len(batch), size):
+                some = np.array(batch[first : first + size])
+                poses = dict(self._posed(block, attention, some))
+                for agent in some.tolist():
+                    rows = slice(wanted[agent].start - cover.start, wanted[agent].stop - cover.start)
+                    pose = Pose(poses[agent].translation, quaternions.continuous(poses[agent].rotation))
+                    yield block.track(wanted[agent], agent), pose.take(rows)
+
+    def _attention(self, block: Block) -> Attention:
+        raises = [
+            any(carry and carry.manner == "raise" for carry in role.carries) for role in self.cast.roles
+        ]
+        indices, on_phone = (
+            _shifted(block.numbers, -self._renumbering),
+            np.array(raises)[self.cast.role[block.agents]],
+        )
+        return self._sights.attention(self.agents[block.agents], indices, block.frames, on_phone)
+
+    def _posed(self, block: Block, attention: Attention, agents: NDArray) -> Iterator[tuple[int, Pose]]:
+        header = self._extended.header
+        for role, who in self.cast.by_role(agents):
+            _, own, frames, cues = block.part(block.numbers, agents[who])
+            clock = header.agents.first_frame[self.agents[own]] - header.start_frame + self._renumbering
+            looks = Attention(*(part[:, np.searchsorted(block.agents, own)] for part in attention))
+            takes = Takes(frames, cues, self.cast.scale[own], clock - block.numbers.start, looks)
+            pose = posed(role, takes, self._treads, header.fps)
+            yield from ((agent, pose.take((slice(None), k))) for k, agent in enumerate(own.tolist()))
+
+    @cached_property
+    def _treads(self) -> Treads:
+        return Treads(self.trace.header.set.scenery)
+
+    @cached_property
+    def _extended(self) -> Trace:
+        return ExtendedTrace(self.trace)
+
+    @cached_property
+    def _plays(self) -> Plays:
+        return Plays(self._extended, self.agents, self.cast, self.direction.calls)
+
+    @cached_property
+    def _sights(self) -> Sights:
+        gazes = (*self.trace.header.gazes, *self.direction.gazes)
+        return Sights(self._extended, ExtendedTrace(self.trace.unedited), gazes)
+
+    @property
+    def _renumbering(self) -> int:
+        """From an index of the extended trace to a number."""
+        return self.first_number - self.trace.header.trimmed.before
+
+    def _spans(self, agents: NDArray, numbers: range) -> dict[int, range]:
+        """The part of these frames that is in each one's `Track`."""
+        margin = math.ceil(TRACK_MARGIN_S * self.trace.header.fps)
+        presence = self._extended.presence.take(self.agents[agents]).widened(margin)
+        first, stop = np.add(presence.within(_shifted(numbers, -self._renumbering)), self._renumbering)
+        return dict(zip(agents.tolist(), map(range, first, stop), strict=True))
+
+    def _gathered(self, batch: Sequence[int], cover: range) -> Block:
+        agents = np.sort(batch)
+        _, _, frames, cues = zip(*self.blocks(lambda _: agents, cover), strict=True)
+        frames, cues = (map(np.concatenate, zip(*blocks, strict=True)) for blocks in (frames, cues))
+        return Block(cover, agents, Frames(*frames), Cues(*cues))
+
+
+def _shifted(run: range, by: int) -> range:
+    return range(run.start + by, run.stop + by)
+
+
+def _batches(spans: dict[int, range]) -> Iterator[tuple[list[int], range]]:
+    """Agents who are on stage together and fit in memory, and the frames that cover them all."""
+    batch: list[int] = []
+    cover = range(0)
+    for agent in sorted(spans, key=lambda agent: spans[agent].start):
+        own = spans[agent]
+        wider = range(cover.start, max(cover.stop, own.stop))
+        if batch and (own.start > spans[batch[0]].stop or (len(batch) + 1) * len(wider) > BATCH_AGENT_FRAMES):
+            yield batch, cover
+            batch = []
+        cover = wider if batch else own
+        batch.append(agent)
+    if batch:
+        yield batch, cover

@@ -1,0 +1,91 @@
+"""The pose stage: choose clips, join them, plant the feet, and layer the rest of the body over that."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.ndimage import median_filter, uniform_filter1d
+
+from crowdforge.characters.action import Action
+from crowdforge.characters.skeleton import Pose
+from crowdforge.motion.acting import seated, with_body, with_upper
+from crowdforge.motion.attention import Attention
+from crowdforge.motion.carrying import carried
+from crowdforge.motion.cues import Acting, Cues
+from crowdforge.motion.gaze import lead_of, looking
+from crowdforge.motion.joining import DECAY_S, joined
+from crowdforge.motion.matching import GAIT
+from crowdforge.motion.planting import Path, planted_on
+from crowdforge.motion.role import Role
+from crowdforge.motion.travel import Travel, travel_of
+from crowdforge.motion.treads import Treads
+from crowdforge.trace import Frames
+
+# A seat is a surface between these heights, as shares of the character's.
+SEAT_HEIGHTS = (0.1, 0.52)
+SHORTEST_SWING_S = 0.09
+
+
+class Takes(NamedTuple):
+    """F frames of n agents who have one role, from before each comes on until after it has gone."""
+
+    frames: Frames
+    cues: Cues
+    scale: NDArray  # n
+    clock: NDArray  # n: the row of a frame by which each counts its time
+    attention: Attention
+
+
+def posed(role: Role, takes: Takes, treads: Treads, fps: float) -> Pose:
+    """F × n × J, in character space."""
+    frames, cues, skeleton, actions = takes.frames, takes.cues, role.skeleton, role.actor.actions
+    position, heading = frames.position.astype(float), frames.heading.astype(float)
+    travel = travel_of(position, heading, frames.active, takes.scale, fps)
+    path = Path(position, heading, travel.slope, takes.scale)
+
+    def find_seat(frame: NDArray, agent: NDArray, hips: NDArray) -> NDArray:
+        low, high = np.multiply(SEAT_HEIGHTS, role.actor.character.height)
+        middle = path.placed((frame, agent), (hips * [1, 1, 0] + [0, 0, (low + high) / 2])[:, None])[:, 0]
+        return (low + high) / 2 + treads.gap(middle, (high - low) / 2 * takes.scale[agent]) / takes.scale[
+            agent
+        ]
+
+    pose, planted, in_gait = _moving(role, takes, travel, fps)
+    if skeleton.legs:
+        pose = planted_on(treads, skeleton, pose, planted & frames.active[..., None], path, fps)
+    pose = seated(skeleton, actions, with_body(skeleton, actions, pose, cues.body, fps), cues.body, find_seat)
+    pose = with_upper(skeleton, actions, pose, cues.upper, fps)
+    freedom = 1 - np.maximum(*(_insistence(actions, layer) for layer in (cues.body, cues.upper)))
+    pose = looking(skeleton, pose, lead_of(heading, fps) * in_gait, takes.attention, freedom)
+    return carried(skeleton, pose, role.hands, role.free_hands(cues.body, cues.upper), travel.slope)
+
+
+def _moving(role: Role, takes: Takes, travel: Travel, fps: float) -> tuple[Pose, NDArray, NDArray]:
+    """Gaits and moves, joined; which feet are planted; and how far it is a gait, which turns no head."""
+    cues, gaits, shape = takes.cues, role.blend_space, takes.cues.level.shape
+    choice = None
+    if role.moves:
+        playable = takes.frames.active & (cues.body_weight < 1)
+        choice = role.moves.choose(travel, cues.phase, playable, takes.clock, fps)
+    level, phase = cues.level.ravel(), (cues.phase + (choice.offset if choice else 0)).ravel()
+    pose = gaits.pose(level, phase, cues.idle.ravel(), cues.idle_phase.ravel())
+    pose = Pose(*(part.reshape(*shape, *part.shape[1:]) for part in pose))
+    planted = gaits.planted(level, phase).reshape(*shape, 2)
+    if not (role.moves and choice and (in_move := choice.place != GAIT).any()):
+        return pose, planted, np.ones(shape)
+    (pose.translation[in_move], pose.rotation[in_move]), planted[in_move] = role.moves.sample(
+        choice.place[in_move]
+    )
+    in_gait = uniform_filter1d(1.0 - in_move, 2 * round(DECAY_S[0] * fps / 2) + 1, axis=0, mode="nearest")
+    return joined(pose, choice.switches, fps), _steadied(planted, fps), in_gait
+
+
+def _steadied(planted: NDArray, fps: float) -> NDArray:
+    """Without the stances and swings of a frame or two that a switch of clips leaves."""
+    return median_filter(planted, size=2 * int(SHORTEST_SWING_S * fps) + 1, axes=0, mode="nearest")
+
+
+def _insistence(actions: Sequence[Action], layer: Acting) -> NDArray:
+    """How far an action keeps the head to itself. A loop leaves it free to look about."""
+    return np.array([action.plays != "loop" for action in actions] + [False])[layer.action] * layer.weight
