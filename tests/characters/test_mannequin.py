@@ -3,12 +3,14 @@ from collections import Counter
 import numpy as np
 import pytest
 
+from crowdforge.characters import legs
 from crowdforge.characters.character import ZONES
 from crowdforge.characters.mannequin import mannequin
 
 FIGURE = mannequin().character
 SKELETON, MESH = FIGURE.skeleton, FIGURE.merged()
 CLIPS = {clip.name: clip for clip in mannequin().clips}
+ACTIONS = {action.name: action for action in mannequin().actions}
 gaits = pytest.mark.parametrize("name", ["start", "walk", "fast_walk", "jog", "run"])
 
 
@@ -67,3 +69,21 @@ def test_runners_lean_and_fly_and_walkers_do_neither():
 def test_strides_are_those_of_cmu_subject_16(speed, stride):
     speeds, strides = zip(*((clip.speed, clip.stride) for clip in CLIPS.values()), strict=True)
     assert np.interp(speed, speeds, strides) == pytest.approx(stride, rel=0.06)
+
+
+def test_sitting_down_sitting_and_rising_join_each_other_and_the_stand():
+    down, sit, up = (SKELETON.world(ACTIONS[name].poses).translation for name in ("sit_in", "sit", "sit_out"))
+    for seated in (down[-1], sit[-1], up[0]):
+        assert seated == pytest.approx(sit[0], abs=1e-6)
+    for standing in (down[0], up[-1]):
+        assert standing == pytest.approx(SKELETON.world(CLIPS["idle"].poses.mean()).translation, abs=0.01)
+
+
+@pytest.mark.parametrize("name", ["sit_in", "sit", "sit_out"])
+def test_a_sitter_keeps_the_feet_still_and_the_hips_out_of_the_seat(name):
+    poses = ACTIONS[name].poses
+    for part in legs.ankle_poses(SKELETON, poses):
+        assert np.ptp(part, axis=0).max() < 1e-3
+    joints = SKELETON.world(poses).translation
+    assert joints[:, [leg.hip for leg in SKELETON.legs], 2].min() == pytest.approx(0.55, abs=0.003)
+    assert np.abs(np.diff(joints, 2, axis=0)).max() < 0.008

@@ -10,6 +10,7 @@ from scripted import scripted_trace
 from stages import heroes_of, instance_matrices, instancer_of, moved, open_stage, problems, value
 
 from crowdforge.characters.models import built_in
+from crowdforge.characters.models.hand_props import TROLLEY_M, hand_prop
 from crowdforge.errors import CrowdforgeError
 from crowdforge.exporters import export
 from crowdforge.exporters.opening import open_shot
@@ -123,3 +124,21 @@ def test_a_trace_with_too_few_bodies_is_damaged(tmp_path):
         file["groups/body"] = ["boat"]
     with pytest.raises(CrowdforgeError, match="damaged: there are 1 bodies for 2 groups"):
         export(trace, tmp_path / "t.usd")
+
+
+@pytest.mark.parametrize("hand", [0, 1])
+def test_a_trolley_stands_on_wheels_straight_under_its_handle(hand):
+    points = hand_prop("trolley", hand).merged().vertices
+    lowest = points[points[:, 2] < 0.001 - TROLLEY_M]
+    assert lowest.mean(axis=0) == pytest.approx([0, 0, -TROLLEY_M], abs=1e-4)
+    assert np.ptp(lowest[:, 1]) > 0.3
+    assert points[:, 0].min() < -0.2 and points[:, 0].max() < 0.04
+
+
+def test_a_phone_points_to_the_fingertips_with_its_screen_forward():
+    phone = hand_prop("phone", 1)
+    mesh = phone.merged()
+    screen = mesh.vertices[mesh.faces[[phone.materials[index].glows for index in mesh.face_material]]]
+    assert screen[..., 0].max() == mesh.vertices[:, 0].max()
+    assert np.ptp(mesh.vertices, axis=0).argsort().tolist() == [0, 1, 2]
+    assert mesh.vertices[:, 2].mean() < 0

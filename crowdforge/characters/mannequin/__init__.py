@@ -6,9 +6,10 @@ from crowdforge.characters.character import Actor
 from crowdforge.characters.mannequin.actions import actions
 from crowdforge.characters.mannequin.body import body
 from crowdforge.characters.mannequin.gaits import GAITS, gait_clip, idle_clip
+from crowdforge.characters.mannequin.sitting import sitting
 
 
 @cache
 def mannequin() -> Actor:
     figure, gaits = body(), (gait_clip(name, gait) for name, gait in GAITS.items())
-    return Actor(figure, (idle_clip(), *gaits), actions(figure))
+    return Actor(figure, (idle_clip(), *gaits), (*actions(figure), *sitting()))

@@ -25,6 +25,11 @@ FOOT_FLAT, HEEL_OFF = 0.2, 0.5
 STRETCH = 0.998
 # From a cubic's two ends and the slopes there to its coefficients.
 HERMITE = np.array([[2, -2, 1, 1], [-3, 3, -2, -1], [0, 0, 1, 0], [1, 0, 0, 0]])
+# The two ankles of the standing figure.
+STANCE = Pose(
+    np.array([[-0.015, 0.105 * sign, -HEEL[2]] for sign in SIDES.values()]),
+    turn(yaw=1.5 * TOE_OUT * np.array(list(SIDES.values()))),
+)
 
 
 @dataclass(frozen=True)
@@ -87,10 +92,8 @@ def idle_clip() -> Clip:
         turns[f"{side}_upper_arm"] = turn(roll=-2.5 * sign, pitch=2 + sign * np.cos(wave))
         turns[f"{side}_forearm"] = turn(pitch=-13 - breath)
     pose = _posed(turns, 0.018 * shift[:, None] * Y)
-    ankles = np.array([[-0.015, 0.105 * sign, -HEEL[2]] for sign in SIDES.values()])
-    feet = turn(yaw=1.5 * TOE_OUT * np.array(list(SIDES.values())))
-    pose = legs.raised(SKELETON, pose, legs.headroom(SKELETON, pose, ankles, stretch=0.999))
-    return Clip("idle", legs.reach(SKELETON, pose, ankles, feet), 8.0, 0.0, np.ones((POSES, 2), bool))
+    pose = legs.raised(SKELETON, pose, legs.headroom(SKELETON, pose, STANCE.translation, stretch=0.999))
+    return Clip("idle", legs.reach(SKELETON, pose, *STANCE), 8.0, 0.0, np.ones((POSES, 2), bool))
 
 
 def _upper_body(gait: Gait, phase: NDArray) -> Pose:

@@ -17,6 +17,12 @@ STEEL = Material("prop_steel", (0.62, 0.64, 0.67), roughness=0.35, metallic=0.7)
 WOOD = Material("prop_wood", (0.2, 0.1, 0.04))
 LEATHER = Material("prop_leather", (0.06, 0.028, 0.015), roughness=0.5)
 PAINT = Material("prop_paint", (0.4, 0.04, 0.03), roughness=0.5, zone="top")
+PLASTIC = Material("prop_plastic", (0.015, 0.015, 0.017), roughness=0.4)
+SHELL = Material("prop_shell", (0.03, 0.06, 0.11), roughness=0.45)
+SCREEN = Material("prop_screen", (0.45, 0.6, 0.8), roughness=0.2, glows=True)
+# From a trolley's handle straight down to where its wheels touch the floor.
+TROLLEY_M = 1.05
+WHEEL_RADIUS_M = 0.035
 # A slack wrist lets a shaft droop, and a spear is carried point up.
 BLADE, SHAFT = np.array([0.94, 0, -0.34]), np.array([0.94, 0, 0.34])
 
@@ -49,11 +55,33 @@ def _briefcase(kit: Kit, outward: int) -> None:
         kit.add(rod((x, 0, 0), (x, 0, -0.06), 0.008, sides=4), STEEL)
 
 
+def _phone(kit: Kit, outward: int) -> None:
+    # It stands clear of the thumb and past the fingertips, or the hand would hide it.
+    kit.add(box((0.04, 0.049), (-0.036, 0.036), (-0.11, 0.04)), PLASTIC)
+    kit.add(box((0.049, 0.05), (-0.032, 0.032), (-0.104, 0.034)), SCREEN)
+
+
+def _trolley(kit: Kit, outward: int) -> None:
+    """Upright. It is pulled with its foot swung toward −X, so that the case rides on top of the rods."""
+    axle, top = (WHEEL_RADIUS_M - TROLLEY_M) * Z, 0.6 - TROLLEY_M
+    kit.add(rod(-0.085 * Y, 0.085 * Y, 0.014), PLASTIC)
+    kit.pair(rod(0.075 * Y, (0, 0.075, axle[2]), 0.008, sides=4), STEEL)
+    # Two boxes in one hull cut the case's corners.
+    inner, outer = (axle[2] + 0.025, top - 0.025), (axle[2], top)
+    case = box((-0.23, -0.005), (-0.18, 0.18), inner), box((-0.21, -0.005), (-0.155, 0.155), outer)
+    kit.add(np.vstack(case), SHELL)
+    angles = 2 * np.pi * np.arange(12)[:, None] / 12
+    rim = axle + WHEEL_RADIUS_M * (np.sin(angles) * X - np.cos(angles) * Z)
+    kit.pair(np.vstack([rim + 0.16 * Y, rim + 0.19 * Y]), PLASTIC)
+
+
 HAND_PROPS: dict[str, Callable[[Kit, int], None]] = {
     "briefcase": _briefcase,
+    "phone": _phone,
     "shield": _shield,
     "spear": _spear,
     "sword": _sword,
+    "trolley": _trolley,
 }
 
 
