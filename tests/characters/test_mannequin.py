@@ -3,14 +3,20 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from crowdforge.characters import legs
+from crowdforge.characters import legs, quaternions
 from crowdforge.characters.character import ZONES
 from crowdforge.characters.mannequin import mannequin
+from crowdforge.characters.mannequin.bones import HEEL
+from crowdforge.characters.mannequin.gaits import BALL
+from crowdforge.characters.move import MOVE_FPS
 
 FIGURE = mannequin().character
 SKELETON, MESH = FIGURE.skeleton, FIGURE.merged()
 CLIPS = {clip.name: clip for clip in mannequin().clips}
 ACTIONS = {action.name: action for action in mannequin().actions}
+MOVES = {move.name: move for move in mannequin().moves}
+# The rest are their mirror images.
+moves = pytest.mark.parametrize("name", [name for name in MOVES if name.endswith("_left")])
 gaits = pytest.mark.parametrize("name", ["start", "walk", "fast_walk", "jog", "run"])
 
 
@@ -87,3 +93,89 @@ def test_a_sitter_keeps_the_feet_still_and_the_hips_out_of_the_seat(name):
     joints = SKELETON.world(poses).translation
     assert joints[:, [leg.hip for leg in SKELETON.legs], 2].min() == pytest.approx(0.55, abs=0.003)
     assert np.abs(np.diff(joints, 2, axis=0)).max() < 0.008
+
+
+def travelling(move, points):
+    """K × N × 3, from the root's space to the world."""
+    turned = quaternions.rotate(quaternions.about(quaternions.Z, move.path[:, 2:]), points)
+    return turned + (move.path * [1, 1, 0])[:, None]
+
+
+def joints(poses, *names):
+    return SKELETON.world(poses).translation[:, [SKELETON.names.index(name) for name in names]]
+
+
+@pytest.mark.parametrize("name", [*moves.args[1], "walk_turn_90_inner_right", "side_right"])
+def test_a_planted_foot_holds_its_place_on_the_floor_as_the_root_travels(name):
+    move = MOVES[name]
+    for side, leg in enumerate(SKELETON.legs):
+        at, turned = legs.ankle_poses(SKELETON, move.poses)
+        heel_and_ball = at[:, [side]] + quaternions.rotate(turned[:, [side]], [HEEL, BALL])
+        slide = np.linalg.norm(np.diff(travelling(move, heel_and_ball), axis=0), axis=-1).min(axis=1)
+        planted = move.contacts[:, side]
+        assert slide[planted[1:] & planted[:-1]].max() * MOVE_FPS < 0.01
+        shoe = np.isin(MESH.joints[:, 0], leg.foot)
+        sole = FIGURE.skin(MESH, move.poses)[:, shoe, 2].min(axis=1)
+        assert sole.min() > -0.005 and sole[planted].max() < 0.005
+
+
+@moves
+def test_legs_keep_clear_of_each_other(name):
+    left, right = (
+        joints(MOVES[name].poses, *(f"{side}_{joint}" for joint in ("shin", "foot", "toe")))
+        for side in ("left", "right")
+    )
+    left, right = (np.concatenate(np.linspace(leg[:, :-1], leg[:, 1:], 6), axis=1) for leg in (left, right))
+    assert np.linalg.norm(left[:, :, None] - right[:, None], axis=-1).min() > 0.11
+
+
+@moves
+def test_no_joint_jerks_much_more_than_in_the_gaits(name):
+    def jerk(poses):
+        return np.linalg.norm(np.diff(SKELETON.world(poses).translation, 2, axis=0), axis=-1).max()
+
+    move = MOVES[name]
+    gait = CLIPS[name[:3] if name[:3] in ("jog", "run") else "walk"]
+    assert jerk(move.poses) < 1.3 * jerk(gait.sample(np.arange(90) / MOVE_FPS / gait.cycle))
+    assert name[:3] in ("jog", "run") or move.contacts.any(axis=1).all()
+
+
+@pytest.mark.parametrize(
+    ("name", "first", "last"),
+    [
+        ("walk_start_left", "idle", "walk"),
+        ("walk_stop_right", "walk", "idle"),
+        ("run_start_right", "idle", "run"),
+        ("run_stop_left", "run", "idle"),
+        ("turn_180_left", "idle", "idle"),
+        ("step_aside_right", "idle", "idle"),
+        ("walk_start_180_right", "idle", "walk"),
+        ("walk_turn_90_outer_left", "walk", "walk"),
+    ],
+)
+def test_a_move_begins_and_ends_with_half_a_second_like_a_clip(name, first, last):
+    move, half = MOVES[name], MOVE_FPS // 2
+    for frames, clip in ((slice(half), CLIPS[first]), (slice(-half, None), CLIPS[last])):
+        own, clips = (SKELETON.world(poses).translation for poses in (move.poses.take(frames), clip.poses))
+        assert np.linalg.norm(own[:, None] - clips, axis=-1).max(axis=2).min(axis=1).max() < 0.03
+        speed = np.linalg.norm(np.diff(move.path[frames, :2], axis=0), axis=1) * MOVE_FPS
+        assert speed == pytest.approx(clip.speed, abs=0.02)
+
+
+@pytest.mark.parametrize(
+    ("name", "degrees"), [("turn_90_left", 90), ("turn_180_right", -180), ("walk_turn_180_inner_left", 180)]
+)
+def test_a_turn_is_led_by_the_head_and_is_no_faster_than_an_agent(name, degrees):
+    move = MOVES[name]
+    turning = np.gradient(move.path[:, 2]) * MOVE_FPS
+    assert np.degrees(move.path[-1, 2]) == pytest.approx(degrees) and np.abs(turning).max() < 2.5
+    turned = SKELETON.world(move.poses).rotation[np.abs(turning).argmax(), list(SKELETON.neck)]
+    chest, _, head = quaternions.rotate(turned, quaternions.X)[:, 1] * np.sign(degrees)
+    assert head > chest + 0.2 and chest > 0
+
+
+@pytest.mark.parametrize("name", ["turn_45_left", "step_aside_left", "step_back_left", "step_forward_left"])
+def test_the_weight_is_on_the_right_foot_as_the_left_takes_a_first_step(name):
+    move = MOVES[name]
+    lifting = move.contacts[:, 0].argmin()
+    assert move.contacts[lifting, 1] and joints(move.poses, "pelvis")[lifting + 3, 0, 1] < -0.02

@@ -1,4 +1,4 @@
-"""The built-in figure with its gaits and actions, generated from a few tables of measurements."""
+"""The built-in figure with its gaits, moves and actions, generated from a few tables of measurements."""
 
 from functools import cache
 
@@ -6,10 +6,11 @@ from crowdforge.characters.character import Actor
 from crowdforge.characters.mannequin.actions import actions
 from crowdforge.characters.mannequin.body import body
 from crowdforge.characters.mannequin.gaits import GAITS, gait_clip, idle_clip
+from crowdforge.characters.mannequin.moves import moves
 from crowdforge.characters.mannequin.sitting import sitting
 
 
 @cache
 def mannequin() -> Actor:
-    figure, gaits = body(), (gait_clip(name, gait) for name, gait in GAITS.items())
-    return Actor(figure, (idle_clip(), *gaits), (*actions(figure), *sitting()))
+    figure, clips = body(), (idle_clip(), *(gait_clip(name, gait) for name, gait in GAITS.items()))
+    return Actor(figure, clips, (*actions(figure), *sitting()), moves=moves(clips))
