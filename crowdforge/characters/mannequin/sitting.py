@@ -90,7 +90,7 @@ def _seated(
     pose = legs.reach(SKELETON, pose, *STANCE)
 
     signs, thighs = np.array(list(SIDES.values())), [leg.hip for leg in SKELETON.legs]
-    at, turned = (part[:, thighs] for part in SKELETON.world(pose, only=thighs))
+    at, turned = SKELETON.located(pose, thighs)
     low = _lowered(at[..., 2].mean(axis=1))
     lap = LAP + np.outer(1 - low, SLIDE_M * Z)
     wrists = at + rotate(turned, np.stack([lap, lap * [1, -1, 1]], axis=1))
