@@ -23,7 +23,7 @@ def test_the_highest_surface_near_the_feet_counts_but_not_a_table_a_wall_or_anot
     floor, step, table, below = (((x, z), (x + 3, z)) for x, z in ((0, 0), (2, 0.2), (0, 0.7), (0, -3)))
     treads = Treads(strips(floor, step, table, below, ((6, 0), (8, 0.4)), ((1, 0), (1.01, 0.25))))
     points = np.array([[x, 0.1, 0.05] for x in (0.5, 1.009, 2.5, 7.5, 20)])
-    assert treads.rise(points) == pytest.approx([-0.05, -0.05, 0.15, 0.25, 0])
+    assert treads.gap(points) == pytest.approx([-0.05, -0.05, 0.15, 0.25, np.nan], nan_ok=True)
 
 
 @pytest.mark.parametrize("way", [1, -1], ids=["up", "down"])
@@ -48,4 +48,6 @@ def test_a_heros_planted_feet_rest_on_the_steps_and_not_on_the_ramp(tmp_path, wa
         )
     gap = (body[..., 2] - step_under(body[..., 0])).min(axis=1)[FPS:-FPS]
     assert np.median(np.abs(gap)) < 0.01
-    assert gap.max() < 0.05
+    assert gap.max() < 0.02
+    # Nothing goes through a step, nor through its edge in the air.
+    assert gap.min() > -0.02
