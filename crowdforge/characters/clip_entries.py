@@ -17,7 +17,9 @@ from crowdforge.scene.values import FileName, Name, Names, OrNoKeys, as_known
 
 
 def _roles(given: dict[str, Names]) -> dict[str, Names]:
-    for role in given:
+    for role, names in given.items():
+        if not names:
+            raise Mistake("is an empty list. Give the joint's name.", role)
         if as_known(role, joint_names.ROLES) not in joint_names.ROLES:
             raise Mistake(f'no part of the body is called "{role}". {suggest(role, joint_names.ROLES)}', role)
     return {as_known(role, joint_names.ROLES): names for role, names in given.items()}

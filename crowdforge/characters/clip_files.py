@@ -20,6 +20,7 @@ from crowdforge.scene.source import Keys
 
 T = TypeVar("T")
 
+KINDS = "BVH, glTF, USD or FBX"
 READERS = {".bvh": "bvh", ".glb": "gltf", ".gltf": "gltf", ".fbx": "gltf"} | {
     f".usd{end}": "usd" for end in ("", "a", "c", "z")
 }
@@ -33,24 +34,25 @@ class Files:
         self._read = cache(read_source)
 
     def source(self, keys: Keys, file: str) -> Source:
-        return self._opened(keys, file, self._read, list(READERS), "BVH, glTF, USD or FBX")
+        return self._opened(keys, file, self._read, list(READERS), KINDS)
 
     def matching(self, keys: Keys, pattern: str) -> list[str]:
         """The animation files in a folder, or that a pattern matches, in order. Or else just that file."""
         folder, wanted = self.yaml.path.parent, Path(pattern).expanduser()
         if (folder / wanted).is_dir():
             found = [str(wanted / path.name) for path in (folder / wanted).iterdir()]
-        elif (folder / wanted).exists() or glob.escape(pattern) == pattern:
+        elif (folder / wanted).exists() or (wanted.suffix and glob.escape(pattern) == pattern):
             return [pattern]
         else:
-            found = glob.glob(str(wanted), root_dir=folder, recursive=True)  # noqa: PTH207 (it may be absolute)
+            # Brackets may be part of a folder's name.
+            forms = (str(wanted), str(wanted).replace("[", "[[]"))
+            found = [f for form in forms for f in glob.glob(form, root_dir=folder, recursive=True)]  # noqa: PTH207
         # macOS leaves a "._" file beside each one on a shared disk.
         found = [f for f in found if Path(f).suffix.lower() in READERS and not Path(f).name.startswith(".")]
         if not found:
-            raise self.yaml.error(
-                keys, f'"{pattern}" holds no {", ".join(READERS)} file. Paths start at this list\'s folder.'
-            )
-        return sorted(found)
+            fault = f'no {KINDS} file was found at "{pattern}"'
+            raise self.yaml.error(keys, f"{fault}. Paths start at this list's folder.")
+        return sorted(set(found))
 
     def model(self, keys: Keys, file: str) -> list[ShadedMesh]:
         from crowdforge.characters.importing.gltf import read_model

@@ -74,9 +74,10 @@ def make_action(
     poses = looping.moved(skeleton, poses, -angle, travel - way)
     # An animator lets a lying body sink into the floor on purpose.
     if foreign or not (keyed and name == "dead"):
-        poses = legs.raised(skeleton, poses, -_lowest(character, poses.take(0)))
+        poses = legs.raised(skeleton, poses, -_heights(character, poses.take(0)).min())
     if foreign and whole:  # a stouter body lies higher than the performer did
-        lowest = _lowest(character, poses)
+        # Not on the tip of a cloak.
+        lowest = np.percentile(_heights(character, poses), 2, axis=-1)
         poses = legs.raised(skeleton, poses, np.maximum(-lowest - SINK * legs.mean_length(skeleton), 0))
     if plays == "loop":
         poses = looping.closed(poses).take(np.arange(len(way)) % (len(way) - 1))
@@ -90,13 +91,13 @@ def make_action(
     return Action(name, poses, duration, plays, upper, min(lead, duration))
 
 
-def _lowest(character: Character, poses: Pose) -> NDArray:
-    """The height of the lowest skin, but for the hands: what they hold may reach through the floor."""
+def _heights(character: Character, poses: Pose) -> NDArray:
+    """… × V, of the skin, but for the hands: what they hold may reach through the floor."""
     skeleton, mesh = character.skeleton, character.merged()
     hands = [joint for arm in skeleton.arms for joint in anatomy.below(skeleton.parents, arm.wrist)]
     body = (mesh.weights * np.isin(mesh.joints, hands)).sum(1) < 0.5
     mesh = replace(mesh, vertices=mesh.vertices[body], joints=mesh.joints[body], weights=mesh.weights[body])
-    return character.skin(mesh, poses)[..., 2].min(axis=-1)
+    return character.skin(mesh, poses)[..., 2]
 
 
 def changes_height(skeleton: Skeleton, poses: Pose) -> bool:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.spatial.transform import Rotation
 
 from crowdforge.characters import quaternions
-from crowdforge.characters.skeleton import Leg, Pose
+from crowdforge.characters.skeleton import Arm, Leg, Pose
 
 Limb = tuple[int, int, int]
 
@@ -45,6 +45,10 @@ def fork(parents: Sequence[int], one: int, other: int) -> int:
     """The lowest joint that both hang from, or -1."""
     shared = set(lineage(parents, other))
     return next((joint for joint in reversed(lineage(parents, one)) if joint in shared), -1)
+
+
+def three(limb: Leg | Arm) -> Limb:
+    return limb[0], limb[1], limb[2]
 
 
 def find_arm(

@@ -64,7 +64,9 @@ class _Finder:
         arms = self._arms(legs, named)
         neck = self._neck(base, legs, arms)
 
-        order = self._order(base, {*neck, *(joint for limb in (*legs, *arms) for joint in limb[:3])})
+        order = self._order(
+            base, {*neck, *(joint for limb in (*map(anatomy.three, legs), *arms) for joint in limb)}
+        )
         new = {joint: place for place, joint in enumerate(order)}
         parents = tuple(new.get(self.parents[joint], -1) for joint in order)
         return Body(
@@ -193,6 +195,11 @@ class _Finder:
                     "its legs hang from no one joint. Name it, as `joints: {pelvis: NAME}`."
                 )
             pelvis = choices[0]
+            if "pelvis" in self.given and (
+                pelvis != self.given["pelvis"] or self.mean[pelvis, 2] > NEAR_HIPS
+            ):
+                name = self.names[self.given["pelvis"]]
+                raise CrowdforgeError(f'"{name}" is not at the hips, and is no pelvis. Check `joints`.')
             for leg in legs:
                 self._hang(leg.hip, pelvis)
         while self.parents[pelvis] >= 0 and away[self.parents[pelvis]] < NEAR_HIPS:

@@ -22,7 +22,7 @@ DEEPEST_DIP, USUAL_DIP = 0.45, 0.27
 STEEPEST_TRUNK = np.radians(55)
 LONGEST_FLIGHT_S = 0.45
 LEVEL = 0.35  # the most that the floor may rise or fall
-SHORTEST_S = 0.4
+SHORTEST_S, SHORTEST_STAND_S = 0.4, 0.9
 # One who stands strays and turns less than this, and their hands move at under this many legs a second.
 STANDING_RANGE, STANDING_TURN, CALM_HANDS = 0.45, np.radians(40), 1.2
 # A steady gait keeps this near its heading, and its least speed is this share of its greatest.
@@ -99,7 +99,10 @@ def _kind(skeleton: Skeleton, poses: Pose, move: Move) -> Kind:
     points = skeleton.world(move.poses).translation
     hips = anatomy.hips(points, skeleton.legs)
     standing = anatomy.hips(skeleton.world(skeleton.rest).translation, skeleton.legs)[2]
-    dip = standing - hips[:, 2] + looping.clearance(skeleton, points).min(1)
+    # From the floor, and not from the feet, which a runner tucks up.
+    captured = skeleton.world(poses).translation
+    floor = looping.clearance(skeleton, captured).min(1)
+    dip = standing - anatomy.hips(captured, skeleton.legs)[:, 2] + np.percentile(floor, 10)
     trunk = points[:, skeleton.neck[-1]] - hips if skeleton.neck else quaternions.Z[None]
     bowed = quaternions.unit(trunk)[:, 2].min() < np.cos(STEEPEST_TRUNK)
     if bowed or dip.max() > DEEPEST_DIP * leg or np.percentile(dip, 60) > USUAL_DIP * leg:
@@ -107,16 +110,15 @@ def _kind(skeleton: Skeleton, poses: Pose, move: Move) -> Kind:
     if len(points) < SHORTEST_S * MOVE_FPS:
         return Kind.SHORT
     stays = np.ptp(move.path[:, :2], axis=0).max() < STANDING_RANGE * leg
-    down = move.contacts.any(1)
+    down = move.contacts[:, 0] | move.contacts[:, 1]
     if stays and down.mean() < 0.5:
         return Kind.IN_PLACE
-    floor = looping.clearance(skeleton, skeleton.world(poses).translation).min(1)
     if np.ptp(floor) > LEVEL * leg:
         return Kind.LEAVES_FLOOR
-    if stays and np.ptp(move.path[:, 2]) < STANDING_TURN:
+    if stays and abs(move.path[-1, 2]) < STANDING_TURN:
         hands = np.linalg.norm(moves.velocity(points[:, [arm.wrist for arm in skeleton.arms]]), axis=-1)
         calm = np.percentile(hands.max(1, initial=0), 90) < CALM_HANDS * leg
-        return Kind.STANDS if calm else Kind.GESTURES
+        return Kind.STANDS if calm and len(points) >= SHORTEST_STAND_S * MOVE_FPS else Kind.GESTURES
     speed, forward = _progress(move)
     if forward.all() and np.ptp(move.path[:, 2]) < STRAIGHT and speed.min() > STEADY * speed.max():
         return Kind.STEADY
@@ -149,7 +151,12 @@ def _gait(skeleton: Skeleton, capture: Capture, frames: slice) -> Clip | None:
     if steps := cycles.find_cycle(skeleton.world(poses).translation, skeleton.legs, capture.fps):
         # It may yet prove to go backwards or sideways, if it plays in place.
         with suppress(CrowdforgeError):
-            return looping.loop_gait(capture.move.name, skeleton, poses, steps, capture.fps)
+            gait = looping.loop_gait(capture.move.name, skeleton, poses, steps, capture.fps)
+            # One who strafes may turn their hips the way that they go, but not their shoulders.
+            left, right = (limb[0] for limb in skeleton.arms or skeleton.legs)
+            at = skeleton.world(gait.poses).translation.mean(0)
+            if quaternions.unit(at[left] - at[right])[1] > np.cos(STRAIGHT):
+                return gait
     return None
 
 

@@ -55,7 +55,7 @@ class Performer:
     def stand(self, character: Skeleton, *, captured: bool, alike: bool) -> Pose:
         """Its standard stand, for playing on this character.
 
-        A `captured` rest pose says little of feet and head. With `alike`, the character has no skin to
+        A `captured` rest pose says nothing of the floor. With `alike`, the character has no skin to
         bind it, and a rig with the same axes stands just as it does.
         """
         skeleton = self.skeleton
@@ -68,9 +68,7 @@ class Performer:
             return stands.from_motion(skeleton, self.motion)
         frames = stands.erect_frames(skeleton, self.motion)
         stand = stands.hinged(skeleton, stand, frames, beyond=stands.WRONG_HINGE)
-        if captured:
-            stand = stands.level_headed(skeleton, stands.flat_footed(skeleton, stand, self.motion), frames)
-        return stand
+        return stands.flat_footed(skeleton, stand, self.motion) if captured else stand
 
     def _rests_in_mid_take(self) -> bool:
         """A file with no skin has no bind pose, and some programs then save the first frame for one."""
@@ -121,7 +119,7 @@ def _roles_like(rig: Rig, character: Skeleton) -> dict[str, int]:
         f"{side}_{part}": joint
         for limbs, parts in ((character.legs, joint_names.LEG), (character.arms, joint_names.ARM))
         for side, limb in zip(joint_names.SIDES, limbs, strict=False)
-        for part, joint in zip(parts, limb[:3], strict=True)
+        for part, joint in zip(parts, anatomy.three(limb), strict=True)
     }
     # Numbered joints may stand for anything in another rig, unless it has them all.
     telling = all(joint_names.side(character.names[joint]) for joint in roles.values())
@@ -150,7 +148,7 @@ def _same_axes(one: Skeleton, other: Skeleton) -> bool:
 
     def bones(skeleton: Skeleton) -> dict[tuple[str, str], NDArray]:
         keys, parents = joint_names.keys(skeleton.names), skeleton.parents
-        ends = [limb[2] for limb in (*skeleton.legs, *skeleton.arms)] + list(skeleton.neck)
+        ends = [*(leg.ankle for leg in skeleton.legs), *(arm.wrist for arm in skeleton.arms), *skeleton.neck]
         joints = {joint for end in ends for joint in anatomy.lineage(parents, end)[1:]}
         offsets = skeleton.rest.translation / legs.mean_length(skeleton)
         return {(keys[parents[joint]], keys[joint]): offsets[joint] for joint in joints}

@@ -104,11 +104,9 @@ class Retargeter:
     def _match(self) -> None:
         source, target = self.source, self.target
         twins: dict[int, int] = {}
-        for limb, theirs in (
-            *zip(target.legs, source.legs, strict=True),
-            *zip(target.arms, source.arms, strict=False),
-        ):
-            twins.update(zip(limb[:3], theirs[:3], strict=True))
+        # Legs come first, so arms are paired only if both have them.
+        for limb, theirs in zip(_limbs(target), _limbs(source), strict=False):
+            twins.update(zip(limb, theirs, strict=True))
             self._aimed += [(limb[n], limb[n + 1], theirs[n], theirs[n + 1]) for n in (0, 1)]
         for leg, their_leg in zip(target.legs, source.legs, strict=True):
             toe, their_toe = (
@@ -244,6 +242,10 @@ def _foot_size(leg: Leg, stand: Pose, length: float) -> float:
     return float(np.linalg.norm(BALL * length if toe is None else at[toe] - at[leg.ankle]))
 
 
+def _limbs(skeleton: Skeleton) -> list[anatomy.Limb]:
+    return [*map(anatomy.three, skeleton.legs), *map(anatomy.three, skeleton.arms)]
+
+
 def _pelvis(skeleton: Skeleton) -> int:
     return anatomy.fork(skeleton.parents, skeleton.legs[0].hip, skeleton.legs[1].hip)
 
@@ -258,7 +260,7 @@ def _back(skeleton: Skeleton) -> list[int]:
 def _frame(skeleton: Skeleton) -> list[int]:
     """The joints of the limbs and the trunk."""
     trunk = [*_back(skeleton), *skeleton.neck] if skeleton.neck else []
-    return [*(joint for limb in (*skeleton.legs, *skeleton.arms) for joint in limb[:3]), *trunk]
+    return [*(joint for limb in _limbs(skeleton) for joint in limb), *trunk]
 
 
 def _collars(skeleton: Skeleton, shoulder: int) -> list[int]:

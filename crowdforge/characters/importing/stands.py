@@ -10,7 +10,6 @@ from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.spatial.transform import Rotation
 
 from crowdforge.characters import legs
 from crowdforge.characters.importing import anatomy
@@ -26,8 +25,6 @@ WRONG_HINGE = np.radians(60)
 # In a modelled rest pose, the trunk leans less than this, and the two sides differ by under so many legs.
 UPRIGHT, SYMMETRY = np.cos(np.radians(35)), 0.12
 ERECT_HIPS = 0.8  # legs above the lower ankle
-# A head may be held bowed or raised this far, and be this far off in any way, on average over so many frames.
-NOD, ASKEW, LEAST_FRAMES = np.radians(15), np.radians(8), 15
 FLAT_SHARE = 0.12  # of a take's frames, in which a foot surely lies flat
 
 
@@ -114,20 +111,6 @@ def flat_footed(skeleton: Skeleton, stand: Pose, takes: Sequence[Pose]) -> Pose:
     return stand
 
 
-def level_headed(skeleton: Skeleton, stand: Pose, frames: Pose) -> Pose:
-    """Nobody keeps their head on one side for a whole session, but a badly calibrated capture may."""
-    stand = Pose(stand.translation.copy(), stand.rotation.copy())
-    for joint in skeleton.neck[1:] if len(frames.rotation) >= LEAST_FRAMES else ():
-        turns = multiply(frames.rotation[:, joint], inverse(stand.rotation[joint]))
-        usual = Rotation.from_quat(turns).mean()
-        yaw, pitch, roll = usual.as_euler("ZYX")
-        if max(abs(yaw), abs(roll), abs(pitch) - NOD) > ASKEW:
-            # The stand takes on all of the usual turn but a believable nod.
-            fault = multiply(about(Y, -np.clip(pitch, -NOD, NOD)), usual.as_quat())
-            _swing(skeleton, stand, joint, fault)
-    return stand
-
-
 def ball(leg: Leg, at: NDArray) -> int | None:
     """The joint that the toes bend at, in a pose that faces +X."""
     least = 0.05 * np.linalg.norm(at[leg.hip] - at[leg.ankle])
@@ -151,8 +134,9 @@ def _straightened(skeleton: Skeleton, pose: Pose) -> Pose:
     at = stand.translation
     for limbs, models in ((skeleton.legs, SKELETON.legs), (skeleton.arms, SKELETON.arms)):
         for limb, model in zip(limbs, models, strict=False):
+            joints = anatomy.three(limb)
             wanted = np.diff(FIGURE[list(model[:3])], axis=0)
-            for joint, child, direction in zip(limb[:2], limb[1:3], wanted, strict=True):
+            for joint, child, direction in zip(joints[:2], joints[1:], wanted, strict=True):
                 _swing(skeleton, stand, joint, between(at[child] - at[joint], direction))
     ankles = [leg.ankle for leg in skeleton.legs]
     for leg in skeleton.legs:

@@ -91,6 +91,14 @@ def test_a_take_that_lies_down_is_left_out_with_a_note(folder, caplog):
     assert "lie down, sit or crouch, so they are left out: g." in caplog.text
 
 
+def test_a_run_in_place_with_the_shoulders_turned_aside_is_no_gait(folder, tmp_path):
+    strafe = performed("run", 3, travel=False)
+    strafe.rotation[:, SKELETON.neck[0]] = quaternions.about(quaternions.Z, 1.0)
+    path = write_bvh(tmp_path / "strafe.bvh", strafe)
+    clips = load(folder, None, captures=["c.bvh", path]).clips
+    assert [clip.name for clip in clips] == ["c"]
+
+
 def test_a_start_alone_gives_a_stand_and_a_walk(folder):
     stand, walk = load(folder, None, captures="f.*").clips
     assert (stand.speed, walk.speed) == pytest.approx((0, CLIPS["walk"].speed), rel=0.03)
@@ -111,7 +119,7 @@ def test_every_animation_of_a_file_is_a_capture_even_in_place(tmp_path):
 @pytest.mark.parametrize(
     ("captures", "message"),
     [
-        ("*.glb", r'captures: "\*.glb" holds no .bvh'),
+        ("*.glb", r'captures: no BVH, .* file was found at "\*.glb"'),
         (["c.bvh", "gone"], r"captures.*gone"),
         ("b.bvh", "no clip has a gait cycle"),
     ],

@@ -57,6 +57,15 @@ def test_a_way_in_a_loop_and_a_way_out_join_wherever_they_were_captured(folder, 
     assert found == {"perch": ("loop", None), "perch_in": ("once", None), "perch_out": ("once", None)}
 
 
+@pytest.mark.parametrize("rig", ["unreal", "ik feet"])
+def test_a_studios_character_borrows_the_figures_sitting(folder, rig):
+    actor = load(folder, {"walk": "walk.bvh"}, character=RIGS[rig].write(folder / "borrower.glb", {}))
+    assert_joined(actor, "sit", 0.02)
+    skeleton = actor.character.skeleton
+    feet = legs.ankle_poses(skeleton, next(a for a in actor.actions if a.name == "sit_in").poses).translation
+    assert np.ptp(feet, axis=0).max() < 0.03
+
+
 def test_with_only_a_way_out_the_loop_is_where_that_starts(folder):
     actor = load(folder, {"walk": "walk.bvh"}, actions={"sit": {"file": "seated.bvh", "out": "up.bvh"}})
     assert np.abs(ends(actor, "sit")[1] - ends(actor, "sit_out")[0]).max() < 0.02

@@ -55,6 +55,23 @@ def test_a_rig_plays_its_own_walk_as_it_was_keyed(tmp_path, name):
     assert skin_error(load(tmp_path, {"walk": figure}), RIGS[name], figure) < 5
 
 
+@pytest.mark.parametrize("character", ["mixamo", "unreal"])
+@pytest.mark.parametrize("rest", ["first frame", "heap"])
+def test_a_clip_whose_rest_pose_is_no_stand_still_plays(tmp_path, character, rest):
+    class Unbound(StudioRig):
+        def bind(self):
+            pose = WALK.take(slice(1))
+            if rest == "heap":
+                turns = np.random.default_rng(0).normal(size=pose.rotation.shape)
+                pose = Pose(pose.translation, quaternions.unit(turns))
+            return self.world(pose).take(0)
+
+    walk = Unbound(*RIGS["mixamo"]).write(tmp_path / "walk.glb", {"take": WALK}, skinned=False)
+    actor = load(tmp_path, {"walk": walk}, character=RIGS[character].write(tmp_path / "figure.glb", {}))
+    # On another rig, the hands' mean pose has to pass for their rest.
+    assert skin_error(actor, RIGS[character], walk) < 15
+
+
 def test_a_clip_with_no_skin_and_feet_that_are_ik_targets_walks_on_its_legs(tmp_path):
     walk = RIGS["ik feet"].write(tmp_path / "walk.glb", {"take": WALK}, skinned=False)
     skeleton = load(tmp_path, {"walk": walk}).character.skeleton
@@ -139,6 +156,8 @@ def test_the_joints_that_the_artist_names_settle_it(tmp_path, puzzle, where):
             {"left_thigh": "left_foot", "left_shin": "left_shin", "left_foot": "left_thigh"},
             r'a\.bvh: "left_foot", "left_shin", "left_thigh" do not follow one another',
         ),
+        ({"pelvis": "head"}, r'a\.bvh: "head" is not at the hips'),
+        ({"head": []}, r"joints\.head: is an empty list"),
         ({"chest": "left_shin"}, r'a\.bvh: "left_shin" is in a limb'),
     ],
 )
