@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from functools import cache
 from itertools import combinations, pairwise
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial.transform import Rotation
 
 from crowdforge.characters import quaternions
-from crowdforge.characters.skeleton import Arm, Leg, Pose
+from crowdforge.characters.skeleton import Leg, Pose
 
 Limb = tuple[int, int, int]
 
@@ -47,7 +48,8 @@ def fork(parents: Sequence[int], one: int, other: int) -> int:
     return next((joint for joint in reversed(lineage(parents, one)) if joint in shared), -1)
 
 
-def three(limb: Leg | Arm) -> Limb:
+def three(limb: Sequence[Any]) -> Limb:
+    """The joints of a leg or an arm, without any toes."""
     return limb[0], limb[1], limb[2]
 
 
