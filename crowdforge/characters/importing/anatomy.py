@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import cache
 from itertools import combinations, pairwise
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -45,6 +46,11 @@ def fork(parents: Sequence[int], one: int, other: int) -> int:
     """The lowest joint that both hang from, or -1."""
     shared = set(lineage(parents, other))
     return next((joint for joint in reversed(lineage(parents, one)) if joint in shared), -1)
+
+
+def three(limb: Sequence[Any]) -> Limb:
+    """The joints of a leg or an arm, without any toes."""
+    return limb[0], limb[1], limb[2]
 
 
 def find_arm(
