@@ -1,7 +1,6 @@
 # Runs through a crowd. It follows more closely than the walker, and may swerve and brake harder.
 like: walker
 body: {pedestrian: {forward: 1.05}}
-senses: {haste: false}
 objectives:
   measured: false
   scraping: false

@@ -13,7 +13,6 @@ senses:
   walls:
   clearance:
   traffic:
-  haste:
 objectives:
   measured: {weight: 1.5, spacing: 1}
   pace: 0.3

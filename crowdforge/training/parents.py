@@ -38,20 +38,24 @@ def parent_of(
         raise recipe.error(REFINE, f'"{name}" is not in {folder} yet. Train it from nothing first.')
     found = find(scene, name, folder)
     known, wanted = found.wiring.input_names, wiring.input_names
-    if found.wiring.output_names != wiring.output_names or not set(known) <= set(wanted):
-        advice = "Keep its senses and actions. You can add senses."
+    if found.wiring.output_names != wiring.output_names or not set(known) & set(wanted):
+        advice = "Keep its body, its actions and some of its senses."
         raise recipe.error(REFINE, f"{found.path} has other inputs or outputs. {advice}")
     network, halved = found.brain.networks[0], training.symmetric and found.brain.training.get("symmetric")
     network = unmirrored(network) if halved else network
-    return Parent(found.path, _rewired(network, [wanted.index(name) for name in known], len(wanted)))
+    return Parent(
+        found.path,
+        _rewired(network, [wanted.index(name) if name in wanted else None for name in known], len(wanted)),
+    )
 
 
-def _rewired(network: Network, places: list[int], inputs: int) -> Network:
-    """The same network with its inputs at other places. Every node reads the new ones, with no weight yet."""
-    number = [*places, *range(inputs, inputs + len(network.nodes))]
-    new = tuple(Edge(place, 0.0) for place in range(inputs) if place not in places)
-    nodes = [
-        replace(node, edges=(*(edge._replace(source=number[edge.source]) for edge in node.edges), *new))
-        for node in network.nodes
-    ]
-    return Network.of(inputs, nodes, [number[output] for output in network.outputs])
+def _rewired(network: Network, places: list[int | None], inputs: int) -> Network:
+    """With its inputs at other places, or at none. Every node reads the new ones, with no weight yet."""
+    number = dict(enumerate([*places, *range(inputs, inputs + len(network.nodes))]))
+    kept = {old: new for old, new in number.items() if new is not None}
+    added = [Edge(place, 0.0) for place in range(inputs) if place not in places]
+    nodes = []
+    for node in network.nodes:
+        edges = [edge._replace(source=kept[edge.source]) for edge in node.edges if edge.source in kept]
+        nodes.append(replace(node, edges=(*edges, *added)))
+    return Network.of(inputs, nodes, [kept[output] for output in network.outputs])

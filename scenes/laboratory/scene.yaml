@@ -152,6 +152,7 @@ experiments:
     time: 32.8
     flow: 1.15
     order: {min: 0.85}
+    weight: 1.5
     where:
       - [0, 0, 1, 2, 1, 2, 1, 0, 0]
       - [1, 1, 2, 2, 3, 2, 2, 1, 1]
@@ -182,8 +183,8 @@ experiments:
   corner:
     groups: [corner, corner_late]
     view: corner
-    time: 10
-    flow: 3.39
+    time: [9.7, 10.6]
+    flow: 3.35
     gap: 0.56
     where:
       - [0, 0, 0, 0, 0, 0, 0, 0, 0, 0]
@@ -199,8 +200,8 @@ experiments:
   junction:
     groups: [from_west, from_east]
     view: junction
-    time: 9.3
-    flow: 3.88
+    time: [9, 9.8]
+    flow: 3.8
     gap: 0.56
     where:
       - [0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0]
@@ -216,8 +217,8 @@ experiments:
   two_way:
     groups: [north_west, north_east, south_west, south_east]
     view: corridor
-    time: 12.5
-    flow: 4.5
+    time: [12.2, 13.4]
+    flow: 4.4
     gap: 0.62
     where:
       - [1, 4, 6, 5, 5, 4, 5, 0]
@@ -226,14 +227,14 @@ experiments:
       - [0, 7, 7, 7, 7, 7, 7, 0]
       - [0, 7, 7, 7, 8, 7, 7, 0]
       - [1, 5, 5, 5, 5, 5, 5, 0]
-  queue: {groups: queue, view: queue, flow: 1.64, gap: 0.46}
-  stream: {groups: stream, view: stream, flow: 2.9, speed: 0.98}
-  exit: {groups: exit, view: exit, flow: 2.4}
+  queue: {groups: queue, view: queue, flow: 1.64, gap: 0.46, weight: 1.5}
+  stream: {groups: stream, view: stream, flow: 2.9, speed: 0.98, weight: 1.5}
+  exit: {groups: exit, view: exit, flow: 2.4, weight: 1.5}
   # Nobody has been measured in the rest. Everyone has to get there, and in the open to keep their own pace.
   # Speeds include setting off.
   turns: {groups: [leaving, entering, alley_eastbound, alley_westbound], arrived: 1}
   square: {groups: [eastbound, westbound, northbound], arrived: 1, speed: [1.2, 1.3], weight: 2}
-  stroll: {groups: [strolling_east, strolling_west], arrived: 1, speed: 0.93, weight: 4}
+  stroll: {groups: [strolling_east, strolling_west], arrived: 1, speed: 0.93, weight: 3}
   walls: {groups: [dawdlers, drawn_to_the_well, wall_eastbound, wall_westbound], arrived: 1}
   audience: {groups: [audience, latecomers], arrived: 1}
   road: {groups: [road_eastbound, road_westbound], arrived: 1}
@@ -244,4 +245,4 @@ brains:
       struck: 40
       smoothness: 0.8
       turning: 0.6
-    training: {warm_up: 100, generations: 240, population: 28, cma: {half_life: 100}}
+    training: {warm_up: 100, generations: 220, population: 28, cma: {half_life: 90}}

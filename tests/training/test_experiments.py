@@ -87,7 +87,9 @@ def test_train_prints_the_figures_and_draws_people_beside_agents(tmp_path, monke
 
     record(tmp_path, 1.34)
     drawn, draw = [], episode.draw_episodes
-    monkeypatch.setattr(episode, "draw_episodes", lambda path, panels: (drawn.extend(panels), draw(path, panels)))
+    monkeypatch.setattr(
+        episode, "draw_episodes", lambda path, panels: (drawn.extend(panels), draw(path, panels))
+    )
     scene = write_scene(tmp_path, HALL, GUESTS, REPLAY)
     result = CliRunner().invoke(main, ["train", str(scene), "--generations", "1"], catch_exceptions=False)
     assert "people, held out" in result.stdout
@@ -98,7 +100,11 @@ def test_train_prints_the_figures_and_draws_people_beside_agents(tmp_path, monke
 @pytest.mark.parametrize(
     ("shift", "change", "message"),
     [
-        (-100, (", view: camera", ""), r"replay: only 0% of the walking in .*people.txt is on this set's floor"),
+        (
+            -100,
+            (", view: camera", ""),
+            r"replay: only 0% of the walking in .*people.txt is on this set's floor",
+        ),
         (-100, ("", ""), "has 0 people in view"),
         (0, ("view: camera", "view: camra"), 'Did you mean "camera"'),
         (0, (", goal: street", ""), "goes straight to a goal"),

@@ -45,6 +45,8 @@ def test_a_crowd_that_never_leaves_has_no_flow():
 
 def test_a_part_is_measured_by_itself():
     early, late = file_of(30, speed=1.6), file_of(10, speed=0.4)
-    both = Tracks(np.concatenate([late.position, early.position], axis=1), np.append(late.due, early.due), VIEW)
+    both = Tracks(
+        np.concatenate([late.position, early.position], axis=1), np.append(late.due, early.due), VIEW
+    )
     assert replace(both, part=(0, 0.75)).speed() == pytest.approx(1.6)
     assert replace(both, part=(0.75, 1)).time() == pytest.approx(25, rel=0.02)

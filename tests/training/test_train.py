@@ -186,3 +186,10 @@ def test_a_study_runs_again_when_the_brain_that_it_refines_has_changed(tmp_path)
     assert [crowdforge.study(study).reused for _ in range(2)] == [0, 1]
     crowdforge.train(scene, generations=2)
     assert crowdforge.study(study).reused == 0
+
+
+def test_a_brain_with_other_senses_is_refined_from_what_it_knows(tmp_path):
+    changed = refining() + "\n    senses: {noise: , traffic: false}"
+    crowdforge.train(write_scene(tmp_path, CROSSING, changed), generations=1)
+    assert "noise" in load_brain(tmp_path / "brains" / "walker.json").senses
+    assert shoot(tmp_path, CROSSING, changed).arrived.mean() > 0.8

@@ -24,7 +24,7 @@ STANDOFF_S = 3.0
 STEP_S, STAY_S, RETURN_S = 0.4, 1.2, 4.0
 # A shuffle is a step or two in any direction, without turning to it.
 SHUFFLE_M_S, SHUFFLE_M, BACK_M = 0.55, 1.5, 0.08
-# One who has no room to step aside passes the request on, but only so many times, or a crowd would never settle.
+# One with no room to step aside passes the request on; only so many times, or a crowd would never settle.
 RELAYS = 2
 # A request is packed as its relays, how near the asker is, and the two parts of a direction, in a byte each.
 BYTE = 255
@@ -63,7 +63,8 @@ def _ask(me: Agent, other: Agent, offset: vec2) -> None:
         # With a wall that way, it goes on ahead until there is room.
         away -= other.wall * positive(away.dot(other.wall))
         parts = int((away.normalized(1e-6) + 1) * (BYTE / 2))
-        relays, nearness = ti.select(me.aside_s > 0, me.relays - 1, RELAYS), 1 + int(BYTE * (1 - offset.x / AHEAD_M))
+        relays = ti.select(me.aside_s > 0, me.relays - 1, RELAYS)
+        nearness = 1 + int(BYTE * (1 - offset.x / AHEAD_M))
         raise_to(other.asked, relays << 24 | nearness << 16 | parts.x << 8 | parts.y)
 
 
