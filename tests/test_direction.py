@@ -131,7 +131,7 @@ def test_companions_walk_side_by_side_through_a_crowd(tmp_path):
     shot = shoot(tmp_path, ROOM, groups, duration=40)
     both = shot.active[:, 0:16:2] & shot.active[:, 1:16:2]
     apart = abs(shot.position[:, 0:16:2] - shot.position[:, 1:16:2])[both]
-    assert np.median(apart[:, 0]) < 0.3
+    assert np.median(apart[:, 0]) < 0.5 * np.median(apart[:, 1])
     assert 0.45 < np.median(apart[:, 1]) < 1.0
     assert np.percentile(np.linalg.norm(apart, axis=1), 95) < 1.8
     assert shot.arrived.all()

@@ -84,7 +84,8 @@ def test_three_fold_as_their_room_shrinks(tmp_path, width, shape):
       obstacles: [{{box: [[10, {width / 2}], [50, 4]]}}, {{box: [[10, -4], [50, {-width / 2}]]}}]
     areas: {{west: {{box: [[0, -2], [3, 2]]}}, east: {{box: [[59, -4], [60, 4]]}}}}
     groups:
-      all: {{count: 24, emit: 0.25, spawn: west, goal: east, companions: {{threes: 1}}, speed: {{mean: 1.34, sd: 0}}}}
+      all: {{count: 24, emit: 0.25, spawn: west, goal: east, companions: {{threes: 1}},
+            speed: {{mean: 1.34, sd: 0}}}}
     """
     parties = shoot(tmp_path, scene).position[..., :2].reshape(-1, 3, 2)
     inside = parties[((parties[..., 0] > 25) & (parties[..., 0] < 48)).all(axis=1)]

@@ -28,7 +28,11 @@ def episodes(step: Static, fixed: WORDS, state: WORDS, stages: int, worlds: int,
                     run_stage(publish, step, tables, task, step.lanes, 0.0)
             for task in range(first, end):
                 if step.is_needed(tables, task):
-                    step.advance(tables, task, ti.min(step.lanes, end_row - task * step.lanes), stages)
+                    used = ti.min(step.lanes, end_row - task * step.lanes)
+                    if ti.static(step.kit.courtesy):
+                        if stages & INTEGRATE:
+                            step.ask(tables, task, used)
+                    step.advance(tables, task, used, stages)
             if stages & (INTEGRATE | FIRST_ORDERS):
                 for task in range(first, end):
                     if step.is_needed(tables, task):
@@ -75,6 +79,10 @@ def crowd(  # type: ignore[no-untyped-def]
     for task in range(ti.select(stages & (OBSERVE | FIRST_ORDERS), tasks, 0)):
         run_stage(publish, step, step.tables(fixed, state), task, step.lanes, 0.0)
 
+    if ti.static(step.kit.courtesy):
+        ti.loop_config(block_dim=BATCH // step.lanes)
+        for task in range(ti.select(stages & INTEGRATE, tasks, 0)):
+            step.ask(step.tables(fixed, state), task, step.lanes)
     ti.loop_config(block_dim=BATCH // step.lanes)
     for task in range(tasks):
         if step.is_needed(step.tables(fixed, state), task):

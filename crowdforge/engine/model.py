@@ -187,9 +187,9 @@ def _legs(stage: Stage, areas: list[Area]) -> NDArray:
             legs["onward"][leg], waits = stage.orders.onward(leg)
             if group.arrive:
                 legs["due"][leg] = stage.scene.spec.time(group.arrive) - waits - in_hand
-    for goal in np.flatnonzero(stayers):
-        floor = sum(area.outline.area for area in stage.orders.goals[goal].areas)
-        stayers[goal] = min(stayers[goal], math.ceil(STANDING_M2 * floor))
+    for number in np.flatnonzero(stayers).tolist():
+        floor = sum(area.outline.area for area in stage.orders.goals[number].areas)
+        stayers[number] = min(stayers[number], math.ceil(STANDING_M2 * floor))
     legs["stayers"] = stayers[legs["goal"]]
     return legs
 

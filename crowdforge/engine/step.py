@@ -42,10 +42,15 @@ class Step:
     @ti.func
     def is_needed(self, tables: Tables, task: int) -> bool:
         """In a stream, most tasks hold only those who have yet to come, or have gone."""
-        needed = ti.i32(self.kit.locked)
+        needed = 1 if ti.static(self.kit.locked) else 0
         for lane in range(self.lanes):
             needed |= tables.agents[task, lane].presence | tables.agents[task, lane].in_step
         return needed != 0
+
+    @ti.func
+    def ask(self, tables: Tables, task: int, used: int) -> None:
+        """For room, before the move. It has a loop to itself, or Mesa's Vulkan drops what follows it."""
+        run_stage(courtesy.ask, self, tables, task, used, tables.shot[0].step + 0.0)
 
     @ti.func
     def advance(self, tables: Tables, task: int, used: int, stages: int) -> None:
@@ -58,8 +63,6 @@ class Step:
             if stages & ACT:
                 run_stage(deciding.think, self, tables, task, used, seconds)
         if stages & INTEGRATE:
-            if ti.static(self.kit.courtesy):
-                run_stage(courtesy.ask, self, tables, task, used, seconds)
             run_stage(moving.drive, self, tables, task, used, seconds)
             run_stage(moving.cross_ground, self, tables, task, used, seconds)
 

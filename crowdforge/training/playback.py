@@ -21,7 +21,7 @@ from crowdforge.training.learner import Learner
 from crowdforge.training.rollouts import Episode, start_rollouts
 
 # Agents are looked at this far apart in time, or farther if an episode would take more samples than this.
-SAMPLE_S, MOST_SAMPLES = 0.1, 400
+SAMPLE_S, MOST_SAMPLES = 0.2, 300
 # Of a larger group only this many are followed, which is enough to give a share to within a few percent.
 MOST_OF_A_GROUP = 200
 # Below this throttle an agent is settling on its mark, and within this many radii of its station it is there.
@@ -85,7 +85,7 @@ def _play(episode: Episode, name: str, cast: Cast, seconds: float) -> Playback:
     followed, samples = _followed(episode.agents["group"]), []
     for rollout in start_rollouts([episode], [cast]):
         samples.append(_sample(run := rollout.run, brain, followed))
-        while run.steps_taken < steps:
+        while run.steps_taken < steps and not (run.read("exited") != NONE).all():
             run.advance(min(stride, steps - run.steps_taken))
             samples.append(_sample(run, brain, followed))
     return Playback(stage, seconds, Samples(*map(np.stack, zip(*samples, strict=True))), episode.experiment)

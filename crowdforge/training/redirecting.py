@@ -33,7 +33,7 @@ def redirected(episodes: list[Episode], orders: Mapping[str, Redirection]) -> li
     # A route that follows a group has to be solved as the episode runs.
     follows = any(each.goal and each.goal.group for each in orders.values())
     made = []
-    for old, starts, agents, start in episodes:
+    for old, starts, agents, start, _ in episodes:
         stage, leg = models[old].stage, starts.leg.copy()
         for number, name in enumerate(stage.homes):
             members = np.flatnonzero(starts.group == number)

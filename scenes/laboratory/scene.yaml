@@ -73,10 +73,10 @@ areas:
   north_east: {box: [[59.1, 15.5], [60.6, 17]]}
   south_west: {box: [[51, 1], [52.5, 2.5]]}
   south_east: {box: [[59.1, 1], [60.6, 2.5]]}
-  before_queue: {box: [[2, 21], [11, 26]]}
+  before_queue: {box: [[0, 19], [5.8, 28]]}
   queue: {box: [[6.5, 22.6], [13.5, 24.4]]}
   past_queue: {box: [[17, 19], [18, 28]]}
-  before_stream: {box: [[23.5, 19], [28.7, 28]]}
+  before_stream: {box: [[22.5, 19], [28.7, 28]]}
   stream: {box: [[34.2, 22.6], [41.2, 24.4]]}
   past_stream: {box: [[44, 19], [45, 28]]}
   before_exit: {box: [[52, 20], [55.7, 27]]}
@@ -111,8 +111,8 @@ groups:
   north_east: {count: 55, emit: 1.28, spawn: corridor_south, goal: north_east}
   south_west: {count: 55, emit: 1.28, spawn: corridor_north, goal: south_west}
   south_east: {count: 55, emit: 1.28, spawn: corridor_north, goal: south_east}
-  queue: {count: 60, spawn: before_queue, goal: past_queue}
-  stream: {count: 100, spawn: before_stream, goal: past_stream}
+  queue: {count: 110, spawn: before_queue, goal: past_queue}
+  stream: {count: 125, spawn: before_stream, goal: past_stream}
   exit: {count: 56, spawn: before_exit, goal: past_exit}
   leaving: {count: 8, spawn: inside, goal: far_outside}
   entering: {count: 8, spawn: outside, goal: far_inside}
@@ -123,7 +123,7 @@ groups:
   northbound: {count: 16, spawn: square, goal: square_north}
   strolling_east: {count: 12, spawn: square, goal: square_east, speed: {mean: 1, sd: 0.1}}
   strolling_west: {count: 12, spawn: square, goal: square_west, speed: {mean: 1, sd: 0.1}}
-  dawdlers: {count: 12, spawn: square, goal: square_east, speed: {mean: 0.65, sd: 0.15, min: 0.3}}
+  dawdlers: {count: 16, spawn: square, goal: square_east, speed: {mean: 0.65, sd: 0.05}}
   drawn_to_the_well: {count: 4, spawn: square_west, goal: well, facing: 180}
   # Two who meet at a wall and both turn to it would stand there for ever.
   wall_eastbound: {count: 6, spawn: along_wall, goal: square_east}
@@ -227,21 +227,24 @@ experiments:
       - [0, 7, 7, 7, 7, 7, 7, 0]
       - [0, 7, 7, 7, 8, 7, 7, 0]
       - [1, 5, 5, 5, 5, 5, 5, 0]
-  queue: {groups: queue, view: queue, flow: 1.64, gap: 0.46, weight: 1.5}
-  stream: {groups: stream, view: stream, flow: 2.9, speed: 0.98, weight: 1.5}
+  queue: {groups: queue, view: queue, flow: 1.64, gap: 0.46, speed: 0.37, weight: 1.5}
+  stream: {groups: stream, view: stream, flow: 2.9, speed: 0.98, gap: 0.59, weight: 1.5}
   exit: {groups: exit, view: exit, flow: 2.4, weight: 1.5}
   # Nobody has been measured in the rest. Everyone has to get there, and in the open to keep their own pace.
   # Speeds include setting off.
   turns: {groups: [leaving, entering, alley_eastbound, alley_westbound], arrived: 1}
   square: {groups: [eastbound, westbound, northbound], arrived: 1, speed: [1.2, 1.3], weight: 2}
   stroll: {groups: [strolling_east, strolling_west], arrived: 1, speed: 0.93, weight: 3}
-  walls: {groups: [dawdlers, drawn_to_the_well, wall_eastbound, wall_westbound], arrived: 1}
+  dawdle: {groups: dawdlers, arrived: 1, speed: 0.62, weight: 2}
+  walls: {groups: [drawn_to_the_well, wall_eastbound, wall_westbound], arrived: 1}
   audience: {groups: [audience, latecomers], arrived: 1}
   road: {groups: [road_eastbound, road_westbound], arrived: 1}
 
 brains:
   walker:
     objectives:
+      measured: {speeds: [1.38, 1.26, 0.9, 0.46, 0.35, 0.24, 0.1, 0.03]}
+      contact: 4
       struck: 40
       smoothness: 0.8
       turning: 0.6

@@ -44,7 +44,8 @@ def head_on(tmp_path, speed, apart):
     write_charger(tmp_path / "charger.json")
     (tmp_path / "a.csv").write_text("x,y\n5,6\n")
     (tmp_path / "b.csv").write_text(f"x,y\n195,{6 + apart}\n")
-    both = f"brain: charger.json, speed: {{mean: {speed}, sd: 0}}, radius: {{mean: 0.2, sd: 0, max: 0.2}}"
+    both = f"brain: charger.json, variation: 0, speed: {{mean: {speed}, sd: 0}}"
+    both += ", radius: {mean: 0.2, sd: 0, max: 0.2}"
     scene = f"""
     duration: 40
     fps: 100

@@ -110,7 +110,7 @@ def test_the_body_reaches_a_speed_where_damping_balances_force_and_reverse_is_we
     inputs, body = cast["walker"][0].inputs, model.wirings["walker"].body[1]
     nodes = tuple(Node("linear", 1.0, bias, ()) for bias in (push, 0.0, 0.0))
     lone = agents[[np.linalg.norm(agents["position"], axis=1).argmin()]]
-    lone["velocity"] = 0
+    lone["velocity"] = lone["variation"] = 0
     run = Run(
         model, [lone], [{"walker": [Network.of(inputs, nodes, (inputs, inputs + 1, inputs + 2))]}], "crowd"
     )

@@ -33,6 +33,7 @@ def test_two_who_block_a_passage_find_another_way(tmp_path):
     scene = """
     duration: 90
     fps: 2
+    courtesy: false
     set:
       floor: {box: [[0, 0], [20, 14]]}
       obstacles: [{box: [[8, 0], [12, 2]]}, {box: [[8, 2.5], [12, 11]]}]

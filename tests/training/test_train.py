@@ -164,7 +164,7 @@ def test_refining_resumes_from_the_same_parent_though_its_file_was_replaced(tmp_
     [
         (refining("wlaker"), 'Did you mean "walker"'),
         (refining("gone.json"), "gone.json"),
-        (refining("avoider"), "has other inputs or outputs"),
+        (refining("forager"), "has other inputs or outputs"),
         (refining(more=", algorithm: neat"), "only the algorithm cma"),
         (refining("shy") + "\n  shy: {like: walker}", "from nothing first"),
     ],

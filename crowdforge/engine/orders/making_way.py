@@ -62,7 +62,7 @@ def _ask(me: Agent, other: Agent, offset: vec2) -> None:
         away = to_world(me.way, vec2(0.3, ti.select(offset.y > 0, 1.0, -1.0)))
         # With a wall that way, it goes on ahead until there is room.
         away -= other.wall * positive(away.dot(other.wall))
-        parts = int((away.normalized(1e-6) + 1) * (BYTE / 2))
+        parts = ti.cast((away.normalized(1e-6) + 1) * (BYTE / 2), int)
         relays = ti.select(me.aside_s > 0, me.relays - 1, RELAYS)
         nearness = 1 + int(BYTE * (1 - offset.x / AHEAD_M))
         raise_to(other.asked, relays << 24 | nearness << 16 | parts.x << 8 | parts.y)

@@ -16,6 +16,7 @@ from crowdforge.engine.orders.making_way import shuffle
 from crowdforge.engine.proxies import increment
 from crowdforge.engine.surface import cast_ray
 from crowdforge.engine.tables import NONE, TRAVELLING
+from crowdforge.ground.narrows import SINGLE_FILE_M
 
 # From the mouth: where people call, claim, and at the nearest wait; and how far past it a claim is given up.
 CALL_M, CLAIM_M, WAIT_M, CLEAR_M = 4.5, 1.7, 0.9, 0.5
@@ -29,88 +30,92 @@ LANE_M = 0.3
 # One who is held up for this long against the turn backs out; and one who waits stays where it is.
 STANDOFF_S, SETTLED_S = 2.0, 0.5
 
+# Where an agent is, beside the narrow that it is nearest.
+Approach: Any = ti.types.struct(
+    row=int,  # of `turns`, or NONE if it is not going through
+    way=vec2,  # its route, at length one
+    axis=vec2,  # along the narrow, the way that it goes through
+    across=float,  # to the left of that
+    outside=float,  # from the mouth that it goes in by
+    inside=int,
+    width=float,
+)
+
 
 @ti.func
 def take_turn(tables: Tables, me: Agent) -> None:
     """After the way is found. It sets `claim` and `waits`, and changes the way of one who has to."""
-    claim, waits = NONE, NONE
+    claim, call, waits = NONE, NONE, NONE
     if me.section != NONE and me.activity == TRAVELLING:
-        section = tables.sections[me.section]
-        narrow, route = tables.narrows[section.narrow], tables.ways[me.first_way + section.vertex]
-        sense = route.way.dot(section.axis)
-        backward, way = sense < 0, me.way.normalized(1e-6)
-        axis = ti.select(backward, -section.axis, section.axis)
-        # From the mouth that it goes in by: along the narrow, and to the left of its axis.
-        place = to_local(axis, me.position - section.middle)
-        place.x += ti.select(backward, narrow.length - section.along, section.along)
-        aside = positive(ti.abs(place.y) - section.width / 2)
-        outside, inside = vec2(least(place.x, 0.0), aside).norm(), place.x > 0 and aside == 0
-        row = 2 * (me.world * tables.shot[0].narrows + section.narrow) + ti.select(backward, 1, 0)
-        # The route through here goes on to the goal, but so may the routes through other doors.
-        coming = (
-            me.to_target > route.distance + 0.6 * outside - 0.5 and way.dot(section.middle - me.position) > 0
-        )
-        through = place.x > narrow.length + CLEAR_M or (place.x > narrow.length and me.claim != row)
-        if (
-            ti.abs(sense) > 0.2
-            and not through
-            and (inside or coming or (me.claim == row and outside < CLAIM_M))
-        ):
-            own, other = tables.turns[row], tables.turns[row ^ 1]
-            holds = me.claim == row or (inside and me.waits == NONE) or (own.open and outside < CLAIM_M)
-            if (
-                me.held > STANDOFF_S * ti.select(narrow.room > 0, 2, 1)
-                and other.claims > 0
-                and not own.has_turn
-            ):
-                holds = False
-            opposed = other.claims + other.calls > 0
-            if holds:
-                claim = row
-                increment(own.claiming)
-                if opposed and narrow.room > 0:
-                    _keep_right(me, way, axis, place, section.width)
+        at = _approach(tables, me)
+        if at.row != NONE:
+            own, other = tables.turns[at.row], tables.turns[at.row ^ 1]
+            fits_two, opposed = at.width >= SINGLE_FILE_M, other.claims + other.calls > 0
+            may = (at.inside and me.waits == NONE) or (own.open and at.outside < CLAIM_M)
+            loses = me.held > STANDOFF_S * ti.select(fits_two, 2, 1) and other.claims > 0 and not own.has_turn
+            if (me.claim == at.row or may) and not loses:
+                claim = at.row
             else:
-                if outside < CALL_M:
-                    increment(own.calling)
-                if opposed and own.shared and outside < CALL_M:
-                    _keep_right(me, way, axis, place, section.width)
-                elif opposed and not own.shared:
-                    waits = row
-                    if inside:
-                        me.way = -way
-                    else:
-                        _wait(tables, me, way, axis, place, outside, section.width, own.open)
+                call = ti.select(at.outside < CALL_M, at.row, NONE)
+                waits = ti.select(opposed and not own.shared, at.row, NONE)
+            if waits != NONE:
+                _wait(tables, me, at, own.open)
+            elif opposed and fits_two and at.outside < CALL_M:
+                _keep_right(me, at)
     me.claim = claim
     me.waits = waits
+    if ti.max(claim, call) != NONE:
+        turn = tables.turns[ti.max(claim, call)]
+        increment(turn.claiming, ti.select(claim != NONE, 1, 0))
+        increment(turn.calling, ti.select(call != NONE, 1, 0))
 
 
 @ti.func
-def _keep_right(me: Agent, way: vec2, axis: vec2, place: vec2, width: float) -> None:
-    lean = clamp(1.5 * (-width / 4 - place.y), -0.5, 0.0)
-    me.way = way + to_world(axis, vec2(0, lean))
+def _approach(tables: Tables, me: Agent) -> Approach:
+    section = tables.sections[me.section]
+    narrow, route = tables.narrows[section.narrow], tables.ways[me.first_way + section.vertex]
+    sense, way = route.way.dot(section.axis), me.way.normalized(1e-6)
+    axis = ti.select(sense < 0, -section.axis, section.axis)
+    place = to_local(axis, me.position - section.middle)
+    along = place.x + ti.select(sense < 0, narrow.length - section.along, section.along)
+    aside = positive(ti.abs(place.y) - section.width / 2)
+    outside, inside = vec2(least(along, 0.0), aside).norm(), along > 0 and aside == 0
+    row = 2 * (me.world * tables.shot[0].narrows + section.narrow) + ti.select(sense < 0, 1, 0)
+    # The route through here goes on to the goal, but so may the routes through other doors.
+    nearer = me.to_target > route.distance + 0.6 * outside - 0.5 and way.dot(section.middle - me.position) > 0
+    coming = ti.abs(sense) > 0.2 and (inside or nearer or (me.claim == row and outside < CLAIM_M))
+    through = along > narrow.length + ti.select(me.claim == row, CLEAR_M, 0.0)
+    row = ti.select(coming and not through, row, NONE)
+    return Approach(
+        row=row, way=way, axis=axis, across=place.y, outside=outside, inside=inside, width=section.width
+    )
 
 
 @ti.func
-def _wait(
-    tables: Tables, me: Agent, way: vec2, axis: vec2, place: vec2, outside: float, width: float, moves_up: int
-) -> None:
-    """Beside the lane that the others leave by, and short of the mouth."""
-    edge, hand = width / 2 + LANE_M, ti.select(place.y > 0, 1.0, -1.0)
-    left, wish = vec2(-axis.y, axis.x), way
-    ahead = clamp((outside - WAIT_M) / (CLAIM_M - WAIT_M), -0.6, 1.0)
+def _keep_right(me: Agent, at: Approach) -> None:
+    lean = clamp(1.5 * (-at.width / 4 - at.across), -0.5, 0.0)
+    me.way = at.way + to_world(at.axis, vec2(0, lean))
+
+
+@ti.func
+def _wait(tables: Tables, me: Agent, at: Approach, moves_up: int) -> None:
+    """Beside the lane that the others leave by, and short of the mouth. One who is inside backs out."""
+    edge, hand = at.width / 2 + LANE_M, ti.select(at.across > 0, 1.0, -1.0)
+    left, depth = vec2(-at.axis.y, at.axis.x), edge - ti.abs(at.across)
+    ahead = clamp((at.outside - WAIT_M) / (CLAIM_M - WAIT_M), -0.6, 1.0)
     if me.held > SETTLED_S and not moves_up:
         ahead = least(ahead, 0.0)
-    depth = edge - ti.abs(place.y)
     if depth > 0:
-        hand, depth = _side_to_wait_on(tables, me, left, place.y, edge)
-    wish += left * (hand * positive(-hand * way.dot(left)) * capped(positive(1 + depth / LANE_M)))
+        hand, depth = _side_to_wait_on(tables, me, left, at.across, edge)
+    wish = at.way + left * (hand * positive(-hand * at.way.dot(left)) * capped(positive(1 + depth / LANE_M)))
     wish = wish * ahead + left * (hand * 0.8 * capped(positive(depth) / LANE_M))
-    if ahead > 0.3:
+    if at.inside:
+        me.way = -at.way
+    elif ahead > 0.3:
         me.way = wish
         me.throttle *= capped(wish.norm())
     else:
-        shuffle(me, wish, way)
+        shuffle(me, wish, at.way)
 
 
 @ti.func

@@ -17,13 +17,26 @@ def _takes_part(me: Agent) -> bool:
 
 
 @ti.func
+def _for_each(work: Static, step: Static, tables: Tables, task: int, used: int, seconds: float) -> None:
+    """A card's one lane gets no loop. With one, Mesa's Vulkan drops the rest of the kernel."""
+    if ti.static(step.lanes == 1):
+        work(step, tables, tables.agents[task], seconds)
+    else:
+        for lane in range(used):
+            work(step, tables, tables.agents[task, lane], seconds)
+
+
+@ti.func
 def ask(step: Static, tables: Tables, task: int, used: int, seconds: float) -> None:
     """Before anyone moves, while everyone's orders can be read."""
-    for lane in range(used):
-        me = tables.agents[task, lane]
-        if _takes_part(me):
-            ask_for_room(tables, me, seconds, step.gridded)
-            note_fullness(tables, me)
+    _for_each(_ask, step, tables, task, used, seconds)
+
+
+@ti.func
+def _ask(step: Static, tables: Tables, me: Agent, seconds: float) -> None:
+    if _takes_part(me):
+        ask_for_room(tables, me, seconds, step.gridded)
+        note_fullness(tables, me)
 
 
 @ti.func
@@ -34,13 +47,16 @@ def feel_delay(step: Static, tables: Tables, task: int, used: int, seconds: floa
 
 @ti.func
 def give_way(step: Static, tables: Tables, task: int, used: int, seconds: float) -> None:
-    for lane in range(used):
-        me = tables.agents[task, lane]
-        look = me.look + 0.0
-        if look.norm_sqr() > 0:
-            me.look = vec2(0)
-            me.facing = direction(me.heading)
-        if _takes_part(me):
-            take_turn(tables, me)
-            if (me.asked != 0) | (me.aside_s > 0):
-                make_way(me, look, seconds)
+    _for_each(_give_way, step, tables, task, used, seconds)
+
+
+@ti.func
+def _give_way(step: Static, tables: Tables, me: Agent, seconds: float) -> None:
+    look = me.look + 0.0
+    if look.norm_sqr() > 0:
+        me.look = vec2(0)
+        me.facing = direction(me.heading)
+    if _takes_part(me):
+        take_turn(tables, me)
+        if (me.asked != 0) | (me.aside_s > 0):
+            make_way(me, look, seconds)
