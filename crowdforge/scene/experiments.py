@@ -8,7 +8,7 @@ from crowdforge.scene.source import Mistake, Settings
 from crowdforge.scene.task import Bounds
 from crowdforge.scene.values import Name, Names, Positive
 
-FIGURES = ("time", "flow", "speed", "gap", "order", "arrived")
+FIGURES = ("time", "flow", "speed", "density", "gap", "order", "arrived")
 Row = Annotated[tuple[Annotated[float, Field(ge=0)], ...], Field(min_length=1, max_length=200)]
 
 
@@ -20,6 +20,7 @@ class ExperimentSpec(Settings):
     time: Bounds | None = None  # the mean from being due to leaving the view, s
     flow: Bounds | None = None  # people who leave the view a second, over the middle half of them
     speed: Bounds | None = None  # the mean, m/s
+    density: Bounds | None = None  # people per m² of the view, while the middle half of them leave it
     gap: Bounds | None = None  # the median distance to the nearest neighbour, m
     order: Bounds | None = None  # rank correlation of the order of leaving with that of free walkers
     arrived: Bounds | None = None  # the share who reach their goals

@@ -114,6 +114,7 @@ def figures_of(experiment: Experiment, takes: Takes) -> dict[str, NDArray]:
         "time": tracks.time,
         "flow": tracks.flow,
         "speed": tracks.speed,
+        "density": tracks.density,
         "gap": tracks.gap,
         "order": lambda: tracks.order(takes.free_times if usual is None else usual),
         "arrived": lambda: takes.arrived,

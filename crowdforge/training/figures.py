@@ -66,6 +66,13 @@ class Tracks:
         take, _, speeds = self._strides
         return np.bincount(take, speeds, len(self.seen)) / np.bincount(take, None, len(self.seen)).clip(1)
 
+    def density(self) -> NDArray:
+        """People to the square metre of the view, while the middle half of them leave it."""
+        times, clock = self._of_measured(self.leaves), np.arange(self.seen.shape[2]) * SAMPLE_S
+        first, last = np.percentile(times, [25, 75], axis=1)[..., None]
+        during = (first - SAMPLE_S <= clock) & (clock <= last)
+        return np.average(self.seen.sum(axis=1), axis=1, weights=during) / np.prod(np.ptp(self.view, axis=0))
+
     def gap(self) -> NDArray:
         """The median distance to the nearest neighbour."""
         take, person, sample = np.nonzero(self.seen[..., ::GAP_SAMPLES])

@@ -74,10 +74,10 @@ areas:
   south_west: {box: [[51, 1], [52.5, 2.5]]}
   south_east: {box: [[59.1, 1], [60.6, 2.5]]}
   before_queue: {box: [[0, 19], [5.8, 28]]}
-  queue: {box: [[6.5, 22.6], [13.5, 24.4]]}
+  queue: {box: [[8.5, 22.6], [11, 24.4]]}
   past_queue: {box: [[17, 19], [18, 28]]}
-  before_stream: {box: [[22.5, 19], [28.7, 28]]}
-  stream: {box: [[34.2, 22.6], [41.2, 24.4]]}
+  before_stream: {box: [[21.5, 19], [28.7, 28]]}
+  stream: {box: [[35.7, 22.6], [38.7, 24.4]]}
   past_stream: {box: [[44, 19], [45, 28]]}
   before_exit: {box: [[52, 20], [55.7, 27]]}
   exit: {box: [[50, 19], [57, 28]]}
@@ -112,7 +112,7 @@ groups:
   south_west: {count: 55, emit: 1.28, spawn: corridor_north, goal: south_west}
   south_east: {count: 55, emit: 1.28, spawn: corridor_north, goal: south_east}
   queue: {count: 110, spawn: before_queue, goal: past_queue}
-  stream: {count: 125, spawn: before_stream, goal: past_stream}
+  stream: {count: 140, spawn: before_stream, goal: past_stream}
   exit: {count: 56, spawn: before_exit, goal: past_exit}
   leaving: {count: 8, spawn: inside, goal: far_outside}
   entering: {count: 8, spawn: outside, goal: far_inside}
@@ -167,8 +167,7 @@ experiments:
   gate:
     groups: gate
     view: gate
-    flow: 7
-    gap: {max: 0.42}
+    flow: [6.7, 7.1]
     where:
       - [0, 0, 0, 1, 1, 1, 1, 1, 0, 0]
       - [0, 0, 3, 7, 8, 8, 8, 5, 0, 0]
@@ -227,10 +226,10 @@ experiments:
       - [0, 7, 7, 7, 7, 7, 7, 0]
       - [0, 7, 7, 7, 8, 7, 7, 0]
       - [1, 5, 5, 5, 5, 5, 5, 0]
-  queue: {groups: queue, view: queue, flow: 1.64, gap: 0.46, speed: 0.37, weight: 1.5}
-  stream: {groups: stream, view: stream, flow: 2.9, speed: 0.98, gap: 0.59, weight: 1.5}
+  queue: {groups: queue, view: queue, flow: 1.64, density: 2.95, weight: 2}
+  stream: {groups: stream, view: stream, flow: 2.87, density: 1.61, weight: 2}
   exit: {groups: exit, view: exit, flow: 2.4, weight: 1.5}
-  # Nobody has been measured in the rest. Everyone has to get there, and in the open to keep their own pace.
+  # Nobody has been measured in the rest. People have to get there, and in the open to keep their own pace.
   # Speeds include setting off.
   turns: {groups: [leaving, entering, alley_eastbound, alley_westbound], arrived: 1}
   square: {groups: [eastbound, westbound, northbound], arrived: 1, speed: [1.2, 1.3], weight: 2}
@@ -238,13 +237,13 @@ experiments:
   dawdle: {groups: dawdlers, arrived: 1, speed: 0.62, weight: 2}
   walls: {groups: [drawn_to_the_well, wall_eastbound, wall_westbound], arrived: 1}
   audience: {groups: [audience, latecomers], arrived: 1}
-  road: {groups: [road_eastbound, road_westbound], arrived: 1}
+  road: {groups: [road_eastbound, road_westbound]}
 
 brains:
   walker:
     objectives:
       measured: {speeds: [1.38, 1.26, 0.9, 0.46, 0.35, 0.24, 0.1, 0.03]}
-      contact: 4
+      contact: 3
       struck: 40
       smoothness: 0.8
       turning: 0.6

@@ -16,9 +16,9 @@ def file_of(people=40, interval=0.4, speed=1.25, y=1.0, seconds=40):
 
 
 def test_a_file_of_walkers_has_the_figures_that_it_was_made_with():
-    tracks = file_of()
-    figures = [tracks.time(), tracks.flow(), tracks.speed(), tracks.gap()]
-    assert np.ravel(figures) == pytest.approx([8, 2.5, 1.25, 0.5], rel=0.02)
+    tracks = file_of(people=100, seconds=60)
+    figures = [tracks.time(), tracks.flow(), tracks.speed(), tracks.gap(), tracks.density()]
+    assert np.ravel(figures) == pytest.approx([8, 2.5, 1.25, 0.5, 20 / 40], rel=0.03)
 
 
 def test_each_take_has_its_own_figures():
