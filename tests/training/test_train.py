@@ -164,7 +164,7 @@ def test_refining_resumes_from_the_same_parent_though_its_file_was_replaced(tmp_
     [
         (refining("wlaker"), 'Did you mean "walker"'),
         (refining("gone.json"), "gone.json"),
-        (refining("avoider"), "has other inputs or outputs"),
+        (refining("forager"), "has other inputs or outputs"),
         (refining(more=", algorithm: neat"), "only the algorithm cma"),
         (refining("shy") + "\n  shy: {like: walker}", "from nothing first"),
     ],
@@ -186,3 +186,10 @@ def test_a_study_runs_again_when_the_brain_that_it_refines_has_changed(tmp_path)
     assert [crowdforge.study(study).reused for _ in range(2)] == [0, 1]
     crowdforge.train(scene, generations=2)
     assert crowdforge.study(study).reused == 0
+
+
+def test_a_brain_with_other_senses_is_refined_from_what_it_knows(tmp_path):
+    changed = refining() + "\n    senses: {noise: , traffic: false}"
+    crowdforge.train(write_scene(tmp_path, CROSSING, changed), generations=1)
+    assert "noise" in load_brain(tmp_path / "brains" / "walker.json").senses
+    assert shoot(tmp_path, CROSSING, changed).arrived.mean() > 0.8
