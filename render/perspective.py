@@ -82,9 +82,7 @@ class Perspective:
 
     def _nearest(self, shot: Shot) -> NDArray:
         """The heroes, and as many more as the budget allows."""
-        nearest = self._camera.by_nearness(shot.trace.unedited, shot.agents, shot.indices)[
-            :MOST_EXACT
-        ]
+        nearest = self._camera.by_nearness(shot.trace.unedited, shot.agents, shot.indices)[:MOST_EXACT]
         joints = np.array([len(role.skeleton.names) for role in shot.cast.roles])[shot.cast.role[nearest]]
         first, stop = shot.trace.unedited.presence.take(nearest)
         return np.union1d(shot.heroes, nearest[np.cumsum(joints * (stop - first)) <= EXACT_JOINT_FRAMES])

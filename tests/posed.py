@@ -29,7 +29,9 @@ def posed_in(shot):
     for hero in sorted(shot.baked_heroes(), key=lambda hero: hero.agent):
         world = shot.character_of(hero.agent).skeleton.world(hero.pose)
         facing = shot.space.orientations(hero.heading)[:, None]
-        at.append(hero.position[:, None] + quaternions.rotate(facing, world.translation) * shot.scale[hero.agent])
+        at.append(
+            hero.position[:, None] + quaternions.rotate(facing, world.translation) * shot.scale[hero.agent]
+        )
         turned.append(quaternions.multiply(facing, world.rotation))
     return Posed(np.stack(at, axis=1), np.stack(turned, axis=1))
 

@@ -15,7 +15,7 @@ from crowdforge.characters.quaternions import Z, about, length, multiply
 from crowdforge.characters.skeleton import Pose, Skeleton
 
 # A foot that would be left further than this from where its clip has it is dragged along instead.
-LEASH_LEG_LENGTHS = 0.5
+LEASH_LEG_LENGTHS = 0.35
 LEASH_RADIANS = 0.9
 # The hips sink for a leg that cannot reach, over about this long and by at most this much.
 SINK_S = 0.2
@@ -104,7 +104,7 @@ def stand_on(skeleton: Skeleton, pose: Pose, feet: Feet, fps: float) -> Pose:
 
 
 def bridged(values: NDArray, down: NDArray, *, eased: bool = False) -> NDArray:
-    """F × … × D, with each swing filled by a cubic. That keeps the slope at its ends, unless it is `eased`."""
+    """F × … × D, with each swing filled by a cubic, which keeps the slope at its ends unless `eased`."""
     last, (before, after) = len(down) - 1, Stances.of(down)
     start, end = np.where(before < 0, after, before), np.where(after > last, before, after)
     known = (start >= 0) & (start <= last)

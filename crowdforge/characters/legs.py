@@ -22,7 +22,7 @@ def reach(skeleton: Skeleton, pose: Pose, ankles: NDArray, feet: NDArray | None 
 def reach_with(
     skeleton: Skeleton, pose: Pose, limbs: NDArray, ends: NDArray, turns: NDArray | None, bend: NDArray
 ) -> Pose:
-    """For L × 3 joints of limbs, and … × L places and turns of their ends. A straight limb bends toward `bend`."""
+    """For L × 3 joints of limbs, and … × L places and turns of their ends. Straight ones go to `bend`."""
     at, turned = skeleton.located(pose, limbs)
     hip, knee, ankle = (at[..., joint, :] for joint in range(3))
     new_knee, new_ankle = _bend(hip, knee, ankle, ends, bend)

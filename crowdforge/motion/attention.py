@@ -20,7 +20,7 @@ TURNING_S = 0.55
 DELAY_S, ERROR_RAD = (0.1, 0.6), np.radians(5)
 # Agents look about them this often, at so many of the nearest.
 LOOK_ABOUT_S, NEAREST = 0.5, 6
-# A stranger gets a glance from this share of those whom it passes: within this distance and angle, at this speed.
+# A stranger gets a glance from this share of those it passes: within this distance and angle, at this speed.
 GLANCE_SHARE, GLANCE_M, GLANCE_RAD, PASSING_M_S = 0.4, 2.8, np.radians(60), 0.6
 # For this share of spells of so many looks about, someone in company turns to a companion.
 CHAT_SHARE, CHAT_LOOKS = 0.4, 4

@@ -1,8 +1,8 @@
 """Motion matching: where a move fits an agent's path better than its gaits do, it plays the move.
 
 The whole path is known, so the cheapest sequence is found by dynamic programming, in steps of a fifth of a
-second. A state is a moment of a move, or the gait with one of a few offsets to its phase. It costs how far its
-travel is from the agent's, and a change of clip costs more the further apart the two have their feet.
+second. A state is a moment of a move, or the gait with one of a few offsets to its phase. It costs how far
+its travel is from the agent's, and a change of clip costs more the further apart the two have their feet.
 """
 
 from collections.abc import Sequence
@@ -84,7 +84,7 @@ class MoveLibrary:
         return pose, self._contacts[np.rint(place).astype(int)]
 
     def choose(self, travel: Travel, phase: NDArray, playable: NDArray, clock: NDArray, fps: float) -> Choice:
-        """`playable` is where an agent may play a move. `clock`, for each, is a frame at which a step begins."""
+        """`playable` is where an agent may play a move. `clock` is a frame at which a step of each begins."""
         frames, count = phase.shape
         choice = Choice(np.full(phase.shape, float(GAIT)), np.zeros(phase.shape), np.zeros(phase.shape, bool))
         if abs((stride := round(STEP_S * fps)) - STEP_S * fps) > 0.25 * stride:
@@ -108,7 +108,7 @@ class MoveLibrary:
     def _search(
         self, features: NDArray, gait: NDArray, feet: NDArray, present: NDArray, level: NDArray
     ) -> tuple[NDArray, NDArray]:
-        """Steps × n: each one's state, and whether it was switched to. The gait's states come after the moves'."""
+        """Steps × n: each one's state, and whether it was switched to. The gait's come after the moves'."""
         (steps, count), moments, offsets = gait.shape, len(self._place), np.arange(PHASES)
         columns, squares = np.arange(count), (self._features**2).sum(axis=1)[:, None]
         moves = np.full((moments, count), NEVER, "f4")
@@ -118,7 +118,7 @@ class MoveLibrary:
         for step in range(steps):
             own = np.where(feet[step] == STANDING, STANDING, (feet[step] + offsets[:, None]) % PHASES)
             on, came[step] = self._go_on(moves, gaits, feet[step] == STANDING)
-            # The cheapest way to come to each place of the feet, by a switch. One who enters can begin anywhere.
+            # The cheapest switch to each place of the feet. One who enters can begin anywhere.
             best = np.array([_cheapest(on, states) for states in self._with_feet])
             for offset, where in enumerate(own):
                 better = on[moments + offset] < best[where, 0, columns]

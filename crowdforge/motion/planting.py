@@ -15,15 +15,18 @@ from crowdforge.characters.quaternions import X, Z, about, inverse, multiply, ro
 from crowdforge.characters.skeleton import Pose, Skeleton
 from crowdforge.motion.treads import Treads
 
-# A sole's heel and tip, where 0 is under the ankle and 1 under the ball; and a ball, in legs, for a foot with none.
-HEEL, TIP, USUAL_BALL = -0.4, 1.5, 0.16
+# A shoe's heel and tip, where 0 is under the ankle and 1 under the ball.
+HEEL, TIP = -0.55, 1.7
+USUAL_BALL = 0.16  # in legs, for a foot that has no toes
 # A planted foot this near the floor is left as its clip has it.
 NEAR_M = 0.004
 # The set is felt this far apart along a foot, which may then move this many such spaces, to rest on one step.
 SPACING_M, MOST_SPACES = 0.025, 7
-LEVEL_M = 0.012  # a smaller difference is no step
+LEVEL_M, RISER_M = 0.012, 0.1  # a difference under the first is no step, and one over the second a whole one
 # A swinging foot clears a step by this much, and rises for it over about this long.
 CLEARANCE_M, CLEARING_S = 0.02, 0.12
+# For this share of its swing, at the lower end, a foot goes more up or down than along.
+STEEP_SHARE = 0.75
 # The body follows its feet onto the steps over about this long, which is two paces.
 CLIMB_S = 1.0
 
@@ -94,9 +97,8 @@ def planted_on(
         ankles, turns = ankles - raised + rotate(tilted, raised), multiply(tilted, turns)
     feet = feet._replace(ankles=ankles, turns=turns)
     if uneven.any():
-        feet = _cleared(
-            treads, sole, feet, path, bridged(uneven[..., None] * 1.0, feet.down)[..., 0] > 0, fps
-        )
+        on_steps = (bridged(uneven[..., None] * 1.0, feet.down)[..., 0] > 0) & ~feet.down
+        feet = _cleared(treads, sole, _steepened(feet, path, floor, on_steps), path, on_steps, fps)
     lift = uniform_filter1d(rise.mean(axis=-1), 2 * round(CLIMB_S * fps / 2) + 1, axis=0, mode="nearest")
     return stand_on(skeleton, legs.raised(skeleton, pose, lift), feet, fps)
 
@@ -154,9 +156,24 @@ def _rests(treads: Treads, sole: Sole, feet: Feet, path: Path, middles: NDArray)
     return rests
 
 
-def _cleared(treads: Treads, sole: Sole, feet: Feet, path: Path, uneven: NDArray, fps: float) -> Feet:
+def _steepened(feet: Feet, path: Path, floor: NDArray, swings: NDArray) -> Feet:
+    """So that a foot has time to get round the edge of a step."""
+    before, after = Stances.of(feet.down)
+    frame, agent, side = where = np.nonzero(swings & (before >= 0) & (after < len(after)))
+    before, after = before[where], after[where]
+    climb = floor[after, agent, side] - floor[before, agent, side]
+    lower = np.where(climb > 0, before, after), agent, side
+    there, here = (path.placed(each, feet.ankles[each][:, None])[:, 0] for each in (lower, where))
+    pull = (1 - abs(frame - lower[0]) / (STEEP_SHARE * (after - before))).clip(0) ** 1.5
+    pull *= np.interp(abs(climb), (LEVEL_M, RISER_M), (0, 1)) / path.scale[agent]
+    ankles = feet.ankles.copy()
+    ankles[where] += rotate(about(Z, -path.heading[frame, agent]), (there - here) * [1, 1, 0]) * pull[:, None]
+    return feet._replace(ankles=ankles)
+
+
+def _cleared(treads: Treads, sole: Sole, feet: Feet, path: Path, swings: NDArray, fps: float) -> Feet:
     """With swinging feet lifted over whatever they would touch."""
-    where, (before, after) = np.nonzero(uneven & ~feet.down), Stances.of(feet.down)
+    where, (before, after) = np.nonzero(swings), Stances.of(feet.down)
     points = feet.ankles[where][:, None] + rotate(
         feet.turns[where][:, None], np.stack(sole[:3], axis=1)[where[2]]
     )

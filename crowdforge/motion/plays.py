@@ -1,6 +1,6 @@
 """Which action each agent plays when: from its states, its events and the artist's edits.
 
-An agent plays one action at a time, but for an upper-body one over a whole-body loop. An action fades in from the
+An agent plays one action at a time, but for an upper-body one over a whole-body loop. It fades in from the
 gait and out to it, or else joins the next directly. Times are seconds from the shot's first frame.
 """
 
@@ -183,7 +183,7 @@ def _settled(
 def _wishes(
     source: int, call: Call, actions: Sequence[Action], repertoire: dict[str, int]
 ) -> Iterator[tuple[tuple[int, ...], _Span]]:
-    """The call's span and those of the actions that follow it, each after its rank: the greatest sort first."""
+    """The spans of the call and of the actions that follow it, each after its rank, which sorts them."""
     name: str | None = call.action
     start, played = call.start, set()
     while name in repertoire and name not in played and start < LONG / 2:

@@ -55,7 +55,7 @@ class Role:
         return list(zip(self.grips, self.carries, strict=False)) if any(self.carries) else []
 
     def free_hands(self, body: Acting, upper: Acting) -> NDArray:
-        """… × 2: how far each hand is left to carry. An action that moves its arm takes it, but for sitting."""
+        """… × 2: how far each hand is left to carry. A fall takes both, and a gesture the one it moves."""
         if not self.hands:
             return np.zeros((*body.weight.shape, 2))
         shoulders, actions = [arm.shoulder for arm in self.skeleton.arms], self.actor.actions
@@ -66,7 +66,7 @@ class Role:
         return np.minimum(*(1 - taken[layer.action] * layer.weight[..., None] for layer in (body, upper)))
 
     def table_poses(self, entries: NDArray) -> Pose:
-        """As the pose stage has them for an agent who goes steadily over level ground, and looks at nothing."""
+        """As the pose stage has them for one who goes steadily over level ground, and looks at nothing."""
         cues, skeleton, actions = self.table.cues(entries), self.skeleton, self.actor.actions
         pose = self.blend_space.pose(cues.level, cues.phase, cues.idle, cues.idle_phase)
         pose = with_upper(

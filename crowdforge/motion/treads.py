@@ -24,7 +24,7 @@ class Treads:
         return bool(len(self._corner))
 
     def gap(self, points: NDArray, reach: ArrayLike = REACH_M) -> NDArray:
-        """From each of … × 3 points up to the highest surface within reach, in metres; NaN if there is none."""
+        """From each of … × 3 points up to the highest surface within reach, in metres, or NaN."""
         listed = points.reshape(-1, 3)
         point, face = self._plan.query(shapely.points(listed[:, :2]), "intersects")
         offset = listed[point] - self._corner[face]

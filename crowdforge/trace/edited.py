@@ -105,7 +105,7 @@ class EditedTrace(Trace):
         return events
 
     def _time_lost(self, column: int, change: Change) -> tuple[NDArray, NDArray]:
-        """By frame: the seconds that its stops have cost so far, and the share of each second that they do."""
+        """By frame: the seconds that its stops have cost so far, and the share of a second that they do."""
         lost, losing, free = np.zeros(len(self._times)), np.zeros(len(self._times)), -math.inf
         speed = change.speed * np.linalg.norm(self._before.velocity[:, column], axis=1).max()
         seconds = _easing(float(speed))

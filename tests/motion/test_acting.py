@@ -47,17 +47,28 @@ def test_a_wave_plays_over_sitting_for_heroes_and_instances(tmp_path):
 
 
 def test_one_who_is_told_to_sit_stops_first_and_walks_on_afterwards(tmp_path):
-    found = posed(trace_of(tmp_path / "t.h5", [journey(1.3)]), edits="play: [{ids: 7000, clip: sit, at: 1.2, until: 4.8}]")
+    found = posed(
+        trace_of(tmp_path / "t.h5", [journey(1.3)]),
+        edits="play: [{ids: 7000, clip: sit, at: 1.2, until: 4.8}]",
+    )
     assert np.ptp(found.joint("left_toe")[(TIME > 1.7) & (TIME < 4.3)], axis=0).max() < 0.02
     assert np.diff(found.joint("pelvis")[[0, 3, -4, -1], 0])[[0, 2]] * FPS / 3 == pytest.approx(1.3, abs=0.15)
 
 
 @pytest.mark.parametrize(
-    "edit", ["retime: {7000: 2}", "retime: {7000: -2}", "retime: {7000: {speed: 2}}", "stop: [{ids: 7000, at: 2, until: 4}]"]
+    "edit",
+    [
+        "retime: {7000: 2}",
+        "retime: {7000: -2}",
+        "retime: {7000: {speed: 2}}",
+        "stop: [{ids: 7000, at: 2, until: 4}]",
+    ],
 )
 def test_an_edited_agent_slows_and_starts_as_a_person_does(tmp_path, edit):
     (tmp_path / "edits.yaml").write_text(edit)
-    with open_picture_shot(trace_of(tmp_path / "t.h5", [journey(1.3)]), edits=tmp_path / "edits.yaml") as shot:
+    with open_picture_shot(
+        trace_of(tmp_path / "t.h5", [journey(1.3)]), edits=tmp_path / "edits.yaml"
+    ) as shot:
         frames = shot.trace.frames()
     speed = np.diff(frames.position[:, 0, 0]) * FPS
     assert speed.min() == pytest.approx(0, abs=1e-4)
@@ -67,12 +78,17 @@ def test_an_edited_agent_slows_and_starts_as_a_person_does(tmp_path, edit):
 
 
 def test_an_action_is_followed_by_the_one_that_it_names(tmp_path):
-    actions = tuple(replace(each, then="wave") if each.name == "flinch" else each for each in mannequin().actions)
+    actions = tuple(
+        replace(each, then="wave") if each.name == "flinch" else each for each in mannequin().actions
+    )
     trace = trace_of(tmp_path / "t.h5", [journey()], events=Events([1.0], [0], ["wound"], [-1]))
     with open_picture_shot(trace, heroes=1) as shot:
         shot = played_by(shot, replace(mannequin(), actions=actions))
         [block], hand = shot.blocks(), posed_in(shot).joint("right_hand")
-    assert [actions[block.cues.upper_action[round(at * FPS), 0]].name for at in (1.3, 2.5)] == ["flinch", "wave"]
+    assert [actions[block.cues.upper_action[round(at * FPS), 0]].name for at in (1.3, 2.5)] == [
+        "flinch",
+        "wave",
+    ]
     assert (block.cues.upper_weight[(TIME > 1.3) & (TIME < 3)] == 1).all()
     assert np.linalg.norm(np.diff(hand[TIME > 1.5], axis=0), axis=1).max() < 0.2
 
@@ -96,7 +112,9 @@ def carrying(tmp_path, prop, motion, height=1.8):
 def test_a_case_hangs_upright_and_its_arm_swings_little(tmp_path):
     case, found = carrying(tmp_path, "briefcase", journey(1.5))
     assert np.ptp(case[..., 2], axis=1) == pytest.approx(0.38, abs=0.01)
-    left, right = (np.ptp((found.joint(f"{side}_hand") - found.joint("pelvis"))[:, 0]) for side in ("left", "right"))
+    left, right = (
+        np.ptp((found.joint(f"{side}_hand") - found.joint("pelvis"))[:, 0]) for side in ("left", "right")
+    )
     assert right < 0.5 * left
 
 
@@ -112,5 +130,7 @@ def test_a_trolley_rolls_on_the_floor_behind(tmp_path, slope, height):
 
 def test_a_phone_is_held_up_and_looked_at(tmp_path):
     phone, found = carrying(tmp_path, "phone", journey(1.1))
-    assert (phone.mean(axis=1) - found.joint("head"))[:, [0, 2]] == pytest.approx(np.tile([0.35, -0.35], (len(TIME), 1)), abs=0.12)
+    assert (phone.mean(axis=1) - found.joint("head"))[:, [0, 2]] == pytest.approx(
+        np.tile([0.35, -0.35], (len(TIME), 1)), abs=0.12
+    )
     assert found.gaze()[1].max() < -20

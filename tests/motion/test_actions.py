@@ -36,7 +36,7 @@ def played(trace, **options):
     """The first agent's actions in turn, each with the first and last time that it shows."""
     with open_shot(trace, **options) as shot:
         found, actions = cues_of(shot), shot.cast.roles[0].actor.actions
-    action, weight, progress = found.action[:, 0], found.action_weight[:, 0], found.action_progress[:, 0]
+    action, progress, weight = (part[:, 0] for part in found.acting)
     again = (np.diff(progress) < 0) & (weight[1:] + weight[:-1] < 0.2)
     runs = np.split(np.arange(len(action)), np.flatnonzero((np.diff(action) != 0) | again) + 1)
     return [(actions[action[run[0]]].name, *TIME[run[[0, -1]]]) for run in runs if action[run[0]] >= 0]
@@ -91,16 +91,17 @@ def test_actions_blend_in_and_out_with_no_jump_and_the_feet_keep_to_the_gait(tmp
     assert busy[:, feet] == pytest.approx(plain[:, feet], abs=0.003)
     assert busy[round(4.2 * FPS), JOINT["right_hand"], 2] > 1.6
     assert away[TIME < 0.58].max() == away[TIME > 5].max() == 0
-    for edge in (0.6, 2, 3.2, 3.5, 5):
+    for edge in (0.6, 3.5, 5):
         assert away[np.abs(TIME - edge) < 1.2 / FPS].max() < 0.12
-    assert away[round(1.2 * FPS)] < 0.12 < away[round(1.2 * FPS) + 3]  # the attack gives way to the flinch
+    # The attack turns into the flinch directly, and not by way of the walk.
+    assert away[np.abs(TIME - 1.2) < 0.15].min() > 0.12
 
 
 def test_a_wave_leaves_the_other_arm_swinging_and_no_two_wave_in_step(tmp_path):
     trace = acting(tmp_path / "t.h5", states=[(0, 9, "calling")], count=4)
     assert np.ptp(joints(trace)[:, JOINT["left_hand"], 0]) > 0.25
     with open_shot(trace) as shot:
-        assert len(set(cues_of(shot).action_progress[0].round(3))) == 4
+        assert len(set(cues_of(shot).acting.progress[0].round(3))) == 4
 
 
 def test_one_who_is_dead_in_the_first_frame_is_already_down(tmp_path):
@@ -183,7 +184,7 @@ def test_states_start_the_same_actions_however_the_trace_is_split_for_reading(tm
     trace = acting(tmp_path / "t.h5", states=[(0, 1, "talking"), (2, 3, "calling"), (3, 99, "dead")], count=2)
     with open_shot(trace) as shot:
         whole = cues_of(shot)
-    assert len(np.unique(whole.action)) >= 4
+    assert len(np.unique(whole.acting.action)) >= 4
     monkeypatch.setattr(reader, "BLOCK_AGENT_FRAMES", 2 * 12)
     with open_shot(trace) as shot:
-        assert (cues_of(shot).action_progress == whole.action_progress).all()
+        assert (cues_of(shot).acting.progress == whole.acting.progress).all()

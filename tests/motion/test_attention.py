@@ -31,7 +31,9 @@ def test_some_glance_at_those_who_pass_close_and_none_at_the_far(tmp_path):
     def most_turned(apart):
         lanes = np.arange(30) * 20.0
         x = 1.3 * (TIME - 3)[:, None] + 0 * lanes
-        position = np.concatenate([np.dstack([x, lanes + 0 * x]), np.dstack([-x, lanes + apart + 0 * x])], axis=1)
+        position = np.concatenate(
+            [np.dstack([x, lanes + 0 * x]), np.dstack([-x, lanes + apart + 0 * x])], axis=1
+        )
         found = posed(scripted_trace(tmp_path / "t.h5", position))
         return np.array([found.gaze(agent)[0].max() for agent in range(30)])
 
@@ -73,7 +75,9 @@ def test_a_target_is_a_mover_a_person_or_a_place(tmp_path, target, degrees):
 
 
 def test_nobody_twists_round_to_what_is_behind(tmp_path):
-    yaw, _ = posed(standing(tmp_path / "t.h5", [[0, 0]]), edits="look_at: [{ids: 7000, target: [-9, 1]}]").gaze()
+    yaw, _ = posed(
+        standing(tmp_path / "t.h5", [[0, 0]]), edits="look_at: [{ids: 7000, target: [-9, 1]}]"
+    ).gaze()
     assert abs(yaw).max() < 20
 
 
@@ -121,4 +125,6 @@ def test_a_bad_look_at_is_explained(tmp_path, entry, message):
 
 def test_a_name_that_means_two_things_is_refused(tmp_path):
     with pytest.raises(CrowdforgeError, match=r":9: groups.east.look_at: .*names two things"):
-        crowdforge.check(write_scene(tmp_path, ROOM, "groups: {east: {count: 1, spawn: west, look_at: east}}"))
+        crowdforge.check(
+            write_scene(tmp_path, ROOM, "groups: {east: {count: 1, spawn: west, look_at: east}}")
+        )

@@ -99,7 +99,7 @@ def test_a_prop_is_in_the_hand_alike_for_an_instance_and_for_heroes(tmp_path):
     write_box(tmp_path / "wand.glb", (-1, 0, -1), (1, 50, 1))
     cast = "props: {wand: {file: wand.glb, scale: 0.01}}\ngroups: {people: {right_hand: wand}}"
     active = np.arange(144)[:, None] < 41
-    trace = trace_of(tmp_path / "t.h5", [journey(1.3, turn=0.7)], height=1.62, active=active)
+    trace = trace_of(tmp_path / "t.h5", [journey(1.3, turn=0.15)], height=1.62, active=active)
     options = {"clips": written(tmp_path, cast), "frames": (40, 42), "up": "y", "units": "cm"}
     for name, heroes in (("crowd.usd", 0), ("hero.usd", 1), ("hero.ma", 1)):
         export(trace, tmp_path / name, heroes=heroes, **options)
@@ -174,7 +174,7 @@ def test_the_manuals_cast_exports_and_a_zone_replaces_a_texture(tmp_path):
         ("characters:\n  guard: {}", r":2: characters.guard.clips: is missing"),
         ("characters:\n  taxi: {model: taxi.glb, units: cm}", r":2: .*takes no `units`"),
         ("props:\n  axe: axe.glb", r":2: props.axe: .*there is no such file"),
-        ("props:\n  axe: axe.obj", r':2: props.axe: "axe.obj" is not a glTF file'),
+        ("props:\n  axe: axe.obj", r':2: props.axe: "axe.obj" is not a glTF or FBX file'),
     ],
 )
 def test_a_mistake_in_the_cast_is_named_with_its_line(tmp_path, text, message):

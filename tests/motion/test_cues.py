@@ -12,7 +12,7 @@ from crowdforge.exporters.opening import open_shot
 from crowdforge.motion import cueing
 from crowdforge.motion.blend_space import ON_THE_SPOT, STILL, BlendSpace
 from crowdforge.motion.cues import Cues
-from crowdforge.motion.pose_table import PoseTable
+from crowdforge.motion.role import Role
 
 CLIPS = {clip.name: clip for clip in mannequin().clips}
 
@@ -133,17 +133,17 @@ def test_several_standing_clips_are_dealt_out_among_the_agents(cues):
     assert set(found.idle[0]) == {0, 1}
     assert (found.weights[0].argmax(axis=1) == found.idle[0]).all()
     blend_space = BlendSpace(actor)
-    table = PoseTable(blend_space, 1.8)
+    role = Role("person", actor)
     exact = blend_space.pose(*(part[0] for part in found[:4]))
-    assert table.poses(table.entries(found)[0]).rotation == pytest.approx(exact.rotation, abs=0.03)
+    assert role.table_poses(role.table.entries(found)[0]).rotation == pytest.approx(exact.rotation, abs=0.03)
 
 
 def test_the_pose_table_stays_near_the_exact_blend(cues):
     found = cues(journey(4.5 * pulse(1, 6, 2.5)), journey(0.8 * pulse(1, 4, 2)))
     blend_space = BlendSpace(mannequin())
-    table = PoseTable(blend_space, 1.8)
+    role = Role("person", mannequin())
     exact = blend_space.skeleton.world(blend_space.pose(*(part.ravel() for part in found[:4])))
-    nearest = blend_space.skeleton.world(table.poses(table.entries(found).ravel()))
+    nearest = blend_space.skeleton.world(role.table_poses(role.table.entries(found).ravel()))
     assert np.linalg.norm(nearest.translation - exact.translation, axis=-1).max() < 0.07
 
 

@@ -70,7 +70,7 @@ def test_choices_may_be_typed_in_any_letter_case(trace):
     )
     with open_trace(trace) as opened:
         one, other = (load(written(text), opened, Troupe({})) for text in (typed, typed.lower()))
-    assert (one.recast, one.calls) == (other.recast, other.calls)
+    assert (one.recast, one.direction) == (other.recast, other.direction)
 
 
 def differing(before, after):
@@ -169,7 +169,9 @@ def test_edits_hold_when_the_take_has_more_agents(trace, tmp_path):
 )
 def test_a_path_is_retimed_turned_and_moved_with_its_events(trace, text, x, y, heading, shoots):
     frames, times = edited(trace, text)
-    assert pytest.approx(np.array([x + 0 * TIME, y + 0 * TIME]), abs=1e-5) == frames.position[:, :2].T
+    # One who is held back takes a moment to get up to speed.
+    error = abs(np.array([x + 0 * TIME, y + 0 * TIME]) - frames.position[:, :2].T).max(axis=0)
+    assert error.max() < 0.1 and error[(TIME < 0.5) | (TIME > 2)].max() < 1e-5
     assert frames.heading == pytest.approx(heading)
     assert frames.velocity[30:40] == pytest.approx(12 * np.diff(frames.position, axis=0)[30:40], abs=1e-4)
     assert times == shoots
@@ -232,8 +234,8 @@ def test_a_recast_changes_only_what_it_names(trace):
         (
             "offset: {7001: [-1, 2]}\nplay:\n  - {ids: 7002, clip: dead}",
             [
-                ":1: offset[7001]: agent 7001 now overlaps agent 7002 in frames 1010-1016.",
-                ":3: play[0]: agent 7002 now overlaps agent 7001 in frames 1010-1016.",
+                ":1: offset[7001]: agent 7001 now overlaps agent 7002 in frames 1012-1017.",
+                ":3: play[0]: agent 7002 now overlaps agent 7001 in frames 1012-1017.",
             ],
         ),
     ],

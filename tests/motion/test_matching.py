@@ -25,6 +25,11 @@ BUSY = [
 ]
 
 
+def speeds(poses, fps):
+    """Each joint's greatest."""
+    return np.linalg.norm(np.diff(SKELETON.world(poses).translation, axis=0), axis=-1).max(axis=0) * fps
+
+
 def along(path, move, moves):
     """The mean distance of the joints from the move's own, for agents on its path who have those moves."""
     position = np.repeat((move.path * [1, 1, 0])[:, None], 4, axis=1)
@@ -35,7 +40,9 @@ def along(path, move, moves):
     return np.linalg.norm(joints - SKELETON.world(move.poses).translation, axis=-1).mean()
 
 
-@pytest.mark.parametrize("name", ["walk_start_90_left", "turn_180_right", "side_start_left", "step_aside_right"])
+@pytest.mark.parametrize(
+    "name", ["walk_start_90_left", "turn_180_right", "side_start_left", "step_aside_right"]
+)
 def test_an_agent_on_a_moves_path_plays_that_move(tmp_path, name):
     blended, matched = (along(tmp_path / "t.h5", MOVES[name], moves) for moves in ((), (MOVES[name],)))
     assert matched < 0.025
@@ -51,9 +58,12 @@ def test_a_steady_walk_keeps_to_its_gait(tmp_path):
 def test_no_joint_jumps_further_than_it_does_in_the_clips(tmp_path):
     with open_picture_shot(trace_of(tmp_path / "t.h5", BUSY[:5] * 3), heroes=15) as shot:
         joints = np.array([SKELETON.world(hero.pose).translation for hero in shot.baked_heroes()])
-    walks = [move for move in MOVES.values() if not move.name.startswith(("jog", "run"))]
-    fastest = np.max([np.linalg.norm(np.diff(SKELETON.world(m.poses).translation, axis=0), axis=-1).max(0) for m in walks])
-    assert np.linalg.norm(np.diff(joints, axis=1), axis=-1).max() * FPS < fastest * MOVE_FPS
+    fastest = np.linalg.norm(np.diff(joints, axis=1), axis=-1).max(axis=(0, 1)) * FPS
+    sources = {name: speeds(move.poses, MOVE_FPS) for name, move in MOVES.items()}
+    sources |= {clip.name: speeds(clip.poses, len(clip.contacts) / clip.cycle) for clip in mannequin().clips}
+    assert (fastest < np.max(list(sources.values()), axis=0)).all()
+    # Nobody here runs, and a move plays at most a third faster than it was made.
+    assert fastest.max() < 4 / 3 * max(each.max() for name, each in sources.items() if "walk_" in name)
 
 
 def test_a_sidestep_does_not_cross_the_feet(tmp_path):
