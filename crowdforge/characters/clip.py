@@ -30,7 +30,11 @@ class Clip:
     def sample(self, phase: ArrayLike) -> Pose:
         """The poses at these phases, in cycles."""
         before, after, share = self._neighbours(phase)
-        return self.poses.take(before).mix(self.poses.take(after), share)
+        # In column order, as `quaternions.stacked` explains.
+        start, end = (
+            Pose(*(part.T.take(rows.T, axis=-1).T for part in self.poses)) for rows in (before, after)
+        )
+        return start.mix(end, share)
 
     def planted(self, phase: ArrayLike) -> NDArray:
         """… × 2: from 0 in the air to 1 on the ground."""

@@ -1,5 +1,7 @@
 """Inverse kinematics: bend the legs so that the feet stand where they are wanted, or an arm likewise."""
 
+from functools import lru_cache
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -61,6 +63,7 @@ def ankle_poses(skeleton: Skeleton, pose: Pose) -> Pose:
     return skeleton.located(pose, [leg.ankle for leg in skeleton.legs])
 
 
+@lru_cache(maxsize=64)
 def leg_lengths(skeleton: Skeleton) -> NDArray:
     """2: from hip to ankle, with the knee straight."""
     joints = skeleton.world(skeleton.rest).translation[np.array([leg[:3] for leg in skeleton.legs])]

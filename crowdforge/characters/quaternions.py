@@ -73,12 +73,17 @@ def continuous(rotation: NDArray) -> NDArray:
     return np.concatenate([rotation[:1], rotation[1:] * np.cumprod(flips, axis=0)[..., None]])
 
 
+def stacked(parts: Sequence[NDArray], axis: int) -> NDArray:
+    """In column order. Then each part of each joint is in one piece, and sums over poses are quicker."""
+    return np.stack([part.T for part in parts], axis=-1 - axis).T if np.ndim(parts[0]) else np.array(parts)
+
+
 def _parts(values: NDArray) -> list[NDArray]:
     return [values[..., k] for k in range(values.shape[-1])]
 
 
 def _joined(*parts: NDArray) -> NDArray:
-    return np.stack(parts, axis=-1)
+    return stacked(parts, -1)
 
 
 def _cross(one: Sequence[NDArray], other: Sequence[NDArray]) -> list[NDArray]:

@@ -109,6 +109,8 @@ class Skeleton:
                 at = above.translation + quaternions.rotate(above.rotation, at)
                 turned = quaternions.multiply(above.rotation, turned)
             found[joint] = Pose(at, turned)
-        parts = zip(*(found[joint] for joint in wanted.ravel().tolist()), strict=True)
-        stacked = (np.stack(np.broadcast_arrays(*each), axis=-2) for each in parts)
-        return Pose(*(each.reshape(*each.shape[:-2], *wanted.shape, each.shape[-1]) for each in stacked))
+        parts = zip(*(found[joint] for joint in wanted.ravel("F").tolist()), strict=True)
+        stacked = (quaternions.stacked(np.broadcast_arrays(*each), -2) for each in parts)
+        return Pose(
+            *(each.reshape(*each.shape[:-2], *wanted.shape, each.shape[-1], order="F") for each in stacked)
+        )

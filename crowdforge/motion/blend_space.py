@@ -4,8 +4,9 @@ The rungs are: a standing clip; a still stand; stepping on the spot; then the ga
 second and third are made here, so any actor can stop, turn on the spot and take short steps.
 """
 
-from collections.abc import Iterator
+import math
 from dataclasses import replace
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -18,6 +19,8 @@ from crowdforge.characters.skeleton import Pose, Skeleton
 from crowdforge.errors import CrowdforgeError
 
 IDLE, STILL, ON_THE_SPOT, SLOWEST = range(4)
+# From one rung to the next. Within such a part, mixing angles leaves a foot about a millimetre out.
+BLENDS = 4
 
 # Stepping on the spot: the foot's lift as a share of the leg's length, the part of a cycle that a foot is
 # in the air, and how much of the slowest gait's sway the body keeps.
@@ -67,16 +70,14 @@ class BlendSpace:
     def pose(self, level: NDArray, phase: NDArray, idle: NDArray, idle_phase: NDArray) -> Pose:
         """One pose for each element of the four equally long arrays; `idle` is an index into `idles`."""
         joints = len(self.skeleton.names)
-        poses = Pose(np.empty((len(level), joints, 3)), np.empty((len(level), joints, 4)))
-        for rows, lower, upper, share in self._pairs(level, idle):
-            below = lower.sample(np.where(level[rows] < STILL, idle_phase[rows], phase[rows]))
-            above = upper.sample(phase[rows])
-            mixed = below.mix(above, share)
-            if self.skeleton.legs:
-                # Mixing the joints' angles alone would swing the feet through the ground.
-                start, end = (legs.ankle_poses(self.skeleton, pose) for pose in (below, above))
-                mixed = legs.reach(self.skeleton, mixed, *start.mix(end, share))
-            poses.translation[rows], poses.rotation[rows] = mixed
+        poses = Pose(*(np.empty((len(level), joints, size), order="F") for size in (3, 4)))
+        blend = np.where(level < STILL, idle, len(self.idles) + (level - STILL) * BLENDS).astype(int)
+        blend = np.minimum(blend, len(self._blends) - 1)
+        for number in np.unique(blend):
+            rows, (lower, upper, start, end) = np.flatnonzero(blend == number), self._blends[number]
+            below = lower.sample((idle_phase if start < STILL else phase)[rows])
+            mixed = below.mix(upper.sample(phase[rows]), (level[rows] - start) / (end - start))
+            poses.translation.T[..., rows], poses.rotation.T[..., rows] = (part.T for part in mixed)
         return poses
 
     def planted(self, level: NDArray, phase: NDArray) -> NDArray:
@@ -84,18 +85,34 @@ class BlendSpace:
         planted = np.ones((len(level), 2), bool)
         # However slight a step is, it frees the foot.
         stepping = np.where(level > STILL, np.maximum(level, ON_THE_SPOT), STILL)
-        for rows, lower, upper, share in self._pairs(stepping, np.zeros(len(level), int)):
-            below, above = lower.planted(phase[rows]), upper.planted(phase[rows])
-            planted[rows] = below + share[:, None] * (above - below) >= 0.5
+        rung = np.minimum(stepping.astype(int), self.top - 1)
+        for number in np.unique(rung):
+            rows = np.flatnonzero(rung == number)
+            below, above = (self._rungs[each].planted(phase[rows]) for each in (number, number + 1))
+            planted[rows] = below + (stepping[rows, None] - number) * (above - below) >= 0.5
         return planted
 
-    def _pairs(self, level: NDArray, idle: NDArray) -> Iterator[tuple[NDArray, Clip, Clip, NDArray]]:
-        """The rows that blend each pair of clips, the pair, and the upper one's share."""
-        rung = np.minimum(level.astype(int), self.top - 1)
-        choices = [(IDLE, clip, idle == number) for number, clip in enumerate(self.idles)]
-        for number, lower, chosen in choices + [(n, self._rungs[n], True) for n in range(STILL, self.top)]:
-            if len(rows := np.flatnonzero((rung == number) & chosen)):
-                yield rows, lower, self._rungs[number + 1], level[rows] - number
+    @cached_property
+    def _blends(self) -> list[tuple[Clip, Clip, float, float]]:
+        """Pairs of clips whose angles can be mixed, and their levels: for each stand, and then upward."""
+        levels = np.arange(STILL * BLENDS, self.top * BLENDS + 1) / BLENDS
+        ladder = zip(pairwise(map(self._between, levels)), pairwise(levels), strict=True)
+        stands = [(clip, self._rungs[STILL], float(IDLE), float(STILL)) for clip in self.idles]
+        return stands + [(*clips, start, end) for clips, (start, end) in ladder]
+
+    def _between(self, level: float) -> Clip:
+        lower, upper, share = self._rungs[math.floor(level)], self._rungs[math.ceil(level)], level % 1
+        if not share:
+            return lower
+        finer = max(lower, upper, key=lambda clip: len(clip.contacts))
+        phase = np.linspace(0, 1, len(finer.contacts), endpoint=False)
+        below, above = lower.sample(phase), upper.sample(phase)
+        mixed = below.mix(above, share)
+        if self.skeleton.legs:
+            # Mixing the joints' angles alone would swing the feet through the ground.
+            start, end = (legs.ankle_poses(self.skeleton, pose) for pose in (below, above))
+            mixed = legs.reach(self.skeleton, mixed, *start.mix(end, share))
+        return replace(finer, poses=mixed)
 
 
 def _walks(gait: Clip) -> bool:

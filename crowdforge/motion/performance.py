@@ -4,9 +4,11 @@ Frames go by numbers, which are a trace's indices plus a constant. F counts fram
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -30,6 +32,10 @@ BATCH_AGENT_FRAMES = 500_000
 POSED_JOINTS = 250_000
 # Cues ease in before an entrance and out after an exit, and are at rest this far from either.
 TRACK_MARGIN_S = 1.0
+# More would mostly wait for Python's lock.
+THREADS = 2
+
+Poses = dict[int, Pose]  # by agent
 
 
 class Direction(NamedTuple):
@@ -110,12 +116,10 @@ class Performance:
         for batch, cover in _batches(spans):
             block, size = self._gathered(batch, cover), max(1, POSED_JOINTS // (joints * len(cover)))
             attention = self._attention(block)
-            for first in range(0, len(batch), size):
-                some = np.array(batch[first : first + size])
-                poses = dict(self._posed(block, attention, some))
-                for agent in some.tolist():
+            parts = [np.array(batch[first : first + size]) for first in range(0, len(batch), size)]
+            for poses in _side_by_side(partial(self._posed, block, attention), parts):
+                for agent, pose in poses.items():
                     rows = slice(wanted[agent].start - cover.start, wanted[agent].stop - cover.start)
-                    pose = Pose(poses[agent].translation, quaternions.continuous(poses[agent].rotation))
                     yield block.track(wanted[agent], agent), pose.take(rows)
 
     def _attention(self, block: Block) -> Attention:
@@ -128,15 +132,17 @@ class Performance:
         )
         return self._sights.attention(self.agents[block.agents], indices, block.frames, on_phone)
 
-    def _posed(self, block: Block, attention: Attention, agents: NDArray) -> Iterator[tuple[int, Pose]]:
-        header = self._extended.header
+    def _posed(self, block: Block, attention: Attention, agents: NDArray) -> Poses:
+        header, found = self._extended.header, {}
         for role, who in self.cast.by_role(agents):
             _, own, frames, cues = block.part(block.numbers, agents[who])
             clock = header.agents.first_frame[self.agents[own]] - header.start_frame + self._renumbering
             looks = Attention(*(part[:, np.searchsorted(block.agents, own)] for part in attention))
             takes = Takes(frames, cues, self.cast.scale[own], clock - block.numbers.start, looks)
-            pose = posed(role, takes, self._treads, header.fps)
-            yield from ((agent, pose.take((slice(None), k))) for k, agent in enumerate(own.tolist()))
+            translation, rotation = posed(role, takes, self._treads, header.fps)
+            pose = Pose(translation, quaternions.continuous(rotation))
+            found |= {agent: pose.take((slice(None), k)) for k, agent in enumerate(own.tolist())}
+        return {agent: found[agent] for agent in agents.tolist()}
 
     @cached_property
     def _treads(self) -> Treads:
@@ -172,6 +178,17 @@ class Performance:
         _, _, frames, cues = zip(*self.blocks(lambda _: agents, cover), strict=True)
         frames, cues = (map(np.concatenate, zip(*blocks, strict=True)) for blocks in (frames, cues))
         return Block(cover, agents, Frames(*frames), Cues(*cues))
+
+
+def _side_by_side(pose: Callable[[NDArray], Poses], parts: Sequence[NDArray]) -> Iterator[Poses]:
+    """In order, and only a few ahead of whoever takes them."""
+    with ThreadPoolExecutor(THREADS) as pool:
+        pending: deque[Future[Poses]] = deque()
+        for part in parts:
+            pending.append(pool.submit(pose, part))
+            if len(pending) > THREADS:
+                yield pending.popleft().result()
+        yield from (each.result() for each in pending)
 
 
 def _shifted(run: range, by: int) -> range:

@@ -66,12 +66,12 @@ def _moving(role: Role, takes: Takes, travel: Travel, fps: float) -> tuple[Pose,
     cues, gaits, shape = takes.cues, role.blend_space, takes.cues.level.shape
     choice = None
     if role.moves:
-        playable = takes.frames.active & (cues.body_weight < 1)
-        choice = role.moves.choose(travel, cues.phase, playable, takes.clock, fps)
-    level, phase = cues.level.ravel(), (cues.phase + (choice.offset if choice else 0)).ravel()
-    pose = gaits.pose(level, phase, cues.idle.ravel(), cues.idle_phase.ravel())
-    pose = Pose(*(part.reshape(*shape, *part.shape[1:]) for part in pose))
-    planted = gaits.planted(level, phase).reshape(*shape, 2)
+        free = cues.body_weight < 1
+        choice = role.moves.choose(travel, cues.phase, takes.frames.active, free, takes.clock, fps)
+    phase = cues.phase + (choice.offset if choice else 0)
+    listed = [each.ravel("F") for each in (cues.level, phase, cues.idle, cues.idle_phase)]
+    pose = Pose(*(part.reshape(*shape, *part.shape[1:], order="F") for part in gaits.pose(*listed)))
+    planted = gaits.planted(*listed[:2]).reshape(*shape, 2, order="F")
     if not (role.moves and choice and (in_move := choice.place != GAIT).any()):
         return pose, planted, np.ones(shape)
     (pose.translation[in_move], pose.rotation[in_move]), planted[in_move] = role.moves.sample(

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from crowdforge.characters.character import Actor
 from crowdforge.characters.holding import Carry, Grip, grips
+from crowdforge.characters.mirroring import mirrored
 from crowdforge.characters.skeleton import Pose, Skeleton
 from crowdforge.motion.acting import with_body, with_upper
 from crowdforge.motion.blend_space import BlendSpace
@@ -18,6 +19,11 @@ from crowdforge.motion.pose_table import PoseTable
 
 # Slow to make, and the same whatever is carried.
 _blend_space = lru_cache(maxsize=16)(BlendSpace)
+
+
+@lru_cache(maxsize=16)
+def _library(actor: Actor) -> MoveLibrary:
+    return MoveLibrary(_blend_space(actor), actor.moves + mirrored(actor.character.skeleton, actor.moves))
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +45,7 @@ class Role:
 
     @cached_property
     def moves(self) -> MoveLibrary | None:
-        return MoveLibrary(self.blend_space, self.actor.moves) if self.actor.moves else None
+        return _library(self.actor) if self.actor.moves else None
 
     @cached_property
     def table(self) -> PoseTable:

@@ -15,8 +15,7 @@ SKELETON, MESH = FIGURE.skeleton, FIGURE.merged()
 CLIPS = {clip.name: clip for clip in mannequin().clips}
 ACTIONS = {action.name: action for action in mannequin().actions}
 MOVES = {move.name: move for move in mannequin().moves}
-# The rest are their mirror images.
-moves = pytest.mark.parametrize("name", [name for name in MOVES if name.endswith("_left")])
+moves = pytest.mark.parametrize("name", MOVES)
 gaits = pytest.mark.parametrize("name", ["start", "walk", "fast_walk", "jog", "run"])
 
 
@@ -105,7 +104,7 @@ def joints(poses, *names):
     return SKELETON.world(poses).translation[:, [SKELETON.names.index(name) for name in names]]
 
 
-@pytest.mark.parametrize("name", [*moves.args[1], "walk_turn_90_inner_right", "side_right"])
+@moves
 def test_a_planted_foot_holds_its_place_on_the_floor_as_the_root_travels(name):
     move = MOVES[name]
     for side, leg in enumerate(SKELETON.legs):
@@ -143,14 +142,14 @@ def test_no_joint_jerks_much_more_than_in_the_gaits(name):
 @pytest.mark.parametrize(
     ("name", "first", "last"),
     [
-        ("walk_start_left", "idle", "walk"),
-        ("walk_stop_right", "walk", "idle"),
-        ("run_start_right", "idle", "run"),
-        ("run_stop_left", "run", "idle"),
-        ("turn_180_left", "idle", "idle"),
-        ("step_aside_right", "idle", "idle"),
-        ("walk_start_180_right", "idle", "walk"),
-        ("walk_turn_90_outer_left", "walk", "walk"),
+        ("walk_start", "idle", "walk"),
+        ("walk_stop", "walk", "idle"),
+        ("run_start", "idle", "run"),
+        ("run_stop", "run", "idle"),
+        ("turn_180", "idle", "idle"),
+        ("step_aside", "idle", "idle"),
+        ("walk_start_180", "idle", "walk"),
+        ("walk_turn_90_outer", "walk", "walk"),
     ],
 )
 def test_a_move_begins_and_ends_with_half_a_second_like_a_clip(name, first, last):
@@ -163,7 +162,7 @@ def test_a_move_begins_and_ends_with_half_a_second_like_a_clip(name, first, last
 
 
 @pytest.mark.parametrize(
-    ("name", "degrees"), [("turn_90_left", 90), ("turn_180_right", -180), ("walk_turn_180_inner_left", 180)]
+    ("name", "degrees"), [("turn_90", 90), ("turn_180", 180), ("walk_turn_180_inner", 180)]
 )
 def test_a_turn_is_led_by_the_head_and_is_no_faster_than_an_agent(name, degrees):
     move = MOVES[name]
@@ -174,7 +173,7 @@ def test_a_turn_is_led_by_the_head_and_is_no_faster_than_an_agent(name, degrees)
     assert head > chest + 0.2 and chest > 0
 
 
-@pytest.mark.parametrize("name", ["turn_45_left", "step_aside_left", "step_back_left", "step_forward_left"])
+@pytest.mark.parametrize("name", ["turn_45", "step_aside", "step_back", "step_forward"])
 def test_the_weight_is_on_the_right_foot_as_the_left_takes_a_first_step(name):
     move = MOVES[name]
     lifting = move.contacts[:, 0].argmin()

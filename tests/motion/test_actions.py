@@ -36,8 +36,8 @@ def played(trace, **options):
     """The first agent's actions in turn, each with the first and last time that it shows."""
     with open_shot(trace, **options) as shot:
         found, actions = cues_of(shot), shot.cast.roles[0].actor.actions
-    action, progress, weight = (part[:, 0] for part in found.acting)
-    again = (np.diff(progress) < 0) & (weight[1:] + weight[:-1] < 0.2)
+    action, progress, _ = (part[:, 0] for part in found.acting)
+    again = (np.diff(progress) < 0) & np.array([each.plays != "loop" for each in actions])[action[1:]]
     runs = np.split(np.arange(len(action)), np.flatnonzero((np.diff(action) != 0) | again) + 1)
     return [(actions[action[run[0]]].name, *TIME[run[[0, -1]]]) for run in runs if action[run[0]] >= 0]
 
@@ -56,7 +56,7 @@ def joints(trace, **options):
         # Rapid fire does not keep restarting the swing.
         (
             {"events": [(2, "shoot"), (2.2, "shoot"), (3, "shoot")]},
-            [("attack", 1.58, 2.48), ("attack", 2.58, 3.48)],
+            [("attack", 1.58, 2.58), ("attack", 2.58, 3.48)],
         ),
         ({"events": [(2, "shoot"), (2.1, "wound")]}, [("attack", 1.58, 2.1), ("flinch", 2.1, 2.7)]),
         ({"states": [(1, 2, "talking"), (2.2, 3, "talking")]}, [("talk", 1, 3)]),
@@ -85,13 +85,13 @@ def test_a_clip_list_chooses_what_starts_each_action(tmp_path, caplog):
 
 
 def test_actions_blend_in_and_out_with_no_jump_and_the_feet_keep_to_the_gait(tmp_path):
-    script = {"events": [(1, "shoot"), (1.2, "wound"), (2, "hit")], "states": [(3.5, 5, "calling")]}
+    script = {"events": [(1, "shoot"), (1.2, "wound"), (2, "hit")], "states": [(3.6, 5, "calling")]}
     plain, busy = joints(acting(tmp_path / "a.h5")), joints(acting(tmp_path / "b.h5", **script))
     feet, away = [JOINT["left_foot"], JOINT["right_foot"]], np.linalg.norm(busy - plain, axis=-1).max(axis=1)
     assert busy[:, feet] == pytest.approx(plain[:, feet], abs=0.003)
-    assert busy[round(4.2 * FPS), JOINT["right_hand"], 2] > 1.6
+    assert busy[round(4.3 * FPS), JOINT["right_hand"], 2] > 1.6
     assert away[TIME < 0.58].max() == away[TIME > 5].max() == 0
-    for edge in (0.6, 3.5, 5):
+    for edge in (0.6, 3.6, 5):
         assert away[np.abs(TIME - edge) < 1.2 / FPS].max() < 0.12
     # The attack turns into the flinch directly, and not by way of the walk.
     assert away[np.abs(TIME - 1.2) < 0.15].min() > 0.12

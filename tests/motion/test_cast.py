@@ -99,7 +99,7 @@ def test_a_prop_is_in_the_hand_alike_for_an_instance_and_for_heroes(tmp_path):
     write_box(tmp_path / "wand.glb", (-1, 0, -1), (1, 50, 1))
     cast = "props: {wand: {file: wand.glb, scale: 0.01}}\ngroups: {people: {right_hand: wand}}"
     active = np.arange(144)[:, None] < 41
-    trace = trace_of(tmp_path / "t.h5", [journey(1.3, turn=0.15)], height=1.62, active=active)
+    trace = trace_of(tmp_path / "t.h5", [journey(1.3, turn=0.1)], height=1.62, active=active)
     options = {"clips": written(tmp_path, cast), "frames": (40, 42), "up": "y", "units": "cm"}
     for name, heroes in (("crowd.usd", 0), ("hero.usd", 1), ("hero.ma", 1)):
         export(trace, tmp_path / name, heroes=heroes, **options)
@@ -122,7 +122,7 @@ def test_a_prop_is_in_the_hand_alike_for_an_instance_and_for_heroes(tmp_path):
         MESH.joints[:, 0] == mannequin().character.skeleton.names.index("right_hand")
     ]
     grip, tip = to_world(crowd, moved([[0, 0, 0], [50, 0, 0]], matrix))
-    heading = journey(1.3, turn=0.7)[1][39]
+    heading = journey(1.3, turn=0.1)[1][39]
     assert np.linalg.norm(grip - fist.mean(axis=0)) < 0.03
     assert (tip - grip) @ [np.cos(heading), np.sin(heading), 0] > 0.3
 

@@ -10,6 +10,7 @@ from walks import FPS, TIME, journey, pulse, trace_of
 
 from crowdforge.characters.mannequin import mannequin
 from crowdforge.characters.mannequin.bones import SKELETON
+from crowdforge.characters.mirroring import mirrored
 from crowdforge.characters.move import MOVE_FPS
 from crowdforge.exporters.opening import open_picture_shot
 from crowdforge.motion import performance
@@ -41,16 +42,23 @@ def along(path, move, moves):
 
 
 @pytest.mark.parametrize(
-    "name", ["walk_start_90_left", "turn_180_right", "side_start_left", "step_aside_right"]
+    ("name", "side"), [("walk_start_90", 0), ("turn_180", 1), ("side_start", 0), ("step_aside", 1)]
 )
-def test_an_agent_on_a_moves_path_plays_that_move(tmp_path, name):
-    blended, matched = (along(tmp_path / "t.h5", MOVES[name], moves) for moves in ((), (MOVES[name],)))
+def test_an_agent_on_the_path_of_a_move_or_of_its_mirror_image_plays_that(tmp_path, name, side):
+    wanted = (MOVES[name], *mirrored(SKELETON, (MOVES[name],)))[side]
+    blended, matched = (along(tmp_path / "t.h5", wanted, moves) for moves in ((), (MOVES[name],)))
     assert matched < 0.025
     assert matched < 0.6 * blended
 
 
 def test_a_steady_walk_keeps_to_its_gait(tmp_path):
     trace = trace_of(tmp_path / "t.h5", [journey(1.3, turn=0.1)])
+    with open_picture_shot(trace, heroes=1) as shot:
+        assert (posed_in(shot).at == posed_in(played_by(shot, replace(mannequin(), moves=()))).at).all()
+
+
+def test_one_who_comes_on_and_goes_off_in_mid_stride_neither_starts_nor_stops(tmp_path):
+    trace = trace_of(tmp_path / "t.h5", [journey(1.3)], active=(abs(TIME - 3) < 1.5)[:, None])
     with open_picture_shot(trace, heroes=1) as shot:
         assert (posed_in(shot).at == posed_in(played_by(shot, replace(mannequin(), moves=()))).at).all()
 

@@ -1,14 +1,15 @@
-"""The built-in figure's starts, stops, turns, sidesteps and backing away, on paths like an agent's."""
+"""The built-in figure's starts, stops, turns, sidesteps and backing away, on paths like an agent's.
+
+Each is made to the left, or left foot first. Motion matching plays its mirror image too.
+"""
 
 from collections.abc import Sequence
 
 from crowdforge.characters.clip import Clip
-from crowdforge.characters.mannequin.bones import JOINT, SKELETON
 from crowdforge.characters.mannequin.gaits import GAITS
 from crowdforge.characters.mannequin.paths import Change, Plan
 from crowdforge.characters.mannequin.stepping import stepped
 from crowdforge.characters.move import Move
-from crowdforge.characters.skeleton import Pose
 
 WALK, JOG, RUN = (GAITS[name].speed for name in ("walk", "jog", "run"))
 # In m/s. An imaginary speed is to the left.
@@ -78,22 +79,11 @@ PLANS = {
         for degrees in TURN_S
         for foot, lands in LEADING.items()
     },
+    # Round a corner without slowing.
+    **{f"walk_bend_{foot}": Plan(WALK, (), lands, Change(GO, 1.6, 110)) for foot, lands in LEADING.items()},
 }
-TWINS = [
-    JOINT[name.replace("left", "right") if "left" in name else name.replace("right", "left")]
-    for name in SKELETON.names
-]
 
 
 def moves(clips: Sequence[Clip]) -> tuple[Move, ...]:
     """`clips` are the stand and the gaits, by rising speed."""
-    return tuple(each for move in stepped(PLANS, clips) for each in _both_ways(move))
-
-
-def _both_ways(move: Move) -> tuple[Move, Move]:
-    translation, rotation = (part[:, TWINS] for part in move.poses)
-    mirrored = Pose(translation * [1, -1, 1], rotation * [-1, 1, -1, 1])
-    return (
-        Move(f"{move.name}_left", move.poses, move.path, move.contacts),
-        Move(f"{move.name}_right", mirrored, move.path * [1, -1, -1], move.contacts[:, ::-1].copy()),
-    )
+    return tuple(stepped(PLANS, clips))
