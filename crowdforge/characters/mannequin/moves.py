@@ -80,7 +80,7 @@ PLANS = {
         for foot, lands in LEADING.items()
     },
     # Round a corner without slowing.
-    **{f"walk_bend_{foot}": Plan(WALK, (), lands, Change(GO, 1.6, 110)) for foot, lands in LEADING.items()},
+    "walk_bend": Plan(WALK, (), LEADING["inner"], Change(GO, 1.6, 110)),
 }
 
 
