@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from crowdforge.characters import legs, quaternions
 from crowdforge.characters.character import Actor
 from crowdforge.characters.clip import Clip
+from crowdforge.characters.move import MOVE_FPS, joint_speeds
 from crowdforge.characters.skeleton import Pose, Skeleton
 from crowdforge.errors import CrowdforgeError
 
@@ -91,6 +92,12 @@ class BlendSpace:
             below, above = (self._rungs[each].planted(phase[rows]) for each in (number, number + 1))
             planted[rows] = below + (stepping[rows, None] - number) * (above - below) >= 0.5
         return planted
+
+    @cached_property
+    def joint_speeds(self) -> NDArray:
+        """J: the greatest in any gait, in m/s."""
+        cycles = (gait.sample(np.arange(0, 1, 1 / (gait.cycle * MOVE_FPS))) for gait in self.gaits)
+        return np.max([joint_speeds(self.skeleton, poses).max(axis=0) for poses in cycles], axis=0)
 
     @cached_property
     def _blends(self) -> list[tuple[Clip, Clip, float, float]]:

@@ -11,8 +11,7 @@ from numpy.typing import NDArray
 from scipy.ndimage import convolve1d, maximum_filter1d
 
 from crowdforge.characters import legs
-from crowdforge.characters.move import MOVE_FPS, Move
-from crowdforge.characters.quaternions import length
+from crowdforge.characters.move import MOVE_FPS, Move, joint_speeds
 from crowdforge.characters.skeleton import Pose, Skeleton
 from crowdforge.motion.blend_space import BlendSpace
 from crowdforge.motion.search import PHASES, STANDING, SWITCH, Moments, Steps, cheapest
@@ -31,8 +30,6 @@ PARTS = 32
 GAIT_SHARE, GAIT_SLACK = 0.7, 45
 # Feet that are within this many legs of each other, and of being still for a second, are standing.
 TOGETHER = 0.12
-# Holding a foot still makes it swing faster, so a hurried move keeps to this share of a joint's fastest.
-PLANTING_MARGIN = 0.9
 # A change of the gait's offset is spread over this long.
 DRIFT_S = 1.0
 
@@ -148,17 +145,10 @@ def _move_features(move: Move) -> NDArray:
 
 def _headroom(blend_space: BlendSpace, moves: Sequence[Move]) -> NDArray:
     """For each pose, over about a step."""
-
-    def speeds(poses: Pose) -> NDArray:
-        return length(np.gradient(blend_space.skeleton.world(poses).translation, axis=0))
-
-    own = np.concatenate([speeds(move.poses) for move in moves])
-    gaits = (
-        speeds(gait.sample(np.arange(2 * MOVE_FPS) / MOVE_FPS / gait.cycle)) for gait in blend_space.gaits
-    )
-    fastest = np.concatenate([own, *gaits]).max(axis=0)
+    own = np.concatenate([joint_speeds(blend_space.skeleton, move.poses) for move in moves])
+    fastest = np.maximum(own.max(axis=0), blend_space.joint_speeds)
     used = maximum_filter1d((own / (fastest + 1e-9)).max(axis=1), round(3 * STEP_S * MOVE_FPS))
-    return np.maximum(PLANTING_MARGIN / (used + 1e-9), 1)
+    return np.maximum(1 / (used + 1e-9), 1)
 
 
 def _phases(skeleton: Skeleton, poses: Pose, fps: float) -> NDArray:

@@ -13,10 +13,11 @@ from crowdforge.motion.acting import seated, with_body, with_upper
 from crowdforge.motion.attention import Attention
 from crowdforge.motion.carrying import carried
 from crowdforge.motion.cues import Acting, Cues
+from crowdforge.motion.footholds import Path
 from crowdforge.motion.gaze import lead_of, looking
 from crowdforge.motion.joining import DECAY_S, joined
 from crowdforge.motion.matching import GAIT
-from crowdforge.motion.planting import Path, planted_on
+from crowdforge.motion.planting import planted_on
 from crowdforge.motion.role import Role
 from crowdforge.motion.travel import Travel, travel_of
 from crowdforge.motion.treads import Treads
@@ -53,7 +54,8 @@ def posed(role: Role, takes: Takes, treads: Treads, fps: float) -> Pose:
 
     pose, planted, in_gait = _moving(role, takes, travel, fps)
     if skeleton.legs:
-        pose = planted_on(treads, skeleton, pose, planted & frames.active[..., None], path, fps)
+        fastest = max(role.blend_space.joint_speeds[leg.foot].max() for leg in skeleton.legs)
+        pose = planted_on(treads, skeleton, pose, planted & frames.active[..., None], path, fastest, fps)
     pose = seated(skeleton, actions, with_body(skeleton, actions, pose, cues.body, fps), cues.body, find_seat)
     pose = with_upper(skeleton, actions, pose, cues.upper, fps)
     freedom = 1 - np.maximum(*(_insistence(actions, layer) for layer in (cues.body, cues.upper)))
