@@ -12,6 +12,7 @@ senses:
   stream:
   walls:
   clearance:
+  corridor:
   traffic:
 objectives:
   measured: {weight: 1.5, spacing: 1}

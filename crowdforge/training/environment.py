@@ -32,6 +32,7 @@ class Term(NamedTuple):
     name: str
     brain: str | None  # whose objective it is; None for an outcome
     weight: float
+    is_miss: bool = False  # of a measured figure, as a share of it: too much is above 0, and too little below
 
 
 def terms_of(scene: Scene, wirings: Mapping[str, Wiring]) -> list[Term]:

@@ -23,7 +23,7 @@ from crowdforge.training.experiments import (
     Experiment,
     Takes,
     figures_of,
-    miss_of,
+    misses_of,
     play,
     stated_experiments,
 )
@@ -54,7 +54,12 @@ class ExperimentEnvironment(PracticeEnvironment):
         self.replays = {each.fitted: each for each in replays_of(self._stage(0), wirings)}
         self._emits = bool(self.replays)
         self.experiments = [*stated_experiments(self._stage(0)), *self.replays]
-        self.terms += [Term(each.name, each.brain, each.weight) for each in self.experiments]
+        self._objectives, self._columns = len(self.terms), {}
+        for each in self.experiments:
+            self._columns[each] = slice(len(self.terms), len(self.terms) + len(each.figures))
+            self.terms += [
+                Term(f"{each.name} {name}", each.brain, each.weight, True) for name in each.figures
+            ]
         tried = {group for each in scene.spec.experiments.values() for group in each.groups}
         self._practised = PRACTISED if scene.spec.groups.keys() - tried else 0
 
@@ -89,7 +94,7 @@ class ExperimentEnvironment(PracticeEnvironment):
         return episodes
 
     def measure(self, episodes: Sequence[Episode], casts: Sequence[Cast], practice: Practice) -> NDArray:
-        values, first = np.zeros((len(casts), len(self.terms))), len(self.terms) - len(self.experiments)
+        values, first = np.zeros((len(casts), len(self.terms))), self._objectives
         if practised := [each for each in episodes if not each.experiment]:
             values[:, :first] = super().measure(practised, casts, practice) * len(practised) / len(episodes)
         tried = [each for each in episodes if each.experiment]
@@ -100,9 +105,7 @@ class ExperimentEnvironment(PracticeEnvironment):
                 episodes
             )
             for experiment, takes in played:
-                values[rollout.casts, first + self.experiments.index(experiment)] += (
-                    miss_of(experiment, takes) / rounds
-                )
+                values[rollout.casts, self._columns[experiment]] += misses_of(experiment, takes) / rounds
         return values
 
     def comparisons(self, brain: str | None, cast: Cast, practice: Practice) -> list[Comparison]:

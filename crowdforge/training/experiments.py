@@ -15,9 +15,8 @@ from crowdforge.staging.itinerary import END
 from crowdforge.staging.stage import Stage
 from crowdforge.staging.starts import Starts
 from crowdforge.training.figures import SAMPLE_S, Tracks
+from crowdforge.training.fitting import SCATTER
 
-# A figure scatters by about this share between takes. A smaller miss costs its square, a larger its size.
-SCATTER = 0.05
 # A miss of more than the figure itself says little about which of two brains is nearer.
 WORST_MISS = 1.0
 
@@ -32,6 +31,10 @@ class Experiment:
     weight: float = 1.0
     usual_order: NDArray | None = None  # by person; by default that of free walkers
     part: tuple[float, float] = (0.0, 1.0)  # as in `Tracks`
+
+    @property
+    def figures(self) -> list[str]:
+        return [*self.wanted, *["where"] * (self.usual_map is not None)]
 
     def bounds(self, figure: str) -> Bounds:
         return self.wanted.get(figure) or Bounds(min=1, max=1)
@@ -118,22 +121,18 @@ def figures_of(experiment: Experiment, takes: Takes) -> dict[str, NDArray]:
         "gap": tracks.gap,
         "order": lambda: tracks.order(takes.free_times if usual is None else usual),
         "arrived": lambda: takes.arrived,
+        "where": lambda: tracks.where(np.asarray(experiment.usual_map)),
     }
-    figures = {name: measures[name]() for name in experiment.wanted}
-    return (
-        figures if experiment.usual_map is None else figures | {"where": tracks.where(experiment.usual_map)}
-    )
+    return {name: measures[name]() for name in experiment.figures}
 
 
-def miss_of(experiment: Experiment, takes: Takes) -> NDArray:
-    """For each take: the sum of its figures' misses, each as a share of what is wanted."""
-    total = np.zeros(len(takes.arrived))
-    for name, values in figures_of(experiment, takes).items():
+def misses_of(experiment: Experiment, takes: Takes) -> NDArray:
+    """Takes × figures: by what share each is over what is wanted."""
+    misses = np.zeros((len(takes.arrived), len(experiment.figures)))
+    for column, (name, values) in enumerate(figures_of(experiment, takes).items()):
         bounds = experiment.bounds(name)
         nearest = values.clip(bounds.min, bounds.max)
-        miss = abs(values - nearest) / abs(nearest).clip(SCATTER)
-        miss = np.where(
-            miss < WORST_MISS, miss, WORST_MISS * (1 + np.log(miss.clip(WORST_MISS) / WORST_MISS))
-        )
-        total += np.hypot(miss, SCATTER) - SCATTER
-    return total
+        miss = (values - nearest) / abs(nearest).clip(SCATTER)
+        beyond = np.log(abs(miss).clip(WORST_MISS) / WORST_MISS)
+        misses[:, column] = miss.clip(-WORST_MISS, WORST_MISS) * (1 + beyond)
+    return misses

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from crowdforge.brain.network import Network
 from crowdforge.engine.casts import Cast
 from crowdforge.training.environment import FRESH, Trial
+from crowdforge.training.fitting import cost_of, shares_in_best_mix
 from crowdforge.training.learner import Generation, Learner
 
 # The winners come from this many of the last generation's best.
@@ -74,11 +75,13 @@ class Trainer:
         if self.is_fixed(team) and learners[0].leaders:
             # Not every optimiser keeps its best, and here the best so far is the take.
             candidates.append(tuple(learner.leaders[0] for learner in learners))
-        costs = self.costs(team, candidates, self.practice(team, len(learners[0].history)))
+        values = self.values(team, candidates, self.practice(team, len(learners[0].history)))
+        costs = self._summed(team, values)
         order = np.argsort(costs, kind="stable")
         for place, (learner, networks) in enumerate(zip(learners, asked, strict=True)):
             played = np.arange(size) % len(networks)
-            learner.optimiser.tell((np.bincount(played, costs[:size]) / np.bincount(played)).tolist())
+            told = self._steering(team, values) if learner.training.algorithm == "cma" else costs
+            learner.optimiser.tell((np.bincount(played, told[:size]) / np.bincount(played)).tolist())
             learner.leaders = [
                 candidates[k][place] for k in order[: max(FINALISTS, learners[0].training.keep)]
             ]
@@ -107,8 +110,7 @@ class Trainer:
         return float(self.costs(team, [best], Trial(team[0], FRESH, episodes))[0])
 
     def costs(self, team: Sequence[str], candidates: Sequence[Candidate], trial: Trial) -> NDArray:
-        # Not `@`, whose rounding depends on how many candidates there are.
-        return (self.values(team, candidates, trial) * self.weights(team)).sum(axis=1)
+        return self._summed(team, self.values(team, candidates, trial))
 
     def values(self, team: Sequence[str], candidates: Sequence[Candidate], trial: Trial) -> NDArray:
         """Candidates × terms."""
@@ -129,6 +131,21 @@ class Trainer:
     def measure_here(self, trial: Trial, casts: Sequence[Cast]) -> NDArray:
         learner = self.learners[trial.brain]
         return learner.environment.measure(self._episodes(trial), casts, learner.training.practice)
+
+    def _misses(self, team: Sequence[str]) -> NDArray:
+        return np.array([term.is_miss for term in self.learners[team[0]].environment.terms], bool)
+
+    def _summed(self, team: Sequence[str], values: NDArray) -> NDArray:
+        # Not `@`, whose rounding depends on how many candidates there are.
+        return (np.where(self._misses(team), cost_of(values), values) * self.weights(team)).sum(axis=1)
+
+    def _steering(self, team: Sequence[str], values: NDArray) -> NDArray:
+        """What to rank by, for an optimiser that goes on from a mix of its best."""
+        misses = self._misses(team)
+        if not values[:, misses].any():
+            return self._summed(team, values)
+        others = self._summed(team, values * ~misses)
+        return -shares_in_best_mix(values[:, misses], self.weights(team)[misses], others)
 
     def _episodes(self, trial: Trial) -> list[Any]:
         learner, whole = self.learners[trial.brain], trial._replace(chosen=None)

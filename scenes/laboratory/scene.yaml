@@ -111,6 +111,8 @@ groups:
   north_east: {count: 55, emit: 1.28, spawn: corridor_south, goal: north_east}
   south_west: {count: 55, emit: 1.28, spawn: corridor_north, goal: south_west}
   south_east: {count: 55, emit: 1.28, spawn: corridor_north, goal: south_east}
+  northward: {count: 50, emit: 1.9, spawn: corridor_south, goal: [north_west, north_east]}
+  southward: {count: 50, emit: 1.9, spawn: corridor_north, goal: [south_west, south_east]}
   queue: {count: 110, spawn: before_queue, goal: past_queue}
   stream: {count: 140, spawn: before_stream, goal: past_stream}
   exit: {count: 56, spawn: before_exit, goal: past_exit}
@@ -167,7 +169,8 @@ experiments:
   gate:
     groups: gate
     view: gate
-    flow: [6.7, 7.1]
+    flow: [6.6, 7.1]
+    weight: 2
     where:
       - [0, 0, 0, 1, 1, 1, 1, 1, 0, 0]
       - [0, 0, 3, 7, 8, 8, 8, 5, 0, 0]
@@ -183,8 +186,9 @@ experiments:
     groups: [corner, corner_late]
     view: corner
     time: [9.7, 10.6]
-    flow: 3.35
-    gap: 0.56
+    flow: [3.2, 3.65]
+    gap: [0.52, 0.61]
+    weight: 2
     where:
       - [0, 0, 0, 0, 0, 0, 0, 0, 0, 0]
       - [5, 6, 6, 6, 0, 0, 0, 0, 0, 0]
@@ -200,8 +204,8 @@ experiments:
     groups: [from_west, from_east]
     view: junction
     time: [9, 9.8]
-    flow: 3.8
-    gap: 0.56
+    flow: [3.6, 4]
+    gap: [0.52, 0.61]
     where:
       - [0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0]
       - [0, 0, 0, 5, 8, 7, 6, 0, 0, 0, 0, 0, 0]
@@ -217,8 +221,9 @@ experiments:
     groups: [north_west, north_east, south_west, south_east]
     view: corridor
     time: [12.2, 13.4]
-    flow: 4.4
-    gap: 0.62
+    flow: [4.1, 4.45]
+    gap: [0.58, 0.66]
+    weight: 1.5
     where:
       - [1, 4, 6, 5, 5, 4, 5, 0]
       - [0, 7, 9, 7, 7, 8, 7, 0]
@@ -226,9 +231,10 @@ experiments:
       - [0, 7, 7, 7, 7, 7, 7, 0]
       - [0, 7, 7, 7, 8, 7, 7, 0]
       - [1, 5, 5, 5, 5, 5, 5, 0]
-  queue: {groups: queue, view: queue, flow: 1.64, density: 2.95, weight: 2}
-  stream: {groups: stream, view: stream, flow: 2.87, density: 1.61, weight: 2}
-  exit: {groups: exit, view: exit, flow: 2.4, weight: 1.5}
+  lanes: {groups: [northward, southward], view: corridor, speed: [1, 1.1], weight: 1.5}
+  queue: {groups: queue, view: queue, flow: [1.5, 1.64], density: [2.5, 3.5], weight: 1.5}
+  stream: {groups: stream, view: stream, flow: 2.87, density: [1.4, 1.8], weight: 2}
+  exit: {groups: exit, view: exit, flow: 2.4}
   # Nobody has been measured in the rest. People have to get there, and in the open to keep their own pace.
   # Speeds include setting off.
   turns: {groups: [leaving, entering, alley_eastbound, alley_westbound], arrived: 1}
@@ -247,4 +253,4 @@ brains:
       struck: 40
       smoothness: 0.8
       turning: 0.6
-    training: {warm_up: 100, generations: 220, population: 28, cma: {half_life: 90}}
+    training: {warm_up: 90, generations: 170, population: 28, cma: {half_life: 55}}

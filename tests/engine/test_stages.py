@@ -175,3 +175,35 @@ def test_an_outside_policy_steers_by_what_it_observes(world):
         run.integrate()
     np.testing.assert_allclose(run.read("facing"), run.read("way"), atol=0.02)
     np.testing.assert_array_equal(run.read("position"), lone["position"])
+
+
+def test_a_corridor_is_felt_by_its_width_and_a_gateway_is_not(tmp_path):
+    scene = """
+    duration: 1
+    set:
+      floor: {box: [[0, 0], [30, 20]]}
+      obstacles:
+        - {box: [[0, 1.8], [30, 3]]}
+        - {box: [[0, 5.4], [30, 6]]}
+        - {box: [[14.9, 6], [15.1, 12.1]]}
+        - {box: [[14.9, 13.9], [15.1, 20]]}
+    areas:
+      east: {box: [[29, 0], [30, 20]]}
+      narrow: {circle: {centre: [15, 0.6], radius: 0.1}}
+      wider: {circle: {centre: [15, 4.2], radius: 0.1}}
+      gateway: {circle: {centre: [15, 13], radius: 0.1}}
+    groups:
+      narrow: {count: 1, spawn: narrow, goal: east, facing: 0}
+      wider: {count: 1, spawn: wider, goal: east, facing: 0}
+      gateway: {count: 1, spawn: gateway, goal: east, facing: 0}
+    """
+    scene = load_scene(write_scene(tmp_path, scene))
+    stage, walker = build_stage(scene), find_brains(scene, None)["walker"]
+    model, starts = Model(stage, {"walker": walker.wiring}, device.start("cpu")), place_agents(stage)
+    run = Run(model, [agent_records(stage, starts)], [{"walker": walker.brain.networks}], "crowd")
+    run.advance()
+    part, readings = sense(run, "corridor")
+    diagonals = (np.array([1.8, 2.4]) - 2 * stage.ground.clearance) * np.sqrt(2)
+    assert readings[np.argsort(starts.group), 0] == pytest.approx(
+        [*(1 - diagonals / part.reach), 0], abs=0.02
+    )

@@ -17,7 +17,7 @@ from crowdforge.engine.senses.own import (
 )
 from crowdforge.engine.senses.rays import Rays
 from crowdforge.engine.senses.station import Helm, RelativeSpeed, ThreePoints
-from crowdforge.engine.senses.surroundings import Clearance, Mover, Road, Traffic, Walls
+from crowdforge.engine.senses.surroundings import Clearance, Corridor, Mover, Road, Traffic, Walls
 from crowdforge.engine.senses.vision import Hearing, Sight
 
 SENSES: dict[str, type[Sense]] = {
@@ -32,6 +32,7 @@ SENSES: dict[str, type[Sense]] = {
     "stream": Stream,
     "walls": Walls,
     "clearance": Clearance,
+    "corridor": Corridor,
     "traffic": Traffic,
     "target": Target,
     "gate": Gate,

@@ -7,9 +7,10 @@ from pydantic import Field
 from taichi.math import vec2, vec3
 
 from crowdforge.engine.kinds import Agent, Static, Tables
-from crowdforge.engine.maths import capped, clamp, fade, positive, squash, to_local
+from crowdforge.engine.maths import capped, clamp, fade, positive, squash, to_local, to_world
 from crowdforge.engine.movers import on_my_floor, outside, pose_row, velocity_at
 from crowdforge.engine.parts import Sense
+from crowdforge.engine.surface import cast_ray
 from crowdforge.engine.tables import HUGE, NONE
 
 # A lane or a car is behind one who is this far clear of it.
@@ -34,6 +35,24 @@ class Clearance(Sense):
     @ti.func
     def read(self, tables: Tables, me: Agent, sums: Static) -> Any:
         return ti.Vector([me.wall.norm()])
+
+
+class Corridor(Sense):
+    """How closely walls run along both sides. People keep longer gaps there than in a mere gateway."""
+
+    inputs = ("narrow",)
+    reach: float = Field(3.5, gt=0, le=100)  # from wall to wall along a diagonal, m
+
+    @ti.func
+    def read(self, tables: Tables, me: Agent, sums: Static) -> Any:
+        # The longer of the two diagonals through the agent. In a gateway, one of them leads into the open.
+        way, longest, chord = to_world(me.facing, vec2(ti.sqrt(0.5))), 0.0, 0.0
+        for ray in range(4):
+            if longest < self.reach:
+                chord = ti.select(ray & 1, chord, 0.0) + cast_ray(tables, me, way, self.reach)
+                longest = ti.max(longest, chord)
+                way = ti.select(ray & 1, vec2(-way.y, way.x), -way)
+        return ti.Vector([fade(longest, self.reach)])
 
 
 class Traffic(Sense):
