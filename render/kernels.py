@@ -146,7 +146,8 @@ def splat(  # type: ignore[no-untyped-def]
         for part in range(shapes.shape[0]):
             ball = _after(project, _after(moves[own, joint[part]], shapes[part]))
             deep, depth = ball[2, :3], ball[2, 3]
-            if depth < near:
+            # A shadow that reaches behind the lens is no ellipse, and would be drawn over everything.
+            if depth < near + shadows * 2 * deep.norm():
                 continue
             # Near its middle, a point of the unit ball moves across and down the picture at these rates.
             middle = 1 / depth

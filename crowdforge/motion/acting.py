@@ -17,6 +17,8 @@ STRETCH = 0.999
 SEAT_TO_HIPS, SITTING_DROP = 0.115, 0.2
 # The hips are brought to the seat between these shares of their way down.
 SETTLING = (0.1, 0.97)
+# The lap, as shares of hip and knee; and how many legs from it a wrist lies in it, or is free.
+LAP, IN_LAP = np.array([0.4, 0.6]), (0.25, 0.4)
 
 # From frames, agents and the place of the hips in character space, to the height of the seat there, or NaN.
 SeatFinder = Callable[[NDArray, NDArray, NDArray], NDArray]
@@ -81,7 +83,20 @@ def seated(
     rise = ((seat + SEAT_TO_HIPS * leg - hips[lowest, 2])[spell] * share)[on_one]
     own = own.take(on_one)
     lifted = legs.reach(skeleton, legs.raised(skeleton, own, rise), *legs.ankle_poses(skeleton, own))
-    return _replaced(pose, (frame[on_one], agent[on_one]), lifted)
+    return _replaced(pose, (frame[on_one], agent[on_one]), _with_hands_in_lap(skeleton, own, lifted))
+
+
+def _with_hands_in_lap(skeleton: Skeleton, before: Pose, after: Pose) -> Pose:
+    """A hand that lay on a thigh goes with it."""
+    if not skeleton.arms:
+        return after
+    arms, thighs = np.array(skeleton.arms), [leg[:2] for leg in skeleton.legs]
+    was, lap = (
+        np.moveaxis(skeleton.located(each, thighs).translation, -2, -1) @ LAP for each in (before, after)
+    )
+    old, new = (skeleton.located(each, arms[:, 2]).translation for each in (before, after))
+    lies = np.interp(quaternions.length(old - was) / legs.mean_length(skeleton), IN_LAP, (1, 0))[..., None]
+    return legs.reach_with(skeleton, after, arms, new + lies * (old + lap - was - new), None, -quaternions.X)
 
 
 def _played(skeleton: Skeleton, actions: Sequence[Action], pose: Pose, layer: Acting) -> Pose:

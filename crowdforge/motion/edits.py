@@ -13,6 +13,7 @@ import shapely
 from pydantic import BeforeValidator, Field, model_validator
 
 from crowdforge.chance import uniform
+from crowdforge.characters.action import WAY_IN, WAY_OUT
 from crowdforge.errors import suggest
 from crowdforge.motion.cast import Look, Troupe, deal
 from crowdforge.motion.clashes import clashes
@@ -237,7 +238,8 @@ class _Reader:
             role, known = cast.role_of(column), cast.repertoire(column)
             if (clip := as_known(play.clip, known)) not in known:
                 message = f'agent {agent_id}, a "{role.name}", has no action named "{play.clip}".'
-                raise self.yaml.error((*keys, "clip"), f"{message} {suggest(play.clip, known)}")
+                main = [name for name in known if not name.endswith((WAY_IN, WAY_OUT))]
+                raise self.yaml.error((*keys, "clip"), f"{message} {suggest(play.clip, main)}")
             plays = (action := role.actor.actions[known[clip]]).plays
             if plays == "once" and play.at is None:
                 raise self.yaml.error(keys, f'"{play.clip}" plays once, so it needs a time. Add `at`.')

@@ -98,6 +98,8 @@ def footholds(treads: Treads, sole: Sole, feet: Feet, path: Path, middles: NDArr
     holds.floor[where] = np.where(np.isnan(coarse[:, 0]), height[where], coarse[:, 0])
     sloping = abs(path.slope[where[:2]]) > LEVEL_M / (SPACING_M * len(along))
     uneven = np.flatnonzero((np.fmax.reduce(coarse, 1) - np.fmin.reduce(coarse, 1) > LEVEL_M / 4) | sloping)
+    if not len(uneven):
+        return holds
     heights, where = felt(uneven, spaces.ravel()), tuple(each[uneven] for each in where)
     lowest = np.nan_to_num(np.fmin.reduce(heights, 1), nan=height[where])[:, None]
     heights = np.where(np.isnan(heights), lowest, heights).reshape(-1, *spaces.shape)

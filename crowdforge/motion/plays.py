@@ -7,7 +7,7 @@ gait and out to it, or else joins the next directly. Times are seconds from the 
 import math
 from bisect import bisect_right, insort
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crowdforge.characters.action import WAY_IN, WAY_OUT, Action
+from crowdforge.characters.quaternions import length
 from crowdforge.motion.cast import Cast
 from crowdforge.motion.cues import NO_ACTION, Acting
 from crowdforge.trace import Trace
@@ -23,6 +24,7 @@ from crowdforge.trace import Trace
 LONG = 1e6
 # A state that is left for less than this does not interrupt its action.
 LAPSE_S = 0.5
+STILL_M_S = 0.08
 # An action that would be cut shorter than this is not begun.
 SHORTEST_S = 0.15
 # The least that a loop plays for after an event.
@@ -100,15 +102,25 @@ class Plays:
 
 
 def _from_states(trace: Trace, cast: Cast) -> Iterator[Call]:
+    """Nobody slides along while seated: a loop of the whole body lasts only while its agent is still."""
+    rooted = {
+        action.name
+        for role in cast.roles
+        for action in role.actor.actions
+        if action.joints is None and action.plays == "loop"
+    }
+    for still in (False, True):
+        starts = [{k: v for k, v in own.states.items() if (v in rooted) == still} for own in cast.triggers]
+        if any(state in own for own in starts for state in trace.header.states):
+            yield from _while_in_states(trace, starts, _state_changes(trace, still=still))
+
+
+def _while_in_states(trace: Trace, starts: Sequence[Mapping[str, str]], changes: NDArray) -> Iterator[Call]:
+    """`starts` gives, for each group, the action that a state starts."""
     header = trace.header
     wanted = {
-        number: state
-        for number, state in enumerate(header.states)
-        if any(state in own.states for own in cast.triggers)
+        number: state for number, state in enumerate(header.states) if any(state in own for own in starts)
     }
-    if not wanted:
-        return
-    changes = _state_changes(trace)
     times = (np.arange(header.frame_count + 1) - header.handles) / header.fps
     times[0], times[-1] = -LONG, LONG
     # A loop that is already under way runs by the clock of the agent's own take.
@@ -120,15 +132,17 @@ def _from_states(trace: Trace, cast: Cast) -> Iterator[Call]:
         afresh = np.ones(len(agents), bool)
         afresh[1:] = (np.diff(agents) != 0) | (start[1:] - stop[:-1] >= LAPSE_S)
         for agent, *span in zip(agents[afresh], start[afresh], stop[np.roll(afresh, -1)], strict=True):
-            if name := cast.triggers[header.agents.group[agent]].states.get(state):
+            if name := starts[header.agents.group[agent]].get(state):
                 yield Call(int(agent), name, *span)
 
 
-def _state_changes(trace: Trace) -> NDArray:
+def _state_changes(trace: Trace, *, still: bool) -> NDArray:
     """4 × changes, by agent and then time: the agent, the frame, and its state before and after, or -1."""
     state, found = np.full(len(trace.header.agents.id), -1, "i2"), []
     for first, block in trace.blocks():
         states = np.vstack([state, block.state], dtype=state.dtype)
+        if still:
+            states[1:][length(block.velocity) > STILL_M_S] = -1
         rows, agents = np.nonzero(states[1:] != states[:-1])
         found.append([agents, first + rows, states[rows, agents], states[rows + 1, agents]])
         state = states[-1]

@@ -31,8 +31,19 @@ def test_a_sitter_goes_straight_down_to_the_seat_and_straight_up(tmp_path, top, 
     assert (down - np.minimum.accumulate(down)).max() < 0.02
     assert (np.maximum.accumulate(up) - up).max() < 0.02
     assert hips[-1] == pytest.approx(hips[0], abs=0.01)
+    lap = (found.joint("left_thigh") + found.joint("left_shin"))[3 * FPS] / 2
+    assert found.joint("left_hand")[3 * FPS, 2] - lap[2] < 0.1 * height
     if top < 0.3 * height:
         assert np.ptp(found.joint("left_toe"), axis=0).max() < 0.02
+
+
+def test_one_whose_state_seats_it_does_not_slide_along_the_seat(tmp_path):
+    trace = trace_of(
+        tmp_path / "t.h5", [journey(aside=0.4 * pulse(2.5, 3.5))], states=("moving", "sitting"), state=1
+    )
+    hips = posed(trace).joint("pelvis")
+    assert hips[[0, -1], 2].max() < 0.7
+    assert hips[abs(TIME - 3) < 0.4, 2].min() > 0.85
 
 
 def test_a_wave_plays_over_sitting_for_heroes_and_instances(tmp_path):

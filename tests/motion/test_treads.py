@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from posed import posed
 from scripted import flat_set
 from walks import FPS, journey, trace_of
 
@@ -24,6 +25,15 @@ def test_the_highest_surface_near_the_feet_counts_but_not_a_table_a_wall_or_anot
     treads = Treads(strips(floor, step, table, below, ((6, 0), (8, 0.4)), ((1, 0), (1.01, 0.25))))
     points = np.array([[x, 0.1, 0.05] for x in (0.5, 1.009, 2.5, 7.5, 20)])
     assert treads.gap(points) == pytest.approx([-0.05, -0.05, 0.15, 0.25, np.nan], nan_ok=True)
+
+
+def test_one_who_never_comes_to_a_step_walks_as_on_open_ground(tmp_path):
+    stepped = replace(flat_set((-1, -1), (20, 1)), scenery=strips(((-1, 0), (15, 0)), ((15, 0.2), (20, 0.2))))
+    here, open_ground = (
+        trace_of(tmp_path / name, [journey(1.3)], **own)
+        for name, own in (("a.h5", {"set": stepped}), ("b.h5", {}))
+    )
+    assert posed(here).at == pytest.approx(posed(open_ground).at, abs=1e-6)
 
 
 @pytest.mark.parametrize("way", [1, -1], ids=["up", "down"])
