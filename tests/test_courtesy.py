@@ -124,6 +124,32 @@ def test_those_who_stay_fill_a_hall_from_the_far_end(tmp_path):
     assert np.percentile(shot.speed[-1], 95) < 0.05
 
 
+TRAM = """
+duration: 50
+fps: 4
+set:
+  floor: {box: [[0, -6], [10, 2.4]]}
+  obstacles: [{box: [[0, 0], [4.35, 0.1]]}, {box: [[5.65, 0], [10, 0.1]]}]
+areas:
+  car: {box: [[0, 0.1], [10, 2.4]]}
+  platform: {box: [[0, -5], [10, -0.6]]}
+  away: {box: [[0, -6], [10, -5.5]]}
+groups:
+  boarding: {count: 40, spawn: platform, goal: car, on_arrival: stay}
+"""
+
+
+def test_a_tram_fills_from_its_ends(tmp_path):
+    shot = shoot(tmp_path, TRAM)
+    assert np.median(abs(shot.x[-1, np.argsort(shot.times())[:10]] - 5)) > 3
+
+
+def test_those_who_board_a_tram_let_others_off(tmp_path):
+    others = "  riding: {count: 10, spawn: car}\n  alighting: {count: 12, spawn: car, goal: away}"
+    shot = shoot(tmp_path, TRAM + others)
+    assert shot.arrived[shot.group == "alighting"].all()
+
+
 def test_the_number_of_threads_changes_nobodys_turn(tmp_path):
     one, two = (shoot(tmp_path, "duration: 30", rooms(0.9), both_ways(150), threads=n) for n in (1, 2))
     assert (one.position == two.position).all()

@@ -43,8 +43,8 @@ NARROW = np.dtype([("length", "f4"), ("room", "f4")])
 # One way through a narrow.
 TURN = np.dtype(
     [
-        *((name, "i4") for name in ("calling", "claiming")),  # counted in this step
-        *((name, "i4") for name in ("calls", "claims")),  # and in the last
+        *((name, "i4") for name in ("calling", "claiming", "staying")),  # counted in this step
+        *((name, "i4") for name in ("calls", "claims", "stays")),  # and in the last
         ("has_turn", "i4"),
         ("lasted", "f4"),  # seconds for which its turn has kept others waiting
         ("open", "i4"),  # whether it may be claimed

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
@@ -83,6 +83,7 @@ CLASHES = (
 
 
 class Group(Settings):
+    misplaced: ClassVar = {"courtesy": "at the top of the scene"}
     count: int | None = Field(None, ge=1, le=MAX_AGENTS)
     density: float | None = Field(None, gt=0, le=10)  # people per m²
     spawn: Name | None = None  # the area to start in

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
@@ -32,6 +32,7 @@ def exact_fps(fps: float) -> float:
 
 class SceneSpec(Settings):
     version: int = Field(VERSION, ge=1)  # of the scene format
+    misplaced: ClassVar = dict.fromkeys(("variation", "companions"), "in a group")
     duration: Time | None = None  # seconds; or give frames
     frames: tuple[int, int] | None = None  # the first and the last; or give a duration
     fps: Annotated[float, AfterValidator(exact_fps)] = Field(24.0, gt=0, le=MAX_FPS)

@@ -44,6 +44,9 @@ class Settings(BaseModel):
     # Keys whose value may stand for the whole mapping. With several, `expand` must choose.
     short_keys: ClassVar[tuple[str, ...]] = ()
 
+    # Keys that are often typed here, and where each belongs.
+    misplaced: ClassVar[Mapping[str, str]] = {}
+
     @classmethod
     def expand(cls, value: Any) -> Any:
         """Turn a short form, such as a bare number, into the full mapping."""
@@ -55,6 +58,8 @@ class Settings(BaseModel):
         value = cls.expand(value)
         if isinstance(value, dict):
             for key, item in value.items():
+                if key in cls.misplaced:
+                    raise Mistake(f"belongs {cls.misplaced[key]}.", key)
                 if key not in cls.model_fields:
                     raise Mistake(_unknown_key(key, cls), key)
                 kind = cls.model_fields[key].annotation

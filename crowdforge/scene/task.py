@@ -36,6 +36,8 @@ class Bounds(Settings):
         if isinstance(value, list):
             if len(value) != 2:
                 raise Mistake("should be a number, or the least and the most, as in [9, 11].")
+            if all(isinstance(each, int | float) for each in value) and value[0] > value[1]:
+                raise Mistake(f"should have the least first, as in [{value[1]:g}, {value[0]:g}].")
             return dict(zip(("min", "max"), value, strict=True))
         return value if isinstance(value, dict | Bounds) else {"min": value, "max": value}
 

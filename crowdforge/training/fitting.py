@@ -2,7 +2,7 @@
 
 Nearly any change to a brain makes the whole crowd a little bolder or shyer, which moves all figures at once.
 That alone decides a plain ranking, and a change that mends one figure and spares the rest is never seen. So,
-as in ensemble Kalman inversion, the candidates are taken as a linear model, and the best mix of them is found.
+as in ensemble Kalman inversion, the candidates are taken as a linear model, and their best mix is found.
 """
 
 import numpy as np

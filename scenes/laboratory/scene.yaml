@@ -111,8 +111,6 @@ groups:
   north_east: {count: 55, emit: 1.28, spawn: corridor_south, goal: north_east}
   south_west: {count: 55, emit: 1.28, spawn: corridor_north, goal: south_west}
   south_east: {count: 55, emit: 1.28, spawn: corridor_north, goal: south_east}
-  northward: {count: 50, emit: 1.9, spawn: corridor_south, goal: [north_west, north_east]}
-  southward: {count: 50, emit: 1.9, spawn: corridor_north, goal: [south_west, south_east]}
   queue: {count: 110, spawn: before_queue, goal: past_queue}
   stream: {count: 140, spawn: before_stream, goal: past_stream}
   exit: {count: 56, spawn: before_exit, goal: past_exit}
@@ -221,7 +219,7 @@ experiments:
     groups: [north_west, north_east, south_west, south_east]
     view: corridor
     time: [12.2, 13.4]
-    flow: [4.1, 4.45]
+    flow: [4.2, 4.6]
     gap: [0.58, 0.66]
     weight: 1.5
     where:
@@ -231,9 +229,8 @@ experiments:
       - [0, 7, 7, 7, 7, 7, 7, 0]
       - [0, 7, 7, 7, 8, 7, 7, 0]
       - [1, 5, 5, 5, 5, 5, 5, 0]
-  lanes: {groups: [northward, southward], view: corridor, speed: [1, 1.1], weight: 1.5}
-  queue: {groups: queue, view: queue, flow: [1.5, 1.64], density: [2.5, 3.5], weight: 1.5}
-  stream: {groups: stream, view: stream, flow: 2.87, density: [1.4, 1.8], weight: 2}
+  queue: {groups: queue, view: queue, flow: [1.5, 1.64], density: [2.5, 3.8], weight: 1.5}
+  stream: {groups: stream, view: stream, flow: 2.87, density: [1.4, 2], weight: 2}
   exit: {groups: exit, view: exit, flow: 2.4}
   # Nobody has been measured in the rest. People have to get there, and in the open to keep their own pace.
   # Speeds include setting off.
@@ -253,4 +250,4 @@ brains:
       struck: 40
       smoothness: 0.8
       turning: 0.6
-    training: {warm_up: 90, generations: 170, population: 28, cma: {half_life: 55}}
+    training: {warm_up: 90, generations: 175, population: 28, cma: {half_life: 55}}

@@ -126,7 +126,13 @@ def _load(path: Path, fps: float | None, units: str | None) -> Any:
     except CrowdforgeError:
         raise
     except Exception as error:  # PedPy passes on those of pandas, h5py and sqlite3 as they are
-        raise CrowdforgeError(f"{path}: PedPy cannot read it. {error}") from None
+        keys = [
+            f"`{key}`"
+            for word, key in (("frame rate", "fps"), ("unit", "units"))
+            if word in str(error).lower()
+        ]
+        advice = f" See to {' and '.join(keys)}, beside `file`." if keys else ""
+        raise CrowdforgeError(f"{path}: PedPy cannot read it. {error}{advice}") from None
 
 
 def _check_rows(path: Path) -> None:

@@ -19,6 +19,8 @@ MARK_RANGE_M = 15.0
 NEAR_ENOUGH_M, ABREAST_M = 0.5, 0.7
 # A crowd that stays aims at this share of the area, from its far end. Some stop short, behind others.
 FILLED = 0.75
+# Behind a door, shares of the area are counted in this many cells each way, and the whole as this deep.
+CELLS, SHARE_M = 8, 6.0
 # People come to rest a little short of their marks, which should still be inside.
 MARK_INSET_M = 0.7
 # One who stops pushing comes to rest this many seconds' travel farther on.
@@ -112,6 +114,16 @@ def note_fullness(tables: Tables, me: Agent) -> None:
 
 
 @ti.func
+def _share_beyond(point: vec2, door: vec2, low: vec2, high: vec2) -> float:
+    """Of a box, that is farther from a door. The far end of a tram is not opposite its door."""
+    beyond = 0.0
+    for cell in range(CELLS**2):
+        middle = low + (high - low) * (vec2(cell // CELLS, cell % CELLS) + 0.5) / CELLS
+        beyond += ti.select((middle - door).norm_sqr() > (point - door).norm_sqr(), 1 / CELLS**2, 0.0)
+    return beyond
+
+
+@ti.func
 def _choose_mark(tables: Tables, me: Agent, area: int, within: float, fills: int) -> None:
     """A random place farther in, in plain view. If a crowd `fills` the area, the first go farthest."""
     low, high = me.position + me.way * 3 - 2, me.position + me.way * 3 + 2
@@ -127,6 +139,10 @@ def _choose_mark(tables: Tables, me: Agent, area: int, within: float, fills: int
         draw = MARK_DRAW + 2 * attempt
         wish = low + (high - low) * vec2(_draw(tables, me, draw), _draw(tables, me, draw + 1))
         miss = ti.select(fills, ti.abs((wish - (low + high) / 2).dot(inward) - wanted), 0.0)
+        if fills and me.claim != NONE:
+            miss = (
+                ti.abs(_share_beyond(wish, me.position, low, high) - FILLED * capped(me.fullness)) * SHARE_M
+            )
         wish += vec2(me.way.y, -me.way.x) * (ABREAST_M * (me.rank - (me.party_size - 1) / 2))
         if miss < best and best > NEAR_ENOUGH_M:
             here, point, strides = me.patch, me.position, 1 + int((wish - me.position).norm())

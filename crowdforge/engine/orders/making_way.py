@@ -33,7 +33,10 @@ BYTE = 255
 @ti.func
 def ask_for_room(tables: Tables, me: Agent, seconds: float, gridded: Static) -> None:
     passes_it_on = me.aside_s > STAY_S + RETURN_S and me.relays > 0 and me.held > 0
-    if (passes_it_on or (me.activity == TRAVELLING and me.aside_s == 0)) and me.throttle > 0.2:
+    moves_down = me.arrived != NONE and me.fullness > 0 and me.patience > RETURN_S
+    if (
+        passes_it_on or ((me.activity == TRAVELLING or moves_down) and me.aside_s == 0)
+    ) and me.throttle > 0.2:
         due = (me.tick + me.id % 16) % int(ASK_EVERY_S / seconds + 1) == 0
         if due and (me.claim != NONE or me.velocity.dot(me.way) < SLOWED * me.pace * me.throttle):
             runs = grid.near(tables, me.world, me.cell, gridded)

@@ -22,6 +22,8 @@ from crowdforge.ground.narrows import SINGLE_FILE_M
 CALL_M, CLAIM_M, WAIT_M, CLEAR_M = 4.5, 1.7, 0.9, 0.5
 # A side keeps its turn against the other for this long, and this much longer for each metre of the narrow.
 BURST_S, BURST_S_A_METRE = 7.0, 2.0
+# People are let out first: a turn of those who go in to stay runs out this many times as fast.
+LETTING_OUT = 4.0
 # A narrow that fits two lets both sides in at once, while it has room. Callers count too, up to so many: a
 # crowd gets through a door quicker by turns, and along a passage in lanes.
 MOST_CALLERS = 8
@@ -45,7 +47,7 @@ Approach: Any = ti.types.struct(
 @ti.func
 def take_turn(tables: Tables, me: Agent) -> None:
     """After the way is found. It sets `claim` and `waits`, and changes the way of one who has to."""
-    claim, call, waits = NONE, NONE, NONE
+    claim, call, waits, stays = NONE, NONE, NONE, False
     if me.section != NONE and me.activity == TRAVELLING:
         at = _approach(tables, me)
         if at.row != NONE:
@@ -53,6 +55,8 @@ def take_turn(tables: Tables, me: Agent) -> None:
             fits_two, opposed = at.width >= SINGLE_FILE_M, other.claims + other.calls > 0
             may = (at.inside and me.waits == NONE) or (own.open and at.outside < CLAIM_M)
             loses = me.held > STANDOFF_S * ti.select(fits_two, 2, 1) and other.claims > 0 and not own.has_turn
+            stays = me.fullness > 0 and me.to_target < at.outside + CALL_M
+            loses = loses or (stays and opposed and not (own.open or at.inside) and at.outside > CLEAR_M)
             if (me.claim == at.row or may) and not loses:
                 claim = at.row
             else:
@@ -68,6 +72,7 @@ def take_turn(tables: Tables, me: Agent) -> None:
         turn = tables.turns[ti.max(claim, call)]
         increment(turn.claiming, ti.select(claim != NONE, 1, 0))
         increment(turn.calling, ti.select(call != NONE, 1, 0))
+        increment(turn.staying, ti.select(stays, 1, 0))
 
 
 @ti.func
@@ -135,7 +140,9 @@ def pass_turns(tables: Tables, number: int) -> None:
     for side in ti.static((one, other)):
         side.claims = side.claiming
         side.calls = side.calling
+        side.stays = side.staying
         side.claiming = 0
+        side.staying = 0
         side.calling = 0
     if not other.has_turn:
         one.has_turn = True
@@ -153,7 +160,8 @@ def pass_turns(tables: Tables, number: int) -> None:
 @ti.func
 def _tend(tables: Tables, narrow: Record, going: Record, waiting: Record) -> None:
     if waiting.calls > 0 and waiting.claims == 0:
-        going.lasted += tables.shot[0].step
+        haste = ti.select(going.stays > 0 and waiting.stays == 0, LETTING_OUT, 1.0)
+        going.lasted += tables.shot[0].step * haste
     idle = going.calls + going.claims == 0
     if waiting.calls + waiting.claims > 0 and (
         idle or going.lasted > BURST_S + BURST_S_A_METRE * narrow.length
