@@ -10,9 +10,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from crowdforge.characters import legs
+from crowdforge.characters.character import Character
 from crowdforge.characters.footlock import Feet
 from crowdforge.characters.quaternions import X, Z, about, inverse, rotate, unit
-from crowdforge.characters.skeleton import Skeleton
 from crowdforge.motion.treads import Treads
 
 # A shoe's heel and tip, where 0 is under the ankle and 1 under the ball; and half its width, likewise.
@@ -37,6 +37,11 @@ class Path(NamedTuple):
         return self.position[where[:2]][:, None] + turned * self.scale[where[1], None, None]
 
 
+class Toe(NamedTuple):
+    joint: int  # a child of the ankle
+    tip: NDArray  # of the mesh, from that joint and in its axes
+
+
 class Sole(NamedTuple):
     """2 × 3, from each ankle and in its joint's axes."""
 
@@ -44,9 +49,11 @@ class Sole(NamedTuple):
     ball: NDArray
     rim: NDArray  # 2 × K × 3: points round its edge
     length: float  # from under the ankle to the ball
+    toes: tuple[Toe, ...]  # left and right, or none
 
     @staticmethod
-    def of(skeleton: Skeleton) -> "Sole":
+    def of(character: Character) -> "Sole":
+        skeleton = character.skeleton
         at, turned = skeleton.world(skeleton.rest)
         ankles, ahead = [leg.ankle for leg in skeleton.legs], USUAL_BALL * legs.mean_length(skeleton) * X
         ball = np.array([at[leg.toes[0]] - at[leg.ankle] if leg.toes else ahead for leg in skeleton.legs])
@@ -61,7 +68,19 @@ class Sole(NamedTuple):
         plan = np.outer(ball @ [1, 1j, 0], outline)
         points = np.stack([plan.real, plan.imag, np.broadcast_to(-at[ankles, 2:], plan.shape)], axis=-1)
         rim = rotate(inverse(turned[ankles])[:, None], points)
-        return Sole(rim[:, 0], rim[:, 1], rim, float(np.linalg.norm(ball, axis=1).mean()))
+        return Sole(rim[:, 0], rim[:, 1], rim, float(np.linalg.norm(ball, axis=1).mean()), _toes(character))
+
+
+def _toes(character: Character) -> tuple[Toe, ...]:
+    skeleton, mesh, toes = character.skeleton, character.merged(), []
+    at, turned = skeleton.world(skeleton.rest)
+    mover = np.take_along_axis(mesh.joints, mesh.weights.argmax(axis=1)[:, None], axis=1)[:, 0]
+    for leg in skeleton.legs:
+        if not len(own := mesh.vertices[np.isin(mover, leg.toes)]):
+            return ()
+        joint, tip = leg.toes[0], np.array([own[:, 0].max(), at[leg.toes[0], 1], own[:, 2].min()])
+        toes.append(Toe(joint, rotate(inverse(turned[joint]), tip - at[joint])))
+    return tuple(toes)
 
 
 class Footholds(NamedTuple):
@@ -101,7 +120,7 @@ def footholds(treads: Treads, sole: Sole, feet: Feet, path: Path, middles: NDArr
     if not len(uneven):
         return holds
     heights, where = felt(uneven, spaces.ravel()), tuple(each[uneven] for each in where)
-    lowest = np.nan_to_num(np.fmin.reduce(heights, 1), nan=height[where])[:, None]
+    lowest = np.fmin(np.fmin.reduce(heights, 1), height[where])[:, None]
     heights = np.where(np.isnan(heights), lowest, heights).reshape(-1, *spaces.shape)
 
     # On stairs most neighbours are level with each other, and on a slope none are.

@@ -35,7 +35,7 @@ def looking(skeleton: Skeleton, pose: Pose, lead: NDArray, attention: Attention,
     shares = np.append(CHEST_SHARE, np.full(len(chain) - 1, (1 - CHEST_SHARE) / (len(chain) - 1)))
     # Parts of one turn share its axis, so each joint can take its part by itself.
     axes = rotate(inverse(turned), unit(change[:, None, :3]))
-    own = (*(each[:, None] for each in np.nonzero(rows)), chain)
+    own = (*(each[:, None] for each in np.nonzero(rows)), np.array(chain))
     pose.rotation[own] = multiply(pose.rotation[own], about(axes, angle[:, None] * shares))
     return pose
 

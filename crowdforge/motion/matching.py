@@ -20,8 +20,9 @@ from crowdforge.motion.travel import STEPPING_M_S, Travel, travel_of
 GAIT = -1
 STEP_S = 0.2
 POSES_A_STATE = 2
-# The moments at which travel is compared, and what a turn of 1 rad/s counts for beside a share of the speed.
-MOMENTS_S, TURN_WEIGHT = (-0.3, 0.0, 0.3, 0.6), 0.3
+# The moments at which travel is compared; the last tells a start into a walk from one into a run.
+# And what a turn of 1 rad/s counts for beside a share of the speed.
+MOMENTS_S, TURN_WEIGHT = (-0.3, 0.0, 0.3, 0.6, 1.1), 0.3
 # Speeds are compared as shares of their mean plus this, and that itself by its logarithm, with this weight.
 SLOW_M_S, SPEED_WEIGHT = 0.5, 0.9
 # Features are whole numbers of these parts.

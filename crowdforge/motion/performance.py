@@ -133,7 +133,7 @@ class Performance:
         return self._sights.attention(self.agents[block.agents], indices, block.frames, on_phone)
 
     def _posed(self, block: Block, attention: Attention, agents: NDArray) -> Poses:
-        header, found = self._extended.header, {}
+        header, found = self._extended.header, Poses()
         for role, who in self.cast.by_role(agents):
             _, own, frames, cues = block.part(block.numbers, agents[who])
             clock = header.agents.first_frame[self.agents[own]] - header.start_frame + self._renumbering

@@ -9,9 +9,10 @@ from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
 from crowdforge.characters import legs
 from crowdforge.characters.footlock import Feet, Stances, bridged, held_feet, stand_on
-from crowdforge.characters.quaternions import Z, about, length, multiply, rotate, unit
-from crowdforge.characters.skeleton import Pose, Skeleton
+from crowdforge.characters.quaternions import Z, about, inverse, length, multiply, rotate, unit
+from crowdforge.characters.skeleton import Pose
 from crowdforge.motion.footholds import LEVEL_M, Path, Sole, footholds
+from crowdforge.motion.role import Role
 from crowdforge.motion.treads import Treads
 
 # A planted foot this near the floor is left as its clip has it.
@@ -26,14 +27,13 @@ STEEP_SHARE = 0.75
 ANKLE_SHARE, SWING_TO_TRAVEL, MOST_EVENNESS = 0.85, 2.0, 0.7
 # The body follows its feet onto the steps over about this long, which is two paces.
 CLIMB_S = 1.0
+MOST_BEND_RAD = np.radians(65)  # of the toes
 
 
-def planted_on(
-    treads: Treads, skeleton: Skeleton, pose: Pose, planted: NDArray, path: Path, fastest: float, fps: float
-) -> Pose:
-    """`fastest` is the greatest speed of a foot in the actor's clips, in m/s."""
+def planted_on(treads: Treads, role: Role, pose: Pose, planted: NDArray, path: Path, fps: float) -> Pose:
+    skeleton, sole = role.skeleton, role.sole
     feet = held_feet(skeleton, pose, planted, path.position / path.scale[:, None], path.heading, fps)
-    sole, height = Sole.of(skeleton), (path.position[..., 2] / path.scale)[..., None]
+    height = (path.position[..., 2] / path.scale)[..., None]
     middles = Stances.of(feet.down).middle
     holds = footholds(
         treads, sole, feet, path, feet.down & (middles == np.arange(len(middles))[:, None, None])
@@ -62,7 +62,29 @@ def planted_on(
         on_steps = (bridged(uneven[..., None] * 1.0, feet.down)[..., 0] > 0) & ~feet.down
         feet = _cleared(treads, sole, _steepened(feet, path, floor, on_steps), path, on_steps, fps)
     lift = uniform_filter1d(rise.mean(axis=-1), 2 * round(CLIMB_S * fps / 2) + 1, axis=0, mode="nearest")
-    return stand_on(skeleton, legs.raised(skeleton, pose, lift), _paced(feet, path, fastest / fps), fps)
+    fastest = max(role.blend_space.joint_speeds[leg.foot].max() for leg in skeleton.legs)
+    feet = _paced(feet, path, fastest / fps)
+    pose = stand_on(skeleton, legs.raised(skeleton, pose, lift), feet, fps)
+    return _with_toes_bent(pose, sole, feet, rise, (uneven & ~feet.down) | (pitch != 0))
+
+
+def _with_toes_bent(pose: Pose, sole: Sole, feet: Feet, floor: NDArray, exempt: NDArray) -> Pose:
+    """As the heel rises. Many captures have stiff toes, or shorter ones. The poses are changed in place."""
+    for side, toe in enumerate(sole.toes):
+        ankle, foot, own = (
+            feet.ankles[..., side, :],
+            feet.turns[..., side, :],
+            pose.rotation[..., toe.joint, :],
+        )
+        above = (ankle + rotate(foot, pose.translation[..., toe.joint, :]))[..., 2] - floor[..., side]
+        tip = rotate(turned := multiply(foot, own), toe.tip)
+        rows = (above + tip[..., 2] < -NEAR_M) & ~exempt[..., side]
+        wanted, now = (
+            np.arcsin((each[rows] / length(toe.tip)).clip(-1, 1)) for each in (-NEAR_M - above, tip[..., 2])
+        )
+        axis = rotate(inverse(turned[rows]), unit(np.cross(tip[rows], Z)))
+        own[rows] = multiply(own[rows], about(axis, np.minimum(wanted - now, MOST_BEND_RAD)))
+    return pose
 
 
 def _aloft(down: NDArray, fps: float) -> NDArray:

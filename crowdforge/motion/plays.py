@@ -199,7 +199,7 @@ def _wishes(
 ) -> Iterator[tuple[tuple[int, ...], _Span]]:
     """The spans of the call and of the actions that follow it, each after its rank, which sorts them."""
     name: str | None = call.action
-    start, played = call.start, set()
+    start, played = call.start, set[str]()
     while name in repertoire and name not in played and start < LONG / 2:
         assert name
         action, first, stop = actions[repertoire[name]], not played, call.stop

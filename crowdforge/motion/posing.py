@@ -54,8 +54,7 @@ def posed(role: Role, takes: Takes, treads: Treads, fps: float) -> Pose:
 
     pose, planted, in_gait = _moving(role, takes, travel, fps)
     if skeleton.legs:
-        fastest = max(role.blend_space.joint_speeds[leg.foot].max() for leg in skeleton.legs)
-        pose = planted_on(treads, skeleton, pose, planted & frames.active[..., None], path, fastest, fps)
+        pose = planted_on(treads, role, pose, planted & frames.active[..., None], path, fps)
     pose = seated(skeleton, actions, with_body(skeleton, actions, pose, cues.body, fps), cues.body, find_seat)
     pose = with_upper(skeleton, actions, pose, cues.upper, fps)
     freedom = 1 - np.maximum(*(_insistence(actions, layer) for layer in (cues.body, cues.upper)))

@@ -14,6 +14,7 @@ from crowdforge.motion.acting import with_body, with_upper
 from crowdforge.motion.blend_space import BlendSpace
 from crowdforge.motion.carrying import carried
 from crowdforge.motion.cues import Acting
+from crowdforge.motion.footholds import Sole
 from crowdforge.motion.matching import MoveLibrary
 from crowdforge.motion.pose_table import PoseTable
 
@@ -50,6 +51,10 @@ class Role:
     @cached_property
     def table(self) -> PoseTable:
         return PoseTable(self.blend_space, self.actor.character.height, self.actor.actions)
+
+    @cached_property
+    def sole(self) -> Sole:
+        return Sole.of(self.actor.character)
 
     @cached_property
     def grips(self) -> tuple[Grip, ...]:

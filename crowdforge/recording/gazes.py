@@ -22,10 +22,10 @@ def gazes_of(site: Site) -> Iterator[Gaze]:
         gaze = _toward(site, region.look_at)._replace(
             groups=region.groups or tuple(spec.groups), latch=region.latch
         )
-        times = {"start": region.start, "end": region.end}
-        gaze = gaze._replace(
-            **{key: spec.first_frame + spec.time(time) * fps for key, time in times.items() if time}
-        )
+        if region.start:
+            gaze = gaze._replace(start=spec.first_frame + spec.time(region.start) * fps)
+        if region.end:
+            gaze = gaze._replace(end=spec.first_frame + spec.time(region.end) * fps)
         if region.area:
             area = site.areas[region.area]
             outline = shapely.to_wkt(shapely.transform(area.outline, lambda points: points + origin[:2]), 3)

@@ -3,9 +3,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from posed import posed
-from scripted import flat_set
+from scripted import flat_set, played_by
 from walks import FPS, journey, trace_of
 
+from crowdforge.characters.mannequin import mannequin
+from crowdforge.characters.mannequin.bones import JOINT
 from crowdforge.exporters.opening import open_shot
 from crowdforge.motion.treads import Treads
 from crowdforge.trace import Mesh
@@ -25,6 +27,20 @@ def test_the_highest_surface_near_the_feet_counts_but_not_a_table_a_wall_or_anot
     treads = Treads(strips(floor, step, table, below, ((6, 0), (8, 0.4)), ((1, 0), (1.01, 0.25))))
     points = np.array([[x, 0.1, 0.05] for x in (0.5, 1.009, 2.5, 7.5, 20)])
     assert treads.gap(points) == pytest.approx([-0.05, -0.05, 0.15, 0.25, np.nan], nan_ok=True)
+
+
+def test_stiff_toes_bend_and_stay_out_of_the_floor(tmp_path):
+    def stiff(clip):
+        rotation = clip.poses.rotation.copy()
+        rotation[:, [JOINT["left_toe"], JOINT["right_toe"]]] = [0, 0, 0, 1]
+        return replace(clip, poses=clip.poses._replace(rotation=rotation))
+
+    actor = replace(mannequin(), clips=tuple(map(stiff, mannequin().clips)), moves=())
+    figure = actor.character
+    with open_shot(trace_of(tmp_path / "t.h5", [journey(1.3)]), heroes=1) as shot:
+        [hero] = played_by(shot, actor).baked_heroes()
+    assert figure.skin(figure.merged(), actor.clips[2].poses)[..., 2].min() < -0.03
+    assert figure.skin(figure.merged(), hero.pose)[..., 2].min() > -0.01
 
 
 def test_one_who_never_comes_to_a_step_walks_as_on_open_ground(tmp_path):

@@ -213,7 +213,7 @@ def test_a_single_frame_is_a_whole_scene(trace, tmp_path):
 
 
 def test_the_size_of_a_batch_changes_nothing(trace, text, tmp_path, monkeypatch):
-    monkeypatch.setattr("crowdforge.exporters.shot.BATCH_AGENT_FRAMES", 3 * 97)
+    monkeypatch.setattr("crowdforge.motion.performance.BATCH_AGENT_FRAMES", 3 * 97)
     export(trace, tmp_path / "shot.ma", heroes=1)
     assert (tmp_path / "shot.ma").read_text(encoding="utf-8") == text
 
