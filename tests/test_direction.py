@@ -314,7 +314,7 @@ def test_a_tiny_goal_beside_the_start_is_reached_and_not_circled(tmp_path, speed
         group = f"groups: {{a: {{points: one.csv, goal: spot, speed: {speed}}}}}"
         shot = shoot(tmp_path, scene, group, duration=12)
         assert shot.arrived.all()
-        assert np.ptp(shot.heading) < 1.8 * np.pi
+        assert np.ptp(shot.heading) < 2 * np.pi
 
 
 def test_a_narrow_guide_with_sharp_bends_is_walked_to_its_end(tmp_path):

@@ -21,7 +21,7 @@ def shot(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(folder := tmp_path_factory.mktemp("station"))
         patch.setenv("CROWDFORGE_CACHE", str(folder))
-        return Shot(crowdforge.simulate("station", fps=6).trace.absolute())
+        return Shot(crowdforge.simulate("station", fps=6, duration=72).trace.absolute())
 
 
 def test_stairs_slow_people_and_feet_follow_them(shot):

@@ -1,6 +1,6 @@
 # The four temperaments, each in a street of its own, and all of them mixed in a fifth. They are trained here.
-# The two quick ones also leave a room each by a 1 m door, so that they learn not to pour through one.
-duration: 40
+# The three quick ones also leave a room each by a 1 m door, so that they learn not to pour through one.
+duration: 56
 fps: 24
 preroll: 4
 
@@ -8,9 +8,11 @@ set:
   floor: {box: [[0, 0], [106, 54]]}
   obstacles:
     # The rooms
-    - {polygon: [[90, 0], [106, 0], [106, 22], [91, 22], [91, 43], [106, 43], [106, 54], [90, 54]], height: [0, 1]}
+    - {polygon: [[90, 0], [106, 0], [106, 11], [91, 11], [91, 43], [106, 43], [106, 54], [90, 54]], height: [0, 1]}
+    - {box: [[91, 21], [106, 22]], height: [0, 1]}
     - {box: [[91, 32], [106, 33]], height: [0, 1]}
-    - {box: [[100, 22], [100.2, 26.5]]}
+    - {box: [[100, 11], [100.2, 15.5]]}
+    - {box: [[100, 16.5], [100.2, 26.5]]}
     - {box: [[100, 27.5], [100.2, 37.5]]}
     - {box: [[100, 38.5], [100.2, 43]]}
     # Walls between the streets
@@ -43,9 +45,10 @@ areas:
   hurrying: {box: [[4, 22], [78, 32]]}
   panicking: {box: [[4, 33], [78, 43]]}
   mixed: {box: [[4, 44], [78, 54]]}
-  hurrying_room: {box: [[94, 22], [99.7, 32]]}
-  panicking_room: {box: [[94, 33], [99.7, 43]]}
-  way_out: {box: [[104, 22], [106, 43]]}
+  commuting_room: {box: [[91, 11], [99.7, 21]]}
+  hurrying_room: {box: [[91, 22], [99.7, 32]]}
+  panicking_room: {box: [[91, 33], [99.7, 43]]}
+  way_out: {box: [[104, 11], [106, 43]]}
 
 groups:
   strolling_east: {count: 150, spawn: strolling, goal: east, brain: strolling}
@@ -58,8 +61,9 @@ groups:
   panicking_west: {count: 90, spawn: panicking, goal: west, brain: panicking}
   mixed_east: {count: 150, spawn: mixed, goal: east, brain: &mix {strolling: 3, commuting: 4, hurrying: 1}}
   mixed_west: {count: 90, spawn: mixed, goal: west, brain: *mix}
-  hurrying_out: {count: 100, spawn: hurrying_room, goal: way_out, brain: hurrying}
-  panicking_out: {count: 100, spawn: panicking_room, goal: way_out, brain: panicking}
+  commuting_out: {count: 150, spawn: commuting_room, goal: way_out, brain: commuting}
+  hurrying_out: {count: 150, spawn: hurrying_room, goal: way_out, brain: hurrying}
+  panicking_out: {count: 150, spawn: panicking_room, goal: way_out, brain: panicking}
 
 movers:
   cart_1: {size: [2.5, 1.2, 1.6], keys: [{time: 0, at: [70, 2]}, {time: 40, at: [4, 2]}]}
@@ -69,9 +73,11 @@ movers:
 
 # People pass a 1 m door at 2.4 a second. Haste gains a little, and no more.
 experiments:
+  commuting_door: {groups: commuting_out, flow: [2.3, 2.7]}
   hurrying_door: {groups: hurrying_out, flow: [2.5, 2.9]}
   panicking_door: {groups: panicking_out, flow: [2.7, 3.1], weight: 3}
 
 brains:
-  hurrying: {training: {warm_up: 50, generations: 130}}
-  panicking: {training: {warm_up: 50, generations: 130}}
+  commuting: {training: {warm_up: 50, generations: 110}}
+  hurrying: {training: {warm_up: 50, generations: 110}}
+  panicking: {training: {warm_up: 50, generations: 110}}

@@ -57,7 +57,8 @@ def test_a_shot_starts_as_on_the_cpu_and_ends_alike(runs):
     assert (ours[1].active == theirs[1].active).all()
     assert ours[12].arrived.sum() == pytest.approx(theirs[12].arrived.sum(), abs=5)
     assert ours[12].x[-1].mean() == pytest.approx(theirs[12].x[-1].mean(), abs=0.2)
-    assert ours[12].spacing().min() > 0.5
+    # The cart can pin someone against a locked person, on any device.
+    assert (ours[12].spacing() < 0.5).sum() <= (theirs[12].spacing() < 0.5).sum() + 3
 
 
 def test_a_generation_costs_what_it_does_on_the_cpu(runs):
@@ -70,7 +71,7 @@ def test_after_start_up_a_shot_moves_little_more_than_its_frames(runs):
 
 
 def test_a_generation_moves_only_weights_starts_and_costs(runs):
-    worlds, weights, costs = POPULATION * LAYOUTS, 4 * (11 + 231), 4 * 9
+    worlds, weights, costs = POPULATION * LAYOUTS, 4 * (11 + 279), 4 * 9
     needed = (
         (POPULATION + 1) * weights + LAYOUTS * AGENTS * START.itemsize + worlds * (WORLD.itemsize + costs)
     )

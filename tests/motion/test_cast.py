@@ -138,6 +138,7 @@ def test_the_manuals_cast_exports_and_a_zone_replaces_a_texture(tmp_path):
     )
     write_box(tmp_path / "taxi.glb", (-1, 0, -2), (1, 1.5, 2))
     write_box(tmp_path / "halberd.glb", (0, 0, 0), (0.1, 2, 0.1))
+    write_box(tmp_path / "suitcase.glb", (0, 0, -1), (0.3, 0.2, 0))
     groups = {"groups": ("commuters", "guards"), "group": np.arange(24) % 2}
     trace = scripted_trace(tmp_path / "t.h5", np.zeros((1, 24, 2)), states=("moving", "waiting"), **groups)
     export(trace, tmp_path / "t.usd", clips=written(tmp_path, "\n".join(blocks("cast.md", "yaml"))))

@@ -40,5 +40,6 @@ def test_two_who_block_a_passage_find_another_way(tmp_path):
     areas: {west: {box: [[3, 1.8], [4, 2.7]]}, east: {box: [[16, 1.8], [17, 2.7]]}}
     groups: {a: {count: 1, spawn: west, goal: east}, b: {count: 1, spawn: east, goal: west}}
     """
-    assert not shoot(tmp_path, scene, "reroute: false").arrived.any()
-    assert shoot(tmp_path, scene).arrived.all()
+    assert shoot(tmp_path, scene, "reroute: false").y.max() < 11
+    assert (shot := shoot(tmp_path, scene)).arrived.all()
+    assert shot.y.max() > 11

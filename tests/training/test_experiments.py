@@ -22,7 +22,7 @@ areas:
   street: {box: [[118, 0], [120, 8]]}
 """
 GUESTS = "groups: {guests: {count: 32, emit: 2, spawn: lobby, goal: street}}"
-TRAINING = "training: {refine: walker, population: 10, keep: 1, cma: {step: 0.25}}"
+TRAINING = "training: {refine: walker, population: 10, keep: 1, cma: {step: 0.2, half_life: 12}}"
 REPLAY = f"""
 brains:
   walker:

@@ -132,7 +132,7 @@ def test_shares_and_open_ranges_become_counts(given, wanted):
         ("{share: [0.3, 0.32], area: east}", "share: is impossible: no whole number"),
         ("{count: 5}", "count: is impossible: nobody can die here"),
         ("{share: 80, area: east}", "share: should be from 0 to 1"),
-        ("{count: [9, 5]}", "count.min: is above max"),
+        ("{count: [9, 5]}", "count: should have the least first"),
         ("{count: 5, who: arived}", 'who: no rule here keeps "arived". Did you mean "arrived"'),
         ("{count: 5, area: eats}", 'area: no area named "eats"'),
         ("{count: 5, area: east, by: 9}", "by: should be within the shot's 8 s"),

@@ -7,8 +7,9 @@ from crowdforge.engine.kinds import Agent, Static, Tables
 from crowdforge.engine.maths import capped, uniform
 from crowdforge.engine.orders.chase import has_caught
 from crowdforge.engine.proxies import increment
-from crowdforge.engine.surface import in_area, slide
+from crowdforge.engine.surface import cast_ray, in_area, slide
 from crowdforge.engine.tables import ABSENT, CHASE, FLEE, HUGE, NONE, REACH, REGIONAL, STANDING
+from crowdforge.ground.narrows import WIDEST_M
 
 # A flight ends this far short of safety.
 SAFE_M = 0.3
@@ -135,19 +136,25 @@ def _choose_mark(tables: Tables, me: Agent, area: int, within: float, fills: int
     inward = inward.normalized(1e-6)
     # From the middle of the area, that way.
     wanted, best = ti.abs(inward).dot(high - low) * (0.5 - FILLED * capped(me.fullness)), HUGE
+    # From a doorway, its own posts hide the room's ends.
+    left = vec2(-inward.y, inward.x)
+    past_door = (
+        fills and cast_ray(tables, me, left, WIDEST_M) + cast_ray(tables, me, -left, WIDEST_M) < WIDEST_M
+    )
+    viewpoint, eye = slide(tables, me.patch, me.position, inward * ti.select(past_door, MARK_INSET_M, 0.0))
     for attempt in range(MARK_TRIES):
         draw = MARK_DRAW + 2 * attempt
         wish = low + (high - low) * vec2(_draw(tables, me, draw), _draw(tables, me, draw + 1))
         miss = ti.select(fills, ti.abs((wish - (low + high) / 2).dot(inward) - wanted), 0.0)
-        if fills and me.claim != NONE:
+        if past_door:
             miss = (
                 ti.abs(_share_beyond(wish, me.position, low, high) - FILLED * capped(me.fullness)) * SHARE_M
             )
         wish += vec2(me.way.y, -me.way.x) * (ABREAST_M * (me.rank - (me.party_size - 1) / 2))
         if miss < best and best > NEAR_ENOUGH_M:
-            here, point, strides = me.patch, me.position, 1 + int((wish - me.position).norm())
+            here, point, strides = viewpoint, eye, 1 + int((wish - eye).norm())
             for _ in range(strides):
-                here, point = slide(tables, here, point, (wish - me.position) / strides)
+                here, point = slide(tables, here, point, (wish - eye) / strides)
             inside = True
             if area != NONE:
                 inside = in_area(tables, area, wish, me.elevation, 0.0)
