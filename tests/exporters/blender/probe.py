@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 import bpy
+import crowdforge_blender
 import numpy as np
 
 
@@ -14,7 +15,7 @@ def main(scenes, addon, imports, refused, times):
 
     bpy.ops.wm.read_factory_settings(use_empty=True)
     # From here on only the installed copy can be found.
-    source = Path(sys.modules["crowdforge_blender"].__file__).parents[1]
+    source = Path(crowdforge_blender.__file__).parents[1]
     sys.path[:] = [folder for folder in sys.path if Path(folder) != source]
     for name in [name for name in sys.modules if name.startswith("crowdforge_blender")]:
         del sys.modules[name]
