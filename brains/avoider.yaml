@@ -6,11 +6,13 @@ senses:
   motion:
   rays: {count: 5, angle: 140, reach: 3}
   headway:
+  leader:
 objectives:
   remoteness: 1
   arrived: -30
   scraping: 1
   contact: 2
+  time_gap: 2
   turning: 0.2
   sidestep: 1
 training:

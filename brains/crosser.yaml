@@ -6,6 +6,7 @@ senses:
   motion:
   road:
   headway:
+  leader:
   crowding:
   threat: {reach: 3.5}
 objectives:
@@ -13,6 +14,7 @@ objectives:
   arrived: -20
   hit: 30
   contact: 1
+  time_gap: 0.6
   smoothness: 0.02
   turning: 0.2
   sidestep: 0.5

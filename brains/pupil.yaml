@@ -4,6 +4,7 @@ period: 0.2
 senses:
   route:
   motion:
+  leader:
   slack: {scale: 8}
   sight: {of: anyone, angle: 360, reach: 50, scale: 3}
   nearby: {reach: 2, full: 1}
@@ -13,6 +14,7 @@ objectives:
   socialised: -30
   enough_talk: {use: socialised, weight: -140, up_to: 0.35}
   contact: 1.5
+  time_gap: 1
   time: -0.2
   turning: 0.15
   sidestep: 0.3

@@ -57,6 +57,24 @@ def test_two_doors_empty_a_room_in_about_twice_the_time_of_four(tmp_path):
     assert (four.speed * four.active).sum(axis=0).mean() < 10.5
 
 
+@pytest.mark.parametrize(
+    "brain", "walker runner strolling commuting hurrying panicking avoider crosser pupil passer dodger".split()
+)
+def test_no_brain_that_heads_for_a_goal_pours_through_a_door(tmp_path, brain):
+    scene = f"""
+    duration: 30
+    fps: 2
+    set:
+      floor: {{box: [[0, 0], [16, 10]]}}
+      obstacles: [{{box: [[10, 0], [10.2, 4.5]]}}, {{box: [[10, 5.5], [10.2, 10]]}}]
+    areas: {{room: {{box: [[0, 0], [9.7, 10]]}}, out: {{box: [[14, 0], [16, 10]]}}}}
+    groups: {{all: {{count: 150, spawn: room, goal: out, brain: {brain}}}}}
+    """
+    shot = shoot(tmp_path, scene)
+    through = (shot.x > 10.2).sum(axis=1)
+    assert 0 < (through[-1] - through[shot.frame(5)]) / 25 <= 4
+
+
 TWO_WAY = """
 duration: 300
 fps: 10

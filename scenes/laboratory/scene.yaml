@@ -66,8 +66,11 @@ areas:
   junction_east: {box: [[45.2, 0], [46, 2.4]]}
   junction: {box: [[38, 0], [45.8, 6]]}
   past_junction: {box: [[39.8, 8.4], [42.2, 9.4]]}
-  corridor_south: {box: [[54.3, 2.4], [57.3, 3.2]]}
-  corridor_north: {box: [[54.3, 14.8], [57.3, 15.6]]}
+  # People come into the corridor on the side by which they will leave it.
+  south_by_west: {box: [[54.7, 2.5], [55.9, 3.1]]}
+  south_by_east: {box: [[55.7, 2.5], [56.9, 3.1]]}
+  north_by_west: {box: [[54.7, 14.9], [55.9, 15.5]]}
+  north_by_east: {box: [[55.7, 14.9], [56.9, 15.5]]}
   corridor: {box: [[53.4, 3], [58.2, 15]]}
   north_west: {box: [[51, 15.5], [52.5, 17]]}
   north_east: {box: [[59.1, 15.5], [60.6, 17]]}
@@ -107,10 +110,10 @@ groups:
   corner_late: {count: 61, emit: {rate: 3, start: 25}, spawn: before_corner, goal: past_corner}
   from_west: {count: 88, emit: 1.8, spawn: junction_west, goal: past_junction}
   from_east: {count: 107, emit: 2.2, spawn: junction_east, goal: past_junction}
-  north_west: {count: 55, emit: 1.28, spawn: corridor_south, goal: north_west}
-  north_east: {count: 55, emit: 1.28, spawn: corridor_south, goal: north_east}
-  south_west: {count: 55, emit: 1.28, spawn: corridor_north, goal: south_west}
-  south_east: {count: 55, emit: 1.28, spawn: corridor_north, goal: south_east}
+  north_west: {count: 55, emit: 1.28, spawn: south_by_west, goal: north_west}
+  north_east: {count: 55, emit: 1.28, spawn: south_by_east, goal: north_east}
+  south_west: {count: 55, emit: 1.28, spawn: north_by_west, goal: south_west}
+  south_east: {count: 55, emit: 1.28, spawn: north_by_east, goal: south_east}
   queue: {count: 110, spawn: before_queue, goal: past_queue}
   stream: {count: 140, spawn: before_stream, goal: past_stream}
   exit: {count: 56, spawn: before_exit, goal: past_exit}
@@ -248,6 +251,6 @@ brains:
       measured: {speeds: [1.38, 1.26, 0.9, 0.46, 0.35, 0.24, 0.1, 0.03]}
       contact: 3
       struck: 40
-      smoothness: 0.8
-      turning: 0.6
+      smoothness: 1
+      turning: 0.8
     training: {warm_up: 90, generations: 175, population: 28, cma: {half_life: 55}}

@@ -1,5 +1,5 @@
 # The four temperaments, each in a street of its own, and all of them mixed in a fifth. They are trained here.
-# The three quick ones also leave a room each by a 1 m door, so that they learn not to pour through one.
+# Each also leaves a room by a 1 m door, so that it learns not to pour through one.
 duration: 56
 fps: 24
 preroll: 4
@@ -8,10 +8,12 @@ set:
   floor: {box: [[0, 0], [106, 54]]}
   obstacles:
     # The rooms
-    - {polygon: [[90, 0], [106, 0], [106, 11], [91, 11], [91, 43], [106, 43], [106, 54], [90, 54]], height: [0, 1]}
+    - {polygon: [[90, 0], [91, 0], [91, 43], [106, 43], [106, 54], [90, 54]], height: [0, 1]}
+    - {box: [[91, 10], [106, 11]], height: [0, 1]}
     - {box: [[91, 21], [106, 22]], height: [0, 1]}
     - {box: [[91, 32], [106, 33]], height: [0, 1]}
-    - {box: [[100, 11], [100.2, 15.5]]}
+    - {box: [[100, 0], [100.2, 4.5]]}
+    - {box: [[100, 5.5], [100.2, 15.5]]}
     - {box: [[100, 16.5], [100.2, 26.5]]}
     - {box: [[100, 27.5], [100.2, 37.5]]}
     - {box: [[100, 38.5], [100.2, 43]]}
@@ -45,10 +47,11 @@ areas:
   hurrying: {box: [[4, 22], [78, 32]]}
   panicking: {box: [[4, 33], [78, 43]]}
   mixed: {box: [[4, 44], [78, 54]]}
+  strolling_room: {box: [[91, 0], [99.7, 10]]}
   commuting_room: {box: [[91, 11], [99.7, 21]]}
   hurrying_room: {box: [[91, 22], [99.7, 32]]}
   panicking_room: {box: [[91, 33], [99.7, 43]]}
-  way_out: {box: [[104, 11], [106, 43]]}
+  way_out: {box: [[104, 0], [106, 43]]}
 
 groups:
   strolling_east: {count: 150, spawn: strolling, goal: east, brain: strolling}
@@ -61,6 +64,7 @@ groups:
   panicking_west: {count: 90, spawn: panicking, goal: west, brain: panicking}
   mixed_east: {count: 150, spawn: mixed, goal: east, brain: &mix {strolling: 3, commuting: 4, hurrying: 1}}
   mixed_west: {count: 90, spawn: mixed, goal: west, brain: *mix}
+  strolling_out: {count: 110, spawn: strolling_room, goal: way_out, brain: strolling}
   commuting_out: {count: 150, spawn: commuting_room, goal: way_out, brain: commuting}
   hurrying_out: {count: 150, spawn: hurrying_room, goal: way_out, brain: hurrying}
   panicking_out: {count: 150, spawn: panicking_room, goal: way_out, brain: panicking}
@@ -73,11 +77,13 @@ movers:
 
 # People pass a 1 m door at 2.4 a second. Haste gains a little, and no more.
 experiments:
+  strolling_door: {groups: strolling_out, flow: [1.6, 2.3]}
   commuting_door: {groups: commuting_out, flow: [2.3, 2.7]}
   hurrying_door: {groups: hurrying_out, flow: [2.5, 2.9]}
   panicking_door: {groups: panicking_out, flow: [2.7, 3.1], weight: 3}
 
 brains:
+  strolling: {training: {warm_up: 50, generations: 110}}
   commuting: {training: {warm_up: 50, generations: 110}}
   hurrying: {training: {warm_up: 50, generations: 110}}
   panicking: {training: {warm_up: 50, generations: 110}}

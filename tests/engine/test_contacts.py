@@ -14,7 +14,7 @@ set:
   floor: {{box: [[0, 0], [36, 30]]}}
   obstacles: [{{box: [[30, 0], [30.3, {low}]]}}, {{box: [[30, {high}], [30.3, 30]]}}]
 areas: {{room: {{box: [[{back}, 0], [29, 30]]}}, out: {{box: [[35, 0], [36, 30]]}}}}
-groups: {{crowd: {{count: {count}, spawn: room, goal: out, brain: {brain}}}}}
+groups: {{crowd: {{count: {count}, spawn: room, goal: out, brain: charger.json, speed: {speed}}}}}
 """
 
 
@@ -25,13 +25,12 @@ def depth_inside(shot, half):
     return (shot.radius - outside) * shot.active
 
 
-@pytest.mark.parametrize(
-    ("count", "door", "brain"), [(1200, 0.8, "panicking"), (200, 0.6, "panicking"), (200, 0.6, "hurrying")]
-)
-def test_a_crush_at_a_door_neither_sinks_nor_arches(tmp_path, count, door, brain):
+@pytest.mark.parametrize(("count", "door", "speed"), [(1200, 0.8, 3.2), (200, 0.6, 3.2), (200, 0.6, 2)])
+def test_a_crush_at_a_door_neither_sinks_nor_arches(tmp_path, count, door, speed):
+    write_charger(tmp_path / "charger.json")
     back = 0 if count > 200 else 22
     shot = shoot(
-        tmp_path, HALL.format(low=15 - door / 2, high=15 + door / 2, back=back, count=count, brain=brain)
+        tmp_path, HALL.format(low=15 - door / 2, high=15 + door / 2, back=back, count=count, speed=speed)
     )
     spacing = shot.spacing()
     assert (spacing < 1).mean() > 0.4
@@ -106,8 +105,9 @@ def test_a_mover_that_leaves_no_room_is_named_with_who_and_when(tmp_path):
 
 
 def test_threads_change_nothing_in_a_crush_with_a_mover_and_an_emitter(tmp_path):
-    hall = HALL.format(low=14, high=16, back=0, count=2100, brain="panicking")
-    hall = hall.replace("panicking}", "panicking}, late: {spawn: room, goal: out, emit: 20}")
+    write_charger(tmp_path / "charger.json")
+    hall = HALL.format(low=14, high=16, back=0, count=2100, speed=3.2)
+    hall = hall.replace("3.2}", "3.2}, late: {spawn: room, goal: out, emit: 20}")
     van = "movers: {van: {size: [4, 2, 2], keys: [{time: 0, at: [26, -3]}, {time: 12, at: [26, 33]}]}}"
     one, two = (shoot(tmp_path, hall, van, duration=12, fps=2, threads=threads) for threads in (1, 2))
     assert (one.position == two.position).all()
