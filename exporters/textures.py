@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
-from crowdforge.characters.character import Material
+from crowdforge.characters.material import Material
 from crowdforge.exporters.names import identifiers, unused
 from crowdforge.files import Draft, SideFile, referenced_by
 

@@ -18,7 +18,7 @@ from shots import write_scene
 
 import crowdforge
 from crowdforge import CrowdforgeError
-from crowdforge.characters.character import Material, Texture
+from crowdforge.characters.material import Material, Texture
 from crowdforge.commands import main
 from crowdforge.exporters.textures import texture_paths
 from crowdforge.files import SideFile, drafting, referenced_by, write_text

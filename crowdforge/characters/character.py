@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +9,7 @@ from scipy.sparse import csr_array
 
 from crowdforge.characters.action import Action
 from crowdforge.characters.clip import Clip
+from crowdforge.characters.material import Material
 from crowdforge.characters.move import Move
 from crowdforge.characters.quaternions import unit
 from crowdforge.characters.skeleton import Pose, Skeleton
@@ -18,24 +18,6 @@ from crowdforge.characters.skeleton import Pose, Skeleton
 ZONES = ("top", "bottom", "skin", "hair", "shoes")
 # In place of a palette: the agent's group picks one of TEAM_COLOURS, so that sides can be told apart.
 TEAMS = "teams"
-
-
-class Texture(NamedTuple):
-    data: bytes  # the image file, as it was encoded
-    suffix: str  # such as ".png"
-
-
-@dataclass(frozen=True)
-class Material:
-    name: str
-    colour: tuple[float, float, float] = (1.0, 1.0, 1.0)  # linear RGB; multiplies the texture
-    texture: Texture | None = None  # base colour, in sRGB
-    roughness: float = 0.8
-    metallic: float = 0.0
-    zone: str | None = None  # one of ZONES: each agent's own colour then replaces `colour`
-    glows: bool = False
-    wrap: tuple[str, str] = ("repeat", "repeat")  # the texture beyond u and v: or "clamp" or "mirror"
-    double_sided: bool = False  # seen from behind too, as a cloak or a card of hair is
 
 
 @dataclass(frozen=True, eq=False)

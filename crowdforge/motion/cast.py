@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from crowdforge.chance import uniform
 from crowdforge.characters.action import WAY_IN, WAY_OUT
-from crowdforge.characters.character import Actor, Character, Material
+from crowdforge.characters.character import Actor, Character
 from crowdforge.characters.holding import Carry, Manner, holding
+from crowdforge.characters.material import Material
 from crowdforge.characters.models import BUILT_IN, built_in
 from crowdforge.characters.models.hand_props import hand_prop
 from crowdforge.characters.skeleton import Pose

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from crowdforge.characters.character import Material
+from crowdforge.characters.material import Material
 from crowdforge.exporters.maya.ascii import MayaFile, numbers, spans
 from crowdforge.exporters.shot import Shot
 from crowdforge.exporters.textures import write_textures

@@ -5,7 +5,7 @@ from tempfile import TemporaryDirectory
 
 from pxr import Gf, Sdf, Tf
 
-from crowdforge.characters.character import Material
+from crowdforge.characters.material import Material
 from crowdforge.errors import CrowdforgeError
 from crowdforge.exporters.shot import Progress, Shot
 from crowdforge.exporters.textures import write_textures

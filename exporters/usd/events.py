@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pxr import Sdf
 
-from crowdforge.characters.character import Material
+from crowdforge.characters.material import Material
 from crowdforge.exporters.marks import mark_colour, marked_frames, marker_mesh, streak_mesh, streaks
 from crowdforge.exporters.names import identifiers
 from crowdforge.exporters.props import STEP_FRAMES

@@ -4,7 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 from pxr import Gf, Sdf
 
-from crowdforge.characters.character import Character, Material, SkinnedMesh
+from crowdforge.characters.character import Character, SkinnedMesh
+from crowdforge.characters.material import Material
 from crowdforge.exporters.names import identifiers
 from crowdforge.exporters.usd.layer import (
     Types,

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pxr import Gf, Sdf
 
-from crowdforge.characters.character import Material
+from crowdforge.characters.material import Material
 from crowdforge.exporters.names import identifiers
 from crowdforge.exporters.props import prop_colours, prop_keys, prop_meshes
 from crowdforge.exporters.shot import Shot

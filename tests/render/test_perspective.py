@@ -14,8 +14,9 @@ from PIL import Image
 from scripted import flat_set, scripted_trace, skirmish
 
 from crowdforge import export, preview, render_shot
-from crowdforge.characters.character import ZONES, Material, Texture
+from crowdforge.characters.character import ZONES
 from crowdforge.characters.mannequin import mannequin
+from crowdforge.characters.material import Material, Texture
 from crowdforge.commands import main
 from crowdforge.exporters.blender.process import find_blender
 from crowdforge.exporters.props import prop_mesh

@@ -6,11 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crowdforge.characters import legs, quaternions
-from crowdforge.characters.character import Character, Material
+from crowdforge.characters.character import Character
 from crowdforge.characters.importing import anatomy, stands
 from crowdforge.characters.importing.joint_names import distinct
 from crowdforge.characters.importing.performers import Performer
 from crowdforge.characters.importing.source import ShadedMesh
+from crowdforge.characters.material import Material
 from crowdforge.characters.skeleton import Pose, Skeleton
 from crowdforge.errors import CrowdforgeError
 from crowdforge.scene.values import METRES

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from crowdforge.characters.character import Material, Texture
+from crowdforge.characters.material import Material, Texture
 from crowdforge.errors import CrowdforgeError
 from crowdforge.gltf import Container
 

@@ -14,7 +14,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from crowdforge.characters.character import Material, SkinnedMesh
+from crowdforge.characters.character import SkinnedMesh
+from crowdforge.characters.material import Material
 from crowdforge.characters.quaternions import unit
 from crowdforge.characters.skeleton import Pose
 from crowdforge.errors import CrowdforgeError

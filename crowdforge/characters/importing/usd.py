@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pxr import Ar, Tf, Usd, UsdGeom, UsdShade, UsdSkel
 
-from crowdforge.characters.character import Material, SkinnedMesh, Texture
+from crowdforge.characters.character import SkinnedMesh
 from crowdforge.characters.importing.source import (
     Rig,
     ShadedMesh,
@@ -21,6 +21,7 @@ from crowdforge.characters.importing.source import (
     damage_reported,
     resized_like,
 )
+from crowdforge.characters.material import Material, Texture
 from crowdforge.errors import CrowdforgeError
 
 FIRST = Usd.TimeCode.EarliestTime()

@@ -8,8 +8,9 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from crowdforge.characters.character import ZONES, Character, Material, SkinnedMesh
+from crowdforge.characters.character import ZONES, Character, SkinnedMesh
 from crowdforge.characters.mannequin.bones import HEIGHT_M, JOINT, SIDES, SKELETON, TRUNK
+from crowdforge.characters.material import Material
 
 MATERIALS = (
     Material("top", (0.06, 0.13, 0.3), roughness=0.9, zone="top"),

@@ -8,7 +8,8 @@ from functools import cache
 
 import numpy as np
 
-from crowdforge.characters.character import Character, Material
+from crowdforge.characters.character import Character
+from crowdforge.characters.material import Material
 from crowdforge.characters.models.kit import Kit, ball, box, rig, rod
 from crowdforge.characters.quaternions import X, Y, Z
 

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from crowdforge.characters import quaternions
-from crowdforge.characters.character import Character, Material, SkinnedMesh
+from crowdforge.characters.character import Character, SkinnedMesh
+from crowdforge.characters.material import Material
 from crowdforge.characters.skeleton import Joints, Skeleton
 
 MIRROR = np.array([1, -1, 1])

@@ -6,9 +6,10 @@ from itertools import pairwise
 import numpy as np
 
 from crowdforge.characters.action import Action
-from crowdforge.characters.character import Actor, Character, Material
+from crowdforge.characters.character import Actor, Character
 from crowdforge.characters.clip import Clip
 from crowdforge.characters.keying import keyed, lying, resting, turn
+from crowdforge.characters.material import Material
 from crowdforge.characters.models.cycles import WAVE, standing, travelling
 from crowdforge.characters.models.kit import Kit, ball, rig, rod
 from crowdforge.characters.quaternions import X, Z

@@ -3,9 +3,10 @@
 import numpy as np
 
 from crowdforge.characters.action import Action
-from crowdforge.characters.character import TEAMS, Actor, Character, Material
+from crowdforge.characters.character import TEAMS, Actor, Character
 from crowdforge.characters.clip import Clip
 from crowdforge.characters.keying import keyed, lying, resting, turn
+from crowdforge.characters.material import Material
 from crowdforge.characters.models.cycles import SPIN, WAVE, standing, travelling
 from crowdforge.characters.models.kit import Kit, ball, box, loft, rig, rod
 from crowdforge.characters.quaternions import X, Y, Z

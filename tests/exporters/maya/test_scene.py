@@ -8,8 +8,8 @@ from maya_reader import BrokenScene, MayaScene
 from scipy.spatial import KDTree
 from scripted import played_by, scripted_trace
 
-from crowdforge.characters.character import Material, Texture
 from crowdforge.characters.mannequin import mannequin
+from crowdforge.characters.material import Material, Texture
 from crowdforge.characters.skeleton import Pose
 from crowdforge.commands import main
 from crowdforge.errors import CrowdforgeError

@@ -23,8 +23,9 @@ from stages import (
 from walks import journey, pulse, trace_of
 
 from crowdforge import simulate
-from crowdforge.characters.character import Actor, Material, Texture, rest_normals
+from crowdforge.characters.character import Actor, rest_normals
 from crowdforge.characters.mannequin import mannequin
+from crowdforge.characters.material import Material, Texture
 from crowdforge.exporters import export, usd
 from crowdforge.exporters.opening import open_shot
 
