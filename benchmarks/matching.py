@@ -19,7 +19,8 @@ from crowdforge.characters.character import Actor
 from crowdforge.characters.move import MOVE_FPS, Move
 from crowdforge.exporters.opening import open_shot
 from crowdforge.motion import cast_list
-from crowdforge.motion.cast import Troupe, deal
+from crowdforge.motion.cast import deal
+from crowdforge.motion.troupe import Troupe
 from crowdforge.trace import Agents, Frames, Header, Mesh, SetGeometry, write_trace
 
 # Each has its own phase, and so begins on its own foot.

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from crowdforge.exporters.props import prop_mesh
 from crowdforge.exporters.shot import Shot
-from crowdforge.motion.wardrobe import decoded
+from crowdforge.motion.palettes import decoded
 from crowdforge.trace import Mesh
 
 MARKER_RADIUS, MARKER_HEIGHT = 0.09, 1.16

@@ -15,8 +15,9 @@ from crowdforge.exporters.camera import Camera
 from crowdforge.exporters.shot import Shot
 from crowdforge.exporters.space import Space
 from crowdforge.files import note_input
-from crowdforge.motion.cast import Look, Troupe, deal
+from crowdforge.motion.cast import deal
 from crowdforge.motion.performance import Direction
+from crowdforge.motion.troupe import Look, Troupe
 from crowdforge.trace import Header, Trace, open_trace
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from matplotlib.colors import LinearSegmentedColormap
 
-from crowdforge.motion.wardrobe import TEAM_COLOURS
+from crowdforge.motion.palettes import TEAM_COLOURS
 
 PAPER = "#ffffff"
 INK = "#22272e"

@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from crowdforge.motion.cast import Troupe, deal
+from crowdforge.motion.cast import deal
+from crowdforge.motion.troupe import Troupe
 from crowdforge.trace import Agents, Events, Frames, Header, Mesh, PropFrames, Props, SetGeometry, write_trace
 
 SHARED = Path(__file__).parents[2] / "shared"

@@ -1,7 +1,9 @@
 """A skinned character, and an actor: a character with its clips. V counts vertices and T triangles."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +11,7 @@ from scipy.sparse import csr_array
 
 from crowdforge.characters.action import Action
 from crowdforge.characters.clip import Clip
-from crowdforge.characters.material import Material
+from crowdforge.characters.material import Material, Texture
 from crowdforge.characters.move import Move
 from crowdforge.characters.quaternions import unit
 from crowdforge.characters.skeleton import Pose, Skeleton
@@ -85,15 +87,64 @@ class Character:
         return np.moveaxis(moved.reshape(len(shares), *stacked.shape[2:]), 0, -2)
 
 
+class Alternative(NamedTuple):
+    """One way to fill a slot. A part is worn unless one of an agent's alternatives leaves it off."""
+
+    weight: float = 1.0
+    without: frozenset[str] = frozenset()  # parts
+    textures: Mapping[str, Texture] = {}  # by material, in place of its base colour's
+    odds: Mapping[str, Mapping[str, float]] = {}  # for later slots, in place of their weights
+    palettes: Mapping[str, str] = {}  # as an actor's
+
+
+Slot = Mapping[str, Alternative]
+
+
+@dataclass(frozen=True, eq=False)
+class Wardrobe:
+    """All that a character can wear. An outfit is the number of one alternative in each slot.
+
+    A part is a character with only some of the meshes. All who wear it share the one object.
+    """
+
+    parts: Mapping[str, Character]
+    slots: Mapping[str, Slot] = field(default_factory=dict)
+    _retextured: dict[tuple[str, tuple[Material, ...]], Character] = field(default_factory=dict, init=False)
+
+    @cached_property
+    def alternatives(self) -> list[list[Alternative]]:
+        return [list(slot.values()) for slot in self.slots.values()]
+
+    @property
+    def likeliest(self) -> list[int]:
+        return [int(np.argmax([each.weight for each in slot])) for slot in self.alternatives]
+
+    def worn(self, outfit: Sequence[int]) -> tuple[Character, ...]:
+        chosen = [slot[number] for slot, number in zip(self.alternatives, outfit, strict=False)]
+        off = frozenset[str]().union(*(each.without for each in chosen))
+        textures = {name: texture for each in chosen for name, texture in each.textures.items()}
+        return tuple(self._part(name, textures) for name in self.parts if name not in off)
+
+    def _part(self, name: str, textures: Mapping[str, Texture]) -> Character:
+        part = self.parts[name]
+        if not any(material.name in textures for material in part.materials):
+            return part
+        materials = tuple(
+            m.with_texture(textures[m.name]) if m.name in textures else m for m in part.materials
+        )
+        return self._retextured.setdefault((name, materials), replace(part, materials=materials))
+
+
 @dataclass(frozen=True, eq=False)
 class Actor:
     """What an export animates. At least one clip travels; a standing one is optional."""
 
-    character: Character
+    character: Character  # in its likeliest outfit
     clips: tuple[Clip, ...]  # on the character's skeleton, in any order, with distinct names
     actions: tuple[Action, ...] = ()  # those that share a name are alternatives, of which an agent draws one
-    palettes: Mapping[str, str] = field(default_factory=dict)  # by zone, in place of `wardrobe.PALETTES`
+    palettes: Mapping[str, str] = field(default_factory=dict)  # by zone, in place of `palettes.PALETTES`
     moves: tuple[Move, ...] = ()  # played in place of the gaits, where one fits an agent's path better
+    wardrobe: Wardrobe | None = None  # without one, everyone wears the whole character
 
 
 def rest_normals(mesh: SkinnedMesh) -> NDArray:

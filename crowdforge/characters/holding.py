@@ -1,6 +1,5 @@
 """Where a character's hands hold a prop. `models.hand_props` gives a prop's own axes."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
@@ -56,19 +55,13 @@ def grips(actor: Actor) -> tuple[Grip, ...]:
     return tuple(found)
 
 
-def holding(character: Character, held: Iterable[tuple[Grip, Character]]) -> Character:
-    """The character with these props as further meshes, each bound to its hand."""
-    meshes, materials = list(character.meshes), list(character.materials)
-    for grip, prop in held:
-        mesh, (at, turned) = prop.merged(), grip.placed(character.skeleton, character.skeleton.rest)
-        meshes.append(
-            replace(
-                mesh,
-                vertices=at + quaternions.rotate(turned, mesh.vertices * grip.scale),
-                normals=None if mesh.normals is None else quaternions.rotate(turned, mesh.normals),
-                joints=np.full(mesh.joints.shape, grip.joint),
-                face_material=mesh.face_material + len(materials),
-            )
-        )
-        materials += prop.materials
-    return replace(character, meshes=tuple(meshes), materials=tuple(materials))
+def held(character: Character, grip: Grip, prop: Character) -> Character:
+    """The prop as a part of the character, bound to its hand."""
+    mesh, (at, turned) = prop.merged(), grip.placed(character.skeleton, character.skeleton.rest)
+    mesh = replace(
+        mesh,
+        vertices=at + quaternions.rotate(turned, mesh.vertices * grip.scale),
+        normals=None if mesh.normals is None else quaternions.rotate(turned, mesh.normals),
+        joints=np.full(mesh.joints.shape, grip.joint),
+    )
+    return replace(character, meshes=(mesh,), materials=prop.materials)

@@ -9,67 +9,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crowdforge.chance import uniform
-from crowdforge.characters.action import WAY_IN, WAY_OUT
 from crowdforge.characters.character import Actor, Character
-from crowdforge.characters.holding import Carry, Manner, holding
+from crowdforge.characters.holding import Carry, held
 from crowdforge.characters.material import Material
-from crowdforge.characters.models import BUILT_IN, built_in
 from crowdforge.characters.models.hand_props import hand_prop
+from crowdforge.characters.outfits import assembled
 from crowdforge.characters.skeleton import Pose
-from crowdforge.motion import wardrobe
 from crowdforge.motion.cues import Cues
+from crowdforge.motion.dressing import dress
 from crowdforge.motion.odds import Odds, weighted
 from crowdforge.motion.role import Role
+from crowdforge.motion.troupe import NOTHING, Look, Triggers, Troupe
 from crowdforge.trace import Header
 from crowdforge.trace.records import PEDESTRIAN
 
-ACTIONS = ("attack", "flinch", "stumble", "fall", "dead", "talk", "wave", "sit")
-STATE_ACTIONS = {"dead": "fall", "talking": "talk", "calling": "wave", "sitting": "sit"}
-EVENT_ACTIONS = {"shoot": "attack", "wound": "flinch", "hit": "stumble", "caught": "flinch"}
-CARRYING: dict[str, Manner] = {"briefcase": "hang", "trolley": "roll", "phone": "raise"}
-NOTHING = "none"
 HANDS = ("left", "right")
-
-
-@dataclass(frozen=True)
-class Look:
-    """What a group or one agent draws from. Whatever is left empty is as it would be otherwise."""
-
-    characters: Odds = field(default_factory=dict)
-    colours: Mapping[str, Odds] = field(default_factory=dict)  # by zone: sRGB, as six hexadecimal digits
-    hands: tuple[Odds, Odds] = ({}, {})  # props for the left and the right
-
-
-class Triggers(NamedTuple):
-    """The action that each starts."""
-
-    states: Mapping[str, str] = STATE_ACTIONS
-    events: Mapping[str, str] = EVENT_ACTIONS
-
-
-@dataclass(frozen=True)
-class Troupe:
-    """All that an artist's clip list adds to what is built in."""
-
-    # A character has an actor for each choice among its alternative gaits.
-    characters: Mapping[str, tuple[Actor, ...]] = field(default_factory=dict)
-    props: Mapping[str, Character] = field(default_factory=dict)
-    groups: Mapping[str, Look] = field(default_factory=dict)
-    carrying: Mapping[str, Manner] = field(default_factory=CARRYING.copy)  # by prop; the others just swing
-    triggers: Triggers = field(default_factory=Triggers)
-    group_triggers: Mapping[str, Triggers] = field(default_factory=dict)
-
-    @property
-    def names(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys((*BUILT_IN, *self.characters)))
-
-    @property
-    def action_names(self) -> tuple[str, ...]:
-        own = (action.name for actors in self.characters.values() for action in actors[0].actions)
-        return tuple(dict.fromkeys((*ACTIONS, *own, *(f"sit{way}" for way in (WAY_IN, WAY_OUT)))))
-
-    def actors(self, name: str) -> tuple[Actor, ...]:
-        return self.characters.get(name) or (built_in(name),)
 
 
 class HandProp(NamedTuple):
@@ -85,6 +39,8 @@ class Cast:
     roles: tuple[Role, ...]  # those in use
     role: NDArray  # n, index into `roles`
     scale: NDArray  # n, what fits its character to each agent
+    outfits: tuple[tuple[Character, ...], ...]  # those in use, each as its parts
+    outfit: NDArray  # n, index into `outfits`
     colours: dict[str, NDArray]  # n × 3 in linear RGB, for each zone
     props: tuple[HandProp, ...]  # those in use
     held: NDArray  # n × 2, index into `props` for the left and the right hand, or -1
@@ -92,11 +48,27 @@ class Cast:
     character_names: tuple[str, ...]  # the whole troupe's, so that an edit renumbers nothing
     action_names: tuple[str, ...]
     triggers: tuple[Triggers, ...]  # by the trace's groups
-    _armed: dict[tuple[int, ...], Character] = field(default_factory=dict, init=False)
+    _dressed: dict[tuple[Character, ...], Character] = field(default_factory=dict, init=False)
+    _in_hand: dict[tuple[Actor, int], Character] = field(default_factory=dict, init=False)
+
+    @cached_property
+    def parts(self) -> tuple[Character, ...]:
+        """All that anyone wears. Each has only its own meshes and materials, on its wearer's skeleton."""
+        return tuple(dict.fromkeys(part for outfit in self.outfits for part in outfit))
+
+    @cached_property
+    def worn(self) -> NDArray:
+        """n × the most parts in an outfit: indices into `parts`, and then -1."""
+        numbers = {part: number for number, part in enumerate(self.parts)}
+        table = np.full((len(self.outfits), max(map(len, self.outfits), default=0)), -1, "i4")
+        for row, outfit in zip(table, self.outfits, strict=True):
+            row[: len(outfit)] = [numbers[part] for part in outfit]
+        return table[self.outfit]
 
     @cached_property
     def materials(self) -> tuple[Material, ...]:
-        figures = [*(role.actor.character for role in self.roles), *(prop.model for prop in self.props)]
+        usual = (role.actor.character for role in self.roles)
+        figures = [*usual, *self.parts, *(prop.model for prop in self.props)]
         return tuple(dict.fromkeys(material for figure in figures for material in figure.materials))
 
     @cached_property
@@ -134,16 +106,21 @@ class Cast:
                 whole[:, columns] = np.array(parts)[hands[columns], which.reshape(len(entries), -1)]
         return placed
 
+    def parts_of(self, agent: int) -> tuple[Character, ...]:
+        """What it wears, and then what it holds. Agents with a part in common get the same object."""
+        role, in_hand = self.role_of(agent), []
+        for hand, prop in enumerate(self.held[agent].tolist()):
+            if prop >= 0:
+                if (key := (role.actor, prop)) not in self._in_hand:
+                    self._in_hand[key] = held(role.actor.character, role.grips[hand], self.props[prop].model)
+                in_hand.append(self._in_hand[key])
+        return (*self.outfits[self.outfit[agent]], *in_hand)
+
     def character_of(self, agent: int) -> Character:
-        """With what it holds. Agents who look alike get the same object."""
-        key = (int(self.role[agent]), *self.held[agent].tolist())
-        if key not in self._armed:
-            role = self.roles[key[0]]
-            held = [
-                (role.grips[hand], self.props[prop].model) for hand, prop in enumerate(key[1:]) if prop >= 0
-            ]
-            self._armed[key] = holding(role.actor.character, held)
-        return self._armed[key]
+        """Its parts as one. Agents who look alike get the same object."""
+        if (parts := self.parts_of(agent)) not in self._dressed:
+            self._dressed[parts] = assembled(parts)
+        return self._dressed[parts]
 
     def repertoire(self, agent: int) -> dict[str, int]:
         """By name, the one that an agent has drawn of its role's actions."""
@@ -181,22 +158,16 @@ def deal(header: Header, agents: NDArray, troupe: Troupe, recast: Mapping[int, L
     names = draw(bodies[group], "character", [look.characters for _, look in looks])
     roles, role = _roles(troupe, names, uniform(seed, "gaits", ids))
 
-    colours, team = wardrobe.colours(seed, ids), header.agents.team[agents]
-    for number, each in enumerate(roles):
-        for zone, palette in each.actor.palettes.items():
-            who = role == number
-            colours[zone][who] = wardrobe.from_palette(seed[who], ids[who], team[who], zone, palette)
-    for who, look in looks:
-        for zone, codes in look.colours.items():
-            colours[zone][who] = wardrobe.from_odds(seed[who], ids[who], zone, codes)
+    actors = [each.actor for each in roles]
+    outfits, outfit, colours = dress(actors, role, seed, ids, header.agents.team[agents], looks)
 
     props: list[HandProp] = []
-    held = np.full((len(ids), 2), -1)
+    in_hand = np.full((len(ids), 2), -1)
     for hand, side in enumerate(HANDS):
         drawn = draw(np.full(len(ids), NOTHING, object), side, [look.hands[hand] for _, look in looks])
         for name in sorted(set(drawn) - {NOTHING}):
             if holders := [agent for agent in np.flatnonzero(drawn == name) if roles[role[agent]].grips]:
-                held[holders, hand] = len(props)
+                in_hand[holders, hand] = len(props)
                 props.append(HandProp(name, hand, troupe.props.get(name) or hand_prop(name, hand)))
 
     figures = [each.actor.character for each in roles]
@@ -205,25 +176,24 @@ def deal(header: Header, agents: NDArray, troupe: Troupe, recast: Mapping[int, L
     scale = np.fmin(scale, header.agents.radius[agents] / reach)
     take = uniform(seed, "take", ids)
     triggers = tuple(troupe.group_triggers.get(name, troupe.triggers) for name in header.groups)
-    roles, role = _with_carrying(troupe, roles, role, props, held)
-    return Cast(
-        roles, role, scale, colours, tuple(props), held, take, troupe.names, troupe.action_names, triggers
-    )
+    roles, role = _with_carrying(troupe, roles, role, props, in_hand)
+    named = troupe.names, troupe.action_names
+    return Cast(roles, role, scale, outfits, outfit, colours, tuple(props), in_hand, take, *named, triggers)
 
 
 # A blend space and a table are slow to make, and checking edits deals again and again.
-_role = lru_cache(maxsize=16)(Role)
+_role = lru_cache(maxsize=64)(Role)
 
 
 def _with_carrying(
-    troupe: Troupe, roles: Sequence[Role], role: NDArray, props: Sequence[HandProp], held: NDArray
+    troupe: Troupe, roles: Sequence[Role], role: NDArray, props: Sequence[HandProp], in_hand: NDArray
 ) -> tuple[tuple[Role, ...], NDArray]:
     """Those whose props have poses get roles of their own."""
     carries = [
         Carry.of(manner, prop.model) if (manner := troupe.carrying.get(prop.name)) else None for prop in props
     ]
     kinds = list(dict.fromkeys([None, *carries]))
-    kind = np.array([*map(kinds.index, carries), 0])[held]
+    kind = np.array([*map(kinds.index, carries), 0])[in_hand]
     found, role = np.unique(np.column_stack([role, kind]), axis=0, return_inverse=True)
     return tuple(
         _role(roles[own].name, roles[own].actor, roles[own].variant, (kinds[left], kinds[right]))

@@ -11,8 +11,8 @@ from crowdforge.characters.clip_files import Files
 from crowdforge.characters.clip_list import ClipList, FileEntry, load_actors
 from crowdforge.characters.holding import Manner
 from crowdforge.errors import suggest
-from crowdforge.motion.cast import CARRYING, NOTHING, Triggers, Troupe
 from crowdforge.motion.looks import LookEntry
+from crowdforge.motion.troupe import CARRYING, NOTHING, Triggers, Troupe
 from crowdforge.scene.source import Keys, Source, load_yaml
 from crowdforge.scene.values import AnyCase, FileName, Name, OrNoKeys, as_known
 from crowdforge.trace import Trace

@@ -15,11 +15,12 @@ from pydantic import BeforeValidator, Field, model_validator
 from crowdforge.chance import uniform
 from crowdforge.characters.action import WAY_IN, WAY_OUT
 from crowdforge.errors import suggest
-from crowdforge.motion.cast import Look, Troupe, deal
+from crowdforge.motion.cast import deal
 from crowdforge.motion.clashes import clashes
 from crowdforge.motion.looks import LookEntry
 from crowdforge.motion.performance import Direction
 from crowdforge.motion.plays import LONG, SHORTEST_S, Call
+from crowdforge.motion.troupe import Look, Troupe
 from crowdforge.scene.gaze import LookAt
 from crowdforge.scene.source import Keys, Mistake, Settings, load_yaml
 from crowdforge.scene.values import Name, Names, OrNoItems, OrNoKeys, Time, as_known

@@ -11,7 +11,7 @@ from pydantic import AfterValidator, BeforeValidator, Field
 from crowdforge.characters.character import ZONES
 from crowdforge.characters.models.hand_props import HAND_PROPS
 from crowdforge.errors import suggest
-from crowdforge.motion.cast import NOTHING, Look, Troupe
+from crowdforge.motion.troupe import NOTHING, Look, Troupe
 from crowdforge.scene.source import Keys, Mistake, Settings, Source
 from crowdforge.scene.values import OrNoKeys, as_known
 

@@ -18,8 +18,8 @@ from crowdforge.commands import main
 from crowdforge.exporters import export
 from crowdforge.exporters.blender.process import find_blender
 from crowdforge.exporters.opening import open_shot
-from crowdforge.motion.cast import Troupe
 from crowdforge.motion.edits import load
+from crowdforge.motion.troupe import Troupe
 from crowdforge.trace import Events, open_trace
 
 TIME = np.arange(61) / 12

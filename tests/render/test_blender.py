@@ -9,13 +9,13 @@ from scripted import flat_set, scripted_trace
 from crowdforge import render_shot
 from crowdforge.commands import main
 from crowdforge.errors import CrowdforgeError
-from crowdforge.motion import wardrobe
+from crowdforge.motion import palettes
 from crowdforge.trace import Mesh, SetGeometry
 
 QUICK = {"size": (96, 54), "samples": 2}
 ORIGIN = np.array([500_000, 5_600_000, 0])
 # Ids whose tops are the reddest, greenest and bluest.
-TOPS = wardrobe.colours(1, np.arange(300))["top"]
+TOPS = palettes.colours(1, np.arange(300))["top"]
 RED, GREEN, BLUE = (TOPS / TOPS.sum(axis=1, keepdims=True)).argmax(axis=0).tolist()
 
 
@@ -70,7 +70,7 @@ def test_a_placed_camera_sees_each_agent_in_its_place_and_colour_in_every_frame_
 
 @needs_blender
 def test_the_default_still_shows_the_crowd_and_a_close_view_shows_people_larger(tmp_path):
-    reds = np.flatnonzero(wardrobe.colours(1, np.arange(900))["top"] @ [1, -12, 0] > 0)[:24]
+    reds = np.flatnonzero(palettes.colours(1, np.arange(900))["top"] @ [1, -12, 0] > 0)[:24]
     trace = walkers(tmp_path / "row.h5", reds, set=flat_set((-200, -50), (50, 200)))
     shares = []
     for name, view in (("wide.png", []), ("close.jpg", ["--view", "Close"])):

@@ -13,7 +13,7 @@ from scripted import scripted_trace, skirmish
 from crowdforge.exporters import export
 from crowdforge.exporters.blender import write_addon
 from crowdforge.exporters.blender.process import find_blender
-from crowdforge.motion import wardrobe
+from crowdforge.motion import palettes
 from crowdforge.trace import PropFrames, Props
 
 pytestmark = needs_blender
@@ -178,7 +178,7 @@ def test_walkers_stride(seen, name, agent):
 
 @pytest.mark.parametrize("name", CASES)
 def test_agents_keep_their_own_colours_as_poses_change_and_others_leave(seen, name):
-    tops = wardrobe.colours(1, IDS)["top"]
+    tops = palettes.colours(1, IDS)["top"]
     for _, agent, figure in sightings(seen[name]):
         assert figure["top"] == pytest.approx(tops[agent], abs=1e-6)
 

@@ -1,0 +1,32 @@
+"""Taking a character apart, and putting an outfit's parts together."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from crowdforge.characters.character import Character
+from crowdforge.characters.material import Material
+
+
+def parts_of(character: Character) -> dict[str, Character]:
+    """One for each mesh, with just the materials that it uses."""
+    parts = {}
+    for mesh in character.meshes:
+        used, face_material = np.unique(mesh.face_material, return_inverse=True)
+        materials = tuple(character.materials[number] for number in used)
+        parts[mesh.name] = replace(
+            character, meshes=(replace(mesh, face_material=face_material),), materials=materials
+        )
+    return parts
+
+
+def assembled(parts: Sequence[Character]) -> Character:
+    if len(parts) == 1:
+        return parts[0]
+    materials: dict[Material, int] = {}
+    meshes = []
+    for part in parts:
+        numbers = np.array([materials.setdefault(material, len(materials)) for material in part.materials])
+        meshes += [replace(mesh, face_material=numbers[mesh.face_material]) for mesh in part.meshes]
+    return replace(parts[0], meshes=tuple(meshes), materials=tuple(materials))

@@ -1,0 +1,59 @@
+"""Who can play, and what each group draws from: a cast file once it is read."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from crowdforge.characters.action import WAY_IN, WAY_OUT
+from crowdforge.characters.character import Actor, Character
+from crowdforge.characters.holding import Manner
+from crowdforge.characters.models import BUILT_IN, built_in
+from crowdforge.motion.odds import Odds
+
+ACTIONS = ("attack", "flinch", "stumble", "fall", "dead", "talk", "wave", "sit")
+STATE_ACTIONS = {"dead": "fall", "talking": "talk", "calling": "wave", "sitting": "sit"}
+EVENT_ACTIONS = {"shoot": "attack", "wound": "flinch", "hit": "stumble", "caught": "flinch"}
+CARRYING: dict[str, Manner] = {"briefcase": "hang", "trolley": "roll", "phone": "raise"}
+NOTHING = "none"
+
+
+@dataclass(frozen=True)
+class Look:
+    """What a group or one agent draws from. Whatever is left empty is as it would be otherwise."""
+
+    characters: Odds = field(default_factory=dict)
+    colours: Mapping[str, Odds] = field(default_factory=dict)  # by zone: sRGB, as six hexadecimal digits
+    hands: tuple[Odds, Odds] = ({}, {})  # props for the left and the right
+    slots: Mapping[str, Odds] = field(default_factory=dict)
+
+
+class Triggers(NamedTuple):
+    """The action that each starts."""
+
+    states: Mapping[str, str] = STATE_ACTIONS
+    events: Mapping[str, str] = EVENT_ACTIONS
+
+
+@dataclass(frozen=True)
+class Troupe:
+    """All that an artist's clip list adds to what is built in."""
+
+    # A character has an actor for each choice among its alternative gaits.
+    characters: Mapping[str, tuple[Actor, ...]] = field(default_factory=dict)
+    props: Mapping[str, Character] = field(default_factory=dict)
+    groups: Mapping[str, Look] = field(default_factory=dict)
+    carrying: Mapping[str, Manner] = field(default_factory=CARRYING.copy)  # by prop; the others just swing
+    triggers: Triggers = field(default_factory=Triggers)
+    group_triggers: Mapping[str, Triggers] = field(default_factory=dict)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys((*BUILT_IN, *self.characters)))
+
+    @property
+    def action_names(self) -> tuple[str, ...]:
+        own = (action.name for actors in self.characters.values() for action in actors[0].actions)
+        return tuple(dict.fromkeys((*ACTIONS, *own, *(f"sit{way}" for way in (WAY_IN, WAY_OUT)))))
+
+    def actors(self, name: str) -> tuple[Actor, ...]:
+        return self.characters.get(name) or (built_in(name),)
