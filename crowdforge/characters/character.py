@@ -17,7 +17,7 @@ from crowdforge.characters.quaternions import unit
 from crowdforge.characters.skeleton import Pose, Skeleton
 
 # The parts of a figure that take each agent's own colours.
-ZONES = ("top", "bottom", "skin", "hair", "shoes")
+ZONES = ("top", "bottom", "skin", "hair", "shoes", "shirt", "hat", "bag")
 # In place of a palette: the agent's group picks one of TEAM_COLOURS, so that sides can be told apart.
 TEAMS = "teams"
 

@@ -17,6 +17,9 @@ PALETTES = {
     "skin": "f0cdb4 e6b898 d9a67f c58f66 a9714b 8a5638 69402a 4f3020",
     "hair": "171412 171412 2b1f18 2b1f18 47301f 6b4829 a9834c 7a3b1d 8d8a86",
     "shoes": "1b1b1d 1b1b1d 3a281c 654329 55575b dedcd6",
+    "shirt": "e8e4da e8e4da c9d3dd 8a8d91 2b2d33",
+    "hat": "24262b 55585e 232c42 8c7a5c 5e2a2e",
+    "bag": "1f2023 1f2023 2c3444 4b5239 5b4634",
 }
 # Previews and plots use these too. The first few stay apart under red-green colour blindness.
 TEAM_COLOURS = "1668d9 e8590c 0c9a74 b5338a b58900 5f3dc4 1aa3c9 7a4a21 6a9a0c e0527a"
