@@ -35,6 +35,7 @@ FORMATS = {
     ".usdc": Format("usd"),
     ".ma": Format("maya", up="y", units="cm", options=("marker_step",)),
     ".blend": Format("blender", up="z", units="m", options=("blender",)),
+    ".fbx": Format("blender.fbx", up="y", units="cm", options=("blender",)),
     ".csv": Format("tables", "write_csv", up="z", units="m"),
     ".txt": Format("tables", "write_trajectories", up="z", units="m"),
 }

@@ -7,8 +7,9 @@ from bpy.props import BoolProperty, StringProperty
 from bpy_extras.io_utils import ImportHelper
 
 from .camera import add_camera, add_shot_camera, wide_view
-from .crowd import Refusal, import_crowd, set_timing
+from .crowd import import_crowd, set_timing
 from .daylight import add_daylight
+from .scene import Refusal
 
 bl_info = {
     "name": "Crowdforge crowd",

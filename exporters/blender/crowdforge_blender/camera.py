@@ -10,6 +10,7 @@ from mathutils.bvhtree import BVHTree
 from numpy.typing import NDArray
 
 from .crowd import Crowd, to_world
+from .scene import key
 
 LENS_MM = 35.0
 FILM_MM = 36.0  # along the picture's longer side
@@ -161,9 +162,7 @@ def add_shot_camera(crowd: Crowd) -> Any:
         (camera.data, "shift_y", [shot.verticalApertureOffset / shot.horizontalAperture for shot in shots]),
     ):
         if any(value != values[0] for value in values):
-            for frame, value in zip(frames, values, strict=True):
-                setattr(owner, name, value)
-                owner.keyframe_insert(name, frame=frame)
+            key(owner, name, frames, values)
         setattr(owner, name, values[0])
     scene.render.resolution_y = 2 * round(scene.render.resolution_x / shots[0].aspectRatio / 2)
     crowd.collection.objects.link(camera)

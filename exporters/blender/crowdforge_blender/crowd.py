@@ -1,6 +1,5 @@
 """Import a crowd's USD, and put back what Blender's importer drops: colours, ids and the frame rate."""
 
-import math
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,16 +8,12 @@ import bpy
 import numpy as np
 from numpy.typing import NDArray
 
+from .scene import Refusal, set_frames
 from .slots import follow_cues
 from .wrapping import wrap_each_axis
 
 # Blender is single precision, whose steps pass 0.5 mm here.
 FAR_M = 8192
-FIRST_FRAME, LAST_FRAME = -1_048_574, 1_048_574
-
-
-class Refusal(Exception):
-    """A mistake in what was asked for, said in the user's terms."""
 
 
 @dataclass
@@ -90,21 +85,8 @@ def import_crowd(path: str, *, paths: bool = False) -> Crowd:
 
 
 def set_timing(crowd: Crowd) -> None:
-    scene, fps = bpy.context.scene, crowd.stage.GetTimeCodesPerSecond()
-    first, last = round(crowd.stage.GetStartTimeCode()), round(crowd.stage.GetEndTimeCode())
-    if first < FIRST_FRAME or last > LAST_FRAME:
-        raise Refusal(
-            f"Blender numbers frames up to {LAST_FRAME:,}, so it cannot hold {first} to {last}. "
-            "Export with a lower --start-frame."
-        )
-    scene.render.fps = math.ceil(fps - 1e-6)
-    scene.render.fps_base = scene.render.fps / fps
-    scene.frame_start, scene.frame_end = max(first, 0), max(last, 0)
-    # Handles can reach below frame 0, where only the preview range goes.
-    scene.use_preview_range = first < 0
-    scene.frame_preview_start, scene.frame_preview_end = first, last
-    scene.sync_mode = "FRAME_DROP"  # a heavy crowd still plays at its true pace
-    scene.frame_set(first)
+    stage = crowd.stage
+    set_frames(round(stage.GetStartTimeCode()), round(stage.GetEndTimeCode()), stage.GetTimeCodesPerSecond())
 
 
 def _open_stage(path: str) -> Any:
