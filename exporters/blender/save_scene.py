@@ -5,9 +5,10 @@ from collections.abc import Iterator
 import bpy
 import numpy as np
 from crowdforge_blender import Refusal
-from crowdforge_blender.camera import add_camera, add_shot_camera, wide_view
+from crowdforge_blender.camera import add_first_camera
 from crowdforge_blender.crowd import import_crowd, set_timing
 from crowdforge_blender.daylight import add_daylight, set_rendering
+from crowdforge_blender.layers import joints_within
 
 
 def save(blend: str) -> None:
@@ -24,11 +25,11 @@ def main(usd: str, blend: str, places: list[list[float]]) -> Iterator[tuple[floa
     bpy.context.preferences.filepaths.save_version = 0
     # Paths can be relative only to a file that exists.
     save(blend)
-    crowd = import_crowd(usd)
+    crowd = import_crowd(usd, joints=joints_within)
     set_timing(crowd)
     set_rendering()
     seen = np.array(places) - crowd.origin
-    camera = add_shot_camera(crowd) or add_camera(crowd, wide_view(crowd, seen))
+    camera = add_first_camera(crowd, seen)
     middle = np.median(seen, axis=0)
     add_daylight(crowd, camera, seen)
     for area in bpy.data.screens["Layout"].areas:

@@ -6,7 +6,7 @@ import bpy
 from bpy.props import BoolProperty, StringProperty
 from bpy_extras.io_utils import ImportHelper
 
-from .camera import add_camera, add_shot_camera, wide_view
+from .camera import add_first_camera
 from .crowd import import_crowd, set_timing
 from .daylight import add_daylight
 from .scene import Refusal
@@ -48,7 +48,7 @@ class ImportCrowd(bpy.types.Operator, ImportHelper):
             self.report({"WARNING"}, "The set lies too far out for Blender, and was moved to the origin.")
         if self.staging:
             places = crowd.places()
-            add_daylight(crowd, add_shot_camera(crowd) or add_camera(crowd, wide_view(crowd, places)), places)
+            add_daylight(crowd, add_first_camera(crowd, places), places)
         return {"FINISHED"}
 
 

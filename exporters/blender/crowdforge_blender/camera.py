@@ -1,5 +1,6 @@
 """The scene's camera: the shot's own, or one found by trying many and casting rays at the set."""
 
+from collections.abc import Iterable
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -9,8 +10,10 @@ from mathutils import Matrix, Vector
 from mathutils.bvhtree import BVHTree
 from numpy.typing import NDArray
 
-from .crowd import Crowd, to_world
+from .crowd import Crowd
+from .figures import frames_of
 from .scene import key
+from .usd import UsdGeom
 
 LENS_MM = 35.0
 FILM_MM = 36.0  # along the picture's longer side
@@ -52,14 +55,8 @@ STANDS = {
 class Sightlines:
     """What the set hides."""
 
-    def __init__(self, crowd: Crowd) -> None:
-        self._trees = [
-            BVHTree.FromPolygons(
-                to_world(thing, np.array([vertex.co for vertex in thing.data.vertices])).tolist(),
-                [face.vertices[:] for face in thing.data.polygons],
-            )
-            for thing in crowd.set_meshes
-        ]
+    def __init__(self, meshes: Iterable[tuple[NDArray, NDArray]]) -> None:
+        self._trees = [BVHTree.FromPolygons(vertices.tolist(), faces.tolist()) for vertices, faces in meshes]
 
     def clear(self, starts: NDArray, ends: NDArray) -> NDArray:
         starts, rays = np.broadcast_arrays(starts, ends - starts)
@@ -72,10 +69,10 @@ class Sightlines:
         )
 
 
-def wide_view(crowd: Crowd, places: NDArray, lens: float = LENS_MM) -> View:
-    """The view that shows the most of `places` (M × 3), and shows them largest."""
-    sightlines, chests = Sightlines(crowd), thinned(places, RAYS) + CHEST
-    cropped = CROPPED_SHARE if len(crowd.part("Cues").data.points) > LARGE_CROWD else 0
+def wide_view(sightlines: Sightlines, places: NDArray, agents: int, lens: float = LENS_MM) -> View:
+    """The view that shows the most of `places` (M × 3) of so many agents, and shows them largest."""
+    chests = thinned(places, RAYS) + CHEST
+    cropped = CROPPED_SHARE if agents > LARGE_CROWD else 0
     bodies = np.concatenate([places, places + HEAD])
     best, best_score, best_seen = None, -1.0, 0.0
     for pitch, bearing in product(WIDE_PITCHES, BEARINGS):
@@ -88,14 +85,14 @@ def wide_view(crowd: Crowd, places: NDArray, lens: float = LENS_MM) -> View:
             best, best_score, best_seen = View(eye, eye + forward * depth, lens), score, seen
     if best and best_seen >= LEAST_SEEN_SHARE:
         return best
-    return near_view(crowd, "medium", places, None, lens)
+    return near_view(sightlines, "medium", places, None, lens)
 
 
 def near_view(
-    crowd: Crowd, kind: str, places: NDArray, headings: NDArray | None, lens: float = LENS_MM
+    sightlines: Sightlines, kind: str, places: NDArray, headings: NDArray | None, lens: float = LENS_MM
 ) -> View:
     """A view into the thick of the crowd, from the side that shows the most people and the most faces."""
-    sightlines, subject = Sightlines(crowd), _most_surrounded(places)
+    subject = _most_surrounded(places)
     nearest = thinned(np.argsort(np.linalg.norm(places - subject, axis=1), kind="stable")[: 10 * RAYS], RAYS)
     chests, target = places[nearest] + CHEST, subject + CHEST
 
@@ -117,6 +114,14 @@ def near_view(
     return View(max(eyes, key=lambda option: worth(*option))[1], target, lens)
 
 
+def add_first_camera(crowd: Crowd, places: NDArray) -> Any:
+    """The shot's, or else a wide view of `places`."""
+    agents = len(crowd.part("Cues").data.points)
+    return add_shot_camera(crowd) or add_camera(
+        crowd, wide_view(Sightlines(crowd.set_meshes), places, agents)
+    )
+
+
 def add_camera(crowd: Crowd, view: View) -> Any:
     camera = bpy.data.objects.new("Crowd camera", bpy.data.cameras.new("Crowd camera"))
     ray = Vector(view.target - view.eye)
@@ -132,12 +137,10 @@ def add_camera(crowd: Crowd, view: View) -> Any:
 
 def add_shot_camera(crowd: Crowd) -> Any:
     """The camera that the crowd was exported with, keyed on each frame where it changes; else None."""
-    from pxr import UsdGeom
-
     stage, scene = crowd.stage, bpy.context.scene
     if not (source := UsdGeom.Camera(stage.GetPrimAtPath("/Crowd/Camera"))):
         return None
-    frames = range(round(stage.GetStartTimeCode()), round(stage.GetEndTimeCode()) + 1)
+    frames = frames_of(stage)
     shots = [source.GetCamera(frame) for frame in frames]
     unit, root = UsdGeom.GetStageMetersPerUnit(stage), crowd.root.matrix_world
     places: list[Any] = []

@@ -1,14 +1,20 @@
 """Import a crowd's USD, and put back what Blender's importer drops: colours, ids and the frame rate."""
 
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
+from functools import cached_property
 from typing import Any
 
 import bpy
 import numpy as np
 from numpy.typing import NDArray
 
-from .scene import Refusal, set_frames
+from .colours import colour_primvars, colours_of, store
+from .figures import Figure, frames_of, read_figures
+from .layers import importable, joints_beside, open_stage
+from .scene import set_frames
+from .skinning import add_skinned
 from .slots import follow_cues
 from .wrapping import wrap_each_axis
 
@@ -30,9 +36,21 @@ class Crowd:
             found = found and next((child for child in found.children if _prim_name(child) == name), None)
         return found
 
-    @property
-    def set_meshes(self) -> list[Any]:
-        return list(self.part("Set").children)
+    @cached_property
+    def set_meshes(self) -> list[tuple[NDArray, NDArray]]:
+        """The vertices in Blender's world, and the triangles, of each mesh or instance in the set."""
+        members, meshes = set(self.part("Set").children_recursive), []
+        for each in bpy.context.evaluated_depsgraph_get().object_instances:
+            if each.object.type == "MESH" and (each.parent or each.object).original in members:
+                mesh = each.object.data
+                vertices, faces = (
+                    np.empty((len(mesh.vertices), 3), "f4"),
+                    np.empty((len(mesh.loop_triangles), 3), "i4"),
+                )
+                mesh.vertices.foreach_get("co", vertices.ravel())
+                mesh.loop_triangles.foreach_get("vertices", faces.ravel())
+                meshes.append((to_world(each, vertices), faces))
+        return meshes
 
     def places(self) -> NDArray:
         """M × 3: where the agents are, in Blender's world, at a few times through the shot."""
@@ -46,12 +64,48 @@ def to_world(owner: Any, points: NDArray) -> NDArray:
     return points @ matrix[:3, :3].T + matrix[:3, 3]
 
 
-def import_crowd(path: str, *, paths: bool = False) -> Crowd:
-    stage = _open_stage(path)
-    older = set(bpy.data.objects)
+def import_crowd(
+    path: str, *, paths: bool = False, joints: Callable[[Any, list[Figure]], str] = joints_beside
+) -> Crowd:
+    """`joints` writes those of the skinned agents, and says to which file."""
+    stage = open_stage(path)
+    figures = read_figures(stage)
+    parts = list(dict.fromkeys(part for figure in figures for part in figure.parts))
+    joints_file = joints(stage, figures) if figures else None
+    older, older_streams = set(bpy.data.objects), set(bpy.data.cache_files)
+    with importable(stage, parts, joints_file) as layer:
+        _import(layer, paths)
+    fresh = [thing for thing in bpy.data.objects if thing not in older]
+    root = next(thing for thing in fresh if not thing.parent and _prim_name(thing) == "Crowd")
+    for stream in set(bpy.data.cache_files) - older_streams:
+        _read_from(stream, path)
+    crowd = Crowd(stage, root.users_collection[0], root, _bring_near(root, stage))
+    crowd.collection.name = "Crowd"
+    for under in ((), ("Edited",)):
+        _dress_instances(crowd, under, "Agents", {"agent_id": "ids", "group": "primvars:group"})
+        _dress_instances(crowd, under, "Held", {"agent_id": "primvars:agent"})
+        if cues := crowd.part(*under, "Cues"):
+            cues.hide_render = cues.hide_viewport = True
+        if curves := paths and crowd.part(*under, "Paths"):
+            curves.hide_render = True
+    _dress_heroes(crowd)
+    _gather_events(crowd)
+    for material in {slot.material for thing in fresh for slot in thing.material_slots} - {None}:
+        _read_colours_from_agents(material)
+        wrap_each_axis(stage, material)
+    for thing in fresh:
+        thing.empty_display_size = 0.0001  # hundreds of axes would hide the people
+    for thing in bpy.context.selected_objects:
+        thing.select_set(False)
+    if joints_file:
+        _skin(crowd, figures, parts, joints_file)
+    bpy.context.view_layer.update()
+    return crowd
+
+
+def _import(path: str, paths: bool) -> None:
     bpy.ops.wm.usd_import(
         filepath=path,
-        relative_path=True,
         set_frame_range=False,
         create_collection=True,
         import_curves=paths,
@@ -62,46 +116,35 @@ def import_crowd(path: str, *, paths: bool = False) -> Crowd:
         # Subdividing a thousand poses would take most of a frame's time.
         **{"import_subdivision" if bpy.app.version >= (5, 0) else "import_subdiv": False},
     )
-    fresh = [thing for thing in bpy.data.objects if thing not in older]
-    root = next(thing for thing in fresh if not thing.parent and _prim_name(thing) == "Crowd")
-    crowd = Crowd(stage, root.users_collection[0], root, _bring_near(root, stage))
-    crowd.collection.name = "Crowd"
-    _dress_instances(crowd, "Agents", {"agent_id": "ids", "group": "primvars:group"})
-    _dress_instances(crowd, "Held", {"agent_id": "primvars:agent"})
-    _dress_heroes(crowd)
-    _gather_events(crowd)
-    for material in {slot.material for thing in fresh for slot in thing.material_slots} - {None}:
-        _read_colours_from_agents(material)
-        wrap_each_axis(stage, material)
-    for thing in fresh:
-        thing.empty_display_size = 0.0001  # hundreds of axes would hide the people
-    for thing in bpy.context.selected_objects:
-        thing.select_set(False)
-    crowd.part("Cues").hide_render = crowd.part("Cues").hide_viewport = True
-    if paths:
-        crowd.part("Paths").hide_render = True
-    bpy.context.view_layer.update()
-    return crowd
 
 
 def set_timing(crowd: Crowd) -> None:
-    stage = crowd.stage
-    set_frames(round(stage.GetStartTimeCode()), round(stage.GetEndTimeCode()), stage.GetTimeCodesPerSecond())
+    frames = frames_of(crowd.stage)
+    set_frames(frames[0], frames[-1], crowd.stage.GetTimeCodesPerSecond())
 
 
-def _open_stage(path: str) -> Any:
-    bpy.utils.expose_bundled_modules()
-    from pxr import Tf, Usd
+def _read_from(stream: Any, path: str) -> None:
+    stream.name, stream.filepath = bpy.path.basename(path), path
+    if bpy.data.filepath:
+        with suppress(ValueError):  # on another drive
+            stream.filepath = bpy.path.relpath(path)
 
-    if not Path(path).is_file():
-        raise Refusal(f"{path}: no such file.")
-    try:
-        stage = Usd.Stage.Open(path)
-    except Tf.ErrorException:
-        raise Refusal(f"{path}: not a USD file, or a damaged one. Export it again.") from None
-    if not all(stage.GetPrimAtPath(f"/Crowd/{name}") for name in ("Agents", "Cues", "Heroes", "Set")):
-        raise Refusal(f"{path}: not a crowd. `crowdforge export TRACE -o shot.usd` writes one.")
-    return stage
+
+def _skin(crowd: Crowd, figures: list[Figure], parts: list[str], joints_file: str) -> None:
+    joints, holder = crowd.part("Joints"), crowd.part("Parts")
+    joints.hide_render = joints.hide_viewport = True
+    for modifier in joints.modifiers:
+        modifier.cache_file = modifier.cache_file.copy()
+        _read_from(modifier.cache_file, joints_file)
+    things = {_prim_name(thing): thing for thing in holder.children}
+    shared = {
+        name: (crowd.stage.GetPrimAtPath(f"/Crowd/_Parts/{name}"), things[f"part_{number}"])
+        for number, name in enumerate(parts)
+    }
+    skinned = add_skinned(figures, shared, joints)
+    skinned.parent = crowd.root
+    crowd.collection.objects.link(skinned)
+    bpy.data.objects.remove(holder)
 
 
 def _prim_name(thing: Any) -> str:
@@ -118,37 +161,20 @@ def _bring_near(root: Any, stage: Any) -> tuple[float, ...]:
     return origin
 
 
-def _colour_primvars(prim: Any) -> dict[str, Any]:
-    return {
-        primvar.GetBaseName(): primvar
-        for primvar in prim.GetAuthoredAttributes()
-        if primvar.GetName().startswith("primvars:colour_")
-    }
-
-
-def _colours(prim: Any) -> dict[str, NDArray]:
-    """n × RGBA for each of a prim's `colour_ZONE` primvars."""
-    return {
-        zone: np.pad(np.reshape(primvar.Get(), (-1, 3)), [(0, 0), (0, 1)], constant_values=1)
-        for zone, primvar in _colour_primvars(prim).items()
-    }
-
-
-def _dress_instances(crowd: Crowd, name: str, numbers: dict[str, str]) -> None:
+def _dress_instances(crowd: Crowd, under: tuple[str, ...], name: str, numbers: dict[str, str]) -> None:
     """Values that are put on a point stay there as the frames go by, which is right while its agent does."""
-    if not (prim := crowd.stage.GetPrimAtPath(f"/Crowd/{name}")):
+    if not (thing := crowd.part(*under, name)):
         return
-    attributes = crowd.part(name).data.attributes
+    prim = crowd.stage.GetPrimAtPath("/".join(("/Crowd", *under, name)))
     if prim.GetAttribute("ids").GetNumTimeSamples():
-        slots = prim.GetAttribute("primvars:slot").Get() or range(len(crowd.part(name).data.points))
-        wanted = {zone: (zone, "FLOAT_COLOR") for zone in _colour_primvars(prim)}
+        slots = prim.GetAttribute("primvars:slot").Get() or range(len(thing.data.points))
+        wanted = {zone: (zone, "FLOAT_COLOR") for zone in colour_primvars(prim)}
         wanted |= {"agent_id": ("agent", "INT"), "group": ("group", "INT")}
-        return follow_cues(crowd.part(name), crowd.part("Cues"), np.array(slots, "i4"), wanted)
-    for zone, colours in _colours(prim).items():
-        attributes.new(zone, "FLOAT_COLOR", "POINT").data.foreach_set("color", colours.astype("f4").ravel())
+        return follow_cues(thing, crowd.part(*under, "Cues"), np.array(slots, "i4"), wanted)
+    for zone, colours in colours_of(prim).items():
+        store(thing.data, zone, colours)
     for label, source in numbers.items():
-        values = np.array(prim.GetAttribute(source).Get(), "i4")
-        attributes.new(label, "INT", "POINT").data.foreach_set("value", values)
+        store(thing.data, label, np.array(prim.GetAttribute(source).Get(), "i4"))
 
 
 def _dress_heroes(crowd: Crowd) -> None:
@@ -160,7 +186,7 @@ def _dress_heroes(crowd: Crowd) -> None:
         body, skeleton = parts["Body"], parts["Skeleton"]
         body.name, skeleton.name = f"{name}_body", f"{name}_skeleton"
         skeleton.data.display_type = "STICK"
-        for zone, colours in _colours(crowd.stage.GetPrimAtPath(f"/Crowd/Heroes/{name}/Body")).items():
+        for zone, colours in colours_of(crowd.stage.GetPrimAtPath(f"/Crowd/Heroes/{name}/Body")).items():
             body[zone] = colours[0].tolist()
             body.id_properties_ui(zone).update(subtype="COLOR", min=0, max=1)
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .camera import CHEST, RAYS, Sightlines, bearing_of, thinned
-from .crowd import Crowd, to_world
+from .crowd import Crowd
 
 SUN_STRENGTH = 5.5
 SUN_COLOUR = (1.0, 0.89, 0.73)
@@ -23,6 +23,7 @@ RIPPLE_M = 2.5
 STONE_TINT = (1.08, 0.98, 0.84)
 WALL, WALL_TOP = (0.58, 0.46, 0.31, 1), (0.27, 0.205, 0.125, 1)
 SAMPLES = 16
+SHUTTER = 0.5  # of a frame, as on film
 
 
 def add_daylight(crowd: Crowd, camera: Any, places: NDArray, bearing: float | None = None) -> None:
@@ -41,11 +42,12 @@ def add_daylight(crowd: Crowd, camera: Any, places: NDArray, bearing: float | No
     _let_light_through_roofs(crowd, places)
 
 
-def set_rendering() -> None:
+def set_rendering(shutter: float = SHUTTER) -> None:
     """Cycles, because it alone needs no graphics card."""
     scene = bpy.context.scene
     scene.render.engine = "CYCLES"
     scene.cycles.samples = scene.cycles.preview_samples = SAMPLES
+    scene.render.use_motion_blur, scene.render.motion_blur_shutter = shutter > 0, shutter
     scene.cycles.max_bounces = 3
     scene.cycles.caustics_reflective = scene.cycles.caustics_refractive = False
     scene.cycles.use_light_tree = False  # there is one light
@@ -95,8 +97,7 @@ def _add_sky() -> None:
 
 
 def _add_surround(crowd: Crowd, places: NDArray, reach: float) -> Any:
-    corners = [to_world(thing, np.array(thing.bound_box)) for thing in crowd.set_meshes]
-    lowest = np.concatenate([places, *corners])[:, 2].min()
+    lowest = np.concatenate([places, *(vertices for vertices, _ in crowd.set_meshes)])[:, 2].min()
     mesh = bpy.data.meshes.new("Crowd surround")
     square = [(x * reach / 2, y * reach / 2, 0) for x, y in ((-1, -1), (1, -1), (1, 1), (-1, 1))]
     mesh.from_pydata(square, [], [(0, 1, 2, 3)])
@@ -156,6 +157,6 @@ def _plaster(material: Any) -> None:
 def _let_light_through_roofs(crowd: Crowd, places: NDArray) -> None:
     """Where most of the crowd is indoors, the set casts no shadows, or the picture would be black."""
     chests = thinned(places, RAYS) + CHEST
-    if Sightlines(crowd).clear(chests, chests + np.array([0, 0, 100])).mean() < 0.5:
-        for thing in crowd.set_meshes:
+    if Sightlines(crowd.set_meshes).clear(chests, chests + np.array([0, 0, 100])).mean() < 0.5:
+        for thing in crowd.part("Set").children_recursive:
             thing.visible_shadow = thing.visible_diffuse = False

@@ -4,12 +4,13 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from .colours import store
 from .nodes import Tree
 
 
 def follow_cues(thing: Any, cues: Any, slots: NDArray, attributes: dict[str, tuple[str, str]]) -> None:
     """`slots` has each point's index among the Cues. `attributes` has each one's source and type."""
-    thing.data.attributes.new("slot", "INT", "POINT").data.foreach_set("value", slots)
+    store(thing.data, "slot", slots)
     tree = Tree("Crowd slots")
     points, slot = tree.input, tree.attribute("slot", "INT")
     source = tree.add("GeometryNodeObjectInfo", Object=cues)
