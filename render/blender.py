@@ -9,13 +9,13 @@ from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from crowdforge.errors import CrowdforgeError, suggest
+from crowdforge.errors import CrowdforgeError, suggest, whole
 from crowdforge.exporters import usd
 from crowdforge.exporters.blender import survey
 from crowdforge.exporters.blender.process import find_blender
@@ -26,6 +26,7 @@ from crowdforge.files import check_output, replacing, tracking_inputs
 from crowdforge.render.busiest import InView, busiest_frame, seen_by
 from crowdforge.render.frame_files import NUMBER_MARK, FrameFiles
 from crowdforge.render.video import FINE, check_even, write_video
+from crowdforge.render.view_camera import view_camera
 
 SCRIPT = Path(__file__).with_name("blender_frames.py")
 SUFFIXES = (".png", ".jpg", ".jpeg", ".exr", ".mp4")
@@ -34,6 +35,7 @@ ENGINES = ("cycles", "eevee")
 SIDES = (16, 16_384)  # the least and the most pixels
 SIZE = (1280, 720)
 MOST_SAMPLES = 65_536
+MOST_THREADS = 1024
 
 log = logging.getLogger(__name__)
 
@@ -55,6 +57,8 @@ def render(
     size: tuple[int, int] | None = None,
     engine: str = "cycles",
     samples: int = 16,
+    shutter: float = 0.5,
+    threads: int | None = None,
     heroes: int = 0,
     hero_ids: Sequence[int] | None = None,
     clips: str | PathLike[str] | None = None,
@@ -70,6 +74,8 @@ def render(
     view: with no `camera`, "wide" (the default), "medium" or "close".
     lens: for a view, the focal length in millimetres, on film 36 mm wide. By default 35.
     size: in pixels. By default 1280 wide, and the shape of the camera's film or else 16:9.
+    shutter: the part of a frame over which motion is blurred; 0 for no blur.
+    threads: how many Cycles takes; by default one for each core.
     blender: Blender's program, or a Python that has bpy. By default CROWDFORGE_BLENDER, else `blender`.
     `export` describes the rest.
     """
@@ -77,6 +83,7 @@ def render(
     is_video = output.suffix.lower() == ".mp4"
     _check_picture(output, size or SIZE, engine, samples)
     _check_view(camera, view, lens)
+    _check_exposure(shutter, threads)
     with (
         open_picture_shot(
             trace, camera=camera, heroes=heroes, hero_ids=hero_ids, clips=clips, edits=edits, events=events
@@ -101,7 +108,10 @@ def render(
         for file in files:
             check_output(sequence.side_file(file) if sequence else file)
         crowd = Path(scratch) / "crowd.usd"
-        usd.write(replace(shot, indices=indices, frames=numbers), crowd)
+        viewer = shot.camera or view_camera(
+            program, shot, busiest.start, view or "wide", lens or LENS_MM, size, Path(scratch)
+        )
+        usd.write(_around(replace(shot, camera=viewer), indices), crowd)
         steps = program.steps(
             SCRIPT,
             usd=str(crowd),
@@ -110,7 +120,11 @@ def render(
             size=size,
             engine=engine,
             samples=samples,
-            **_staging(shot, busiest.start, view or "wide", lens or LENS_MM),
+            shutter=shutter,
+            threads=threads,
+            # The light is placed by the whole trace, so that a farm's parts match.
+            places=survey(shot).tolist(),
+            bearing=math.atan2(*viewer.axes[busiest.start, 0, 1::-1]),
         )
         with closing(steps):
             pictures = _consumed(steps, len(numbers), progress)
@@ -141,6 +155,14 @@ def _check_picture(output: Path, size: tuple[int, int], engine: str, samples: in
         raise CrowdforgeError(f"A pixel takes from 1 to {MOST_SAMPLES:,} samples, not {samples:,}.")
 
 
+def _check_exposure(shutter: float, threads: int | None) -> None:
+    # Agents come, go and change pose halfway between frames, and must not do so while it is open.
+    if not 0 <= shutter < 1:
+        raise CrowdforgeError(f"--shutter is a part of a frame, from 0 to less than 1, not {shutter:g}.")
+    if threads is not None:
+        whole("threads", threads, 1, MOST_THREADS)
+
+
 def _check_view(camera: object, view: str | None, lens: float | None) -> None:
     if camera is not None and (view, lens) != (None, None):
         raise CrowdforgeError("--camera gives the place and the lens. Leave out --view and --lens.")
@@ -156,20 +178,10 @@ def _shows_anyone(shot: Shot, indices: range, in_view: InView) -> bool:
     return any(in_view(index, frame.position[frame.active]).any() for index, frame in frames)
 
 
-def _staging(shot: Shot, busiest: int, view: str, lens: float) -> dict[str, Any]:
-    """What the camera and light are placed by. It is from the whole trace, so a farm's parts match."""
-    frame = shot.trace.unedited.frames(busiest, busiest + 1)
-    present = frame.active | ~frame.active.any()
-    return {
-        "places": survey(shot).tolist(),
-        "bearing": shot.camera and math.atan2(*shot.camera.axes[busiest, 0, 1::-1]),
-        "framing": {
-            "view": view,
-            "lens": lens,
-            "subjects": frame.position[present].tolist(),
-            "headings": frame.heading[present].tolist(),
-        },
-    }
+def _around(shot: Shot, indices: range) -> Shot:
+    """These frames of a whole shot, and one either side, into which an open shutter reaches."""
+    rows = slice(max(indices.start - 1, 0), indices.stop + 1)
+    return replace(shot, indices=shot.indices[rows], frames=shot.frames[rows])
 
 
 def _consumed(paths: Iterable[str], total: int, progress: Progress | None) -> Iterator[Path]:

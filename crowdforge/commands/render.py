@@ -15,6 +15,7 @@ from crowdforge.commands.options import (
     hero_ids_option,
     heroes_option,
     picture_size,
+    threads_option,
     trace_argument,
 )
 from crowdforge.commands.progress import progress_bar, shown_frames
@@ -51,6 +52,14 @@ from crowdforge.commands.progress import progress_bar, shown_frames
     help="Eevee is faster only with a graphics card.",
 )
 @click.option("--samples", metavar="N", default=16, show_default=True, help="For each pixel.")
+@click.option(
+    "--shutter",
+    metavar="FRAMES",
+    default=0.5,
+    show_default=True,
+    help="The part of a frame over which motion is blurred; 0 for none.",
+)
+@threads_option
 @heroes_option
 @hero_ids_option
 @clips_option

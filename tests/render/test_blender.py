@@ -45,7 +45,7 @@ def trace(tmp_path_factory):
 def test_a_split_gives_the_same_pictures_as_the_whole(trace, tmp_path):
     options = {"hero_ids": [GREEN], **QUICK}
     whole = render_shot(trace, tmp_path / "#1 l'été" / "a.png", frames=(-1, 3), **options)
-    part = render_shot(trace, tmp_path / "b_%03d.PNG", frames=(2, 3), **options)
+    part = render_shot(trace, tmp_path / "b_%03d.PNG", frames=(2, 3), threads=1, **options)
     assert [file.name for file in whole.files[:3]] == ["a.-001.png", "a.0000.png", "a.0001.png"]
     assert [file.name for file in part.files] == ["b_002.PNG", "b_003.PNG"]
     np.testing.assert_array_equal(list(map(pixels, part.files)), list(map(pixels, whole.files[3:])))
@@ -98,6 +98,8 @@ def test_a_crowd_under_a_roof_is_found_and_lit(tmp_path):
         ("a.mp4", {"size": (641, 360)}, "642x360"),
         ("a.png", {"size": (99_999, 360)}, "16384"),
         ("a.png", {"samples": 0}, "samples"),
+        ("a.png", {"shutter": 180}, "part of a frame"),
+        ("a.png", {"threads": 0}, "--threads"),
         ("a.png", {"engine": "cylces"}, '"cycles"'),
         ("a.png", {"view": "closer"}, '"close"'),
         ("a.png", {"lens": float("nan")}, "lens"),
