@@ -170,7 +170,7 @@ def test_the_manuals_cast_exports_and_a_zone_replaces_a_texture(tmp_path):
         ("groups:\n  guards:\n    colours:\n      top: #ff0000", r":4: .*in quotes"),
         ("groups:\n  guards: {colours: {top: 001122}}", r":2: .*in quotes"),
         ("groups:\n  guards: {colours: {top: redish}}", r':2: .*no colour named "redish"'),
-        ("groups:\n  guards: {colours: {hat: red}}", r':2: .*no zone named "hat"'),
+        ("groups:\n  guards: {colours: {cape: red}}", r':2: .*no zone named "cape"'),
         ("events:\n  shoot: atack", r':2: events.shoot: no action named "atack". Did you mean "attack"'),
         ("characters:\n  guard: {}", r":2: characters.guard.clips: is missing"),
         ("characters:\n  taxi: {model: taxi.glb, units: cm}", r":2: .*takes no `units`"),
