@@ -4,10 +4,13 @@ from collections.abc import Callable, Sequence
 from importlib import import_module
 from os import PathLike
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from crowdforge.errors import CrowdforgeError, whole
 from crowdforge.files import check_output, tracking_inputs
+
+if TYPE_CHECKING:
+    from crowdforge.exporters.hero_choice import Heroes
 
 # Other programs hold a frame's number in 32 bits.
 FARTHEST_FRAME = 10**9
@@ -21,6 +24,7 @@ class Format(NamedTuple):
     up: str | None = None  # this format's default; None is the set file's own
     units: str | None = None
     options: tuple[str, ...] = ()  # keywords that only this format takes
+    heroes: "Heroes" = 0  # its default; "all" gives way to `hero_ids`
 
 
 class Exported(NamedTuple):
@@ -30,12 +34,12 @@ class Exported(NamedTuple):
 
 
 FORMATS = {
-    ".usd": Format("usd"),
-    ".usda": Format("usd"),
-    ".usdc": Format("usd"),
+    ".usd": Format("usd", heroes=None),
+    ".usda": Format("usd", heroes=None),
+    ".usdc": Format("usd", heroes=None),
     ".ma": Format("maya", up="y", units="cm", options=("marker_step",)),
-    ".blend": Format("blender", up="z", units="m", options=("blender",)),
-    ".fbx": Format("blender.fbx", up="y", units="cm", options=("blender",)),
+    ".blend": Format("blender", up="z", units="m", options=("blender",), heroes=None),
+    ".fbx": Format("blender.fbx", up="y", units="cm", options=("blender",), heroes="all"),
     ".csv": Format("tables", "write_csv", up="z", units="m"),
     ".txt": Format("tables", "write_trajectories", up="z", units="m"),
 }
@@ -49,7 +53,7 @@ def export(
     frames: tuple[int, int] | None = None,
     ids: Sequence[int] | None = None,
     groups: Sequence[str] | None = None,
-    heroes: int = 0,
+    heroes: "Heroes" = None,
     hero_ids: Sequence[int] | None = None,
     clips: str | PathLike[str] | None = None,
     edits: str | PathLike[str] | None = None,
@@ -67,7 +71,8 @@ def export(
     frames: the first and last frame to take, as the trace numbers them.
     ids, groups: only these agents and the members of these groups; by default everyone.
     heroes: how many agents get a skeleton of their own: `hero_ids`, and then those who come nearest
-        the camera, or with no camera the lowest ids.
+        the camera, or with no camera the lowest ids. "all" is everyone. By default, in USD and Blender,
+        they are `hero_ids` and whoever gets large in the camera's frame.
     camera: a USD file, a YAML file, or "X,Y,Z:X,Y,Z:LENS" for a position and a target.
     clips: a YAML list of the artist's own characters, animation and cast; by default the built-in ones.
     edits: a YAML list of changes to single agents.
@@ -83,6 +88,8 @@ def export(
     for option, number in (("start-frame", start_frame), ("marker-step", format_options.get("marker_step"))):
         if number is not None:
             whole(option, number, -FARTHEST_FRAME, FARTHEST_FRAME)
+    if heroes is None:
+        heroes = 0 if hero_ids and form.heroes == "all" else form.heroes
     check_output(output)
     with open_shot(
         trace,

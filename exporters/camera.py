@@ -1,6 +1,7 @@
 """The shot camera, in the trace's space. Shapes use T for all of the trace's frames, handles included."""
 
 import warnings
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
@@ -75,21 +76,39 @@ class Camera:
 
     def by_nearness(self, trace: Trace, agents: NDArray, indices: range) -> NDArray:
         """Places along `agents`, from the one who comes nearest while in view. The never seen come last."""
-        figures = trace.header.agents
-        reach = np.maximum(figures.height[agents] / 2, figures.radius[agents])
-        rise = np.outer(figures.height[agents], [0, 0, 0.5])
         in_view, anywhere = np.full((2, len(agents)), np.inf)
+        for index, who, middle, seen in self._sightings(trace, agents, indices):
+            away = np.linalg.norm(middle - self.eye[index], axis=1)
+            in_view[who] = np.fmin(in_view[who], np.where(seen, away, np.inf))
+            anywhere[who] = np.fmin(anywhere[who], away)
+        return np.lexsort((trace.header.agents.id[agents], anywhere, in_view))
+
+    def largest(self, trace: Trace, agents: NDArray) -> NDArray:
+        """The greatest share of the picture's height that each of `agents` ever spans while in view."""
+        share, size = np.zeros(len(agents)), 2 * _reach(trace, agents)
+        for index, who, middle, seen in self._sightings(trace, agents, range(trace.header.frame_count)):
+            depth = np.maximum((self.eye[index] - middle) @ self.axes[index, 2], self.clip[0])
+            spans = size[who] / depth * self.lens[index] / self.film[index, 1]
+            share[who] = np.maximum(share[who], spans * seen)
+        return share
+
+    def _sightings(
+        self, trace: Trace, agents: NDArray, indices: range
+    ) -> Iterator[tuple[int, NDArray, NDArray, NDArray]]:
+        """Each index, who is on stage as places along `agents`, their middles, and which are in view."""
+        reach, rise = _reach(trace, agents), np.outer(trace.header.agents.height[agents], [0, 0, 0.5])
         for first, shown, block in trace.present_blocks(indices.start, indices.stop):
-            _, columns, who = np.intersect1d(shown, agents, return_indices=True)
+            _, columns, chosen = np.intersect1d(shown, agents, return_indices=True)
             for index, frame in enumerate(map(Frames._make, zip(*block, strict=True)), first):
-                middle = frame.position[columns] + rise[who]
-                away = np.where(
-                    frame.active[columns], np.linalg.norm(middle - self.eye[index], axis=1), np.inf
-                )
-                seen = self.sees(index, self.size, middle, reach[who])
-                in_view[who] = np.fmin(in_view[who], np.where(seen, away, np.inf))
-                anywhere[who] = np.fmin(anywhere[who], away)
-        return np.lexsort((figures.id[agents], anywhere, in_view))
+                present = frame.active[columns]
+                who = chosen[present]
+                middle = frame.position[columns[present]] + rise[who]
+                yield index, who, middle, self.sees(index, self.size, middle, reach[who])
+
+
+def _reach(trace: Trace, agents: NDArray) -> NDArray:
+    """From each one's middle, in metres."""
+    return np.maximum(trace.header.agents.height[agents] / 2, trace.header.agents.radius[agents])
 
 
 def _turns(axes: NDArray) -> NDArray:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from numbers import Integral
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -12,6 +11,7 @@ from numpy.typing import NDArray
 
 from crowdforge.errors import CrowdforgeError, suggest
 from crowdforge.exporters.camera import Camera
+from crowdforge.exporters.hero_choice import Heroes, choose_heroes
 from crowdforge.exporters.shot import Shot
 from crowdforge.exporters.space import Space
 from crowdforge.files import note_input
@@ -28,8 +28,8 @@ def open_shot(
     frames: tuple[int, int] | None = None,
     ids: Sequence[int] | None = None,
     groups: Sequence[str] | None = None,
-    camera: str | PathLike[str] | None = None,
-    heroes: int = 0,
+    camera: Camera | str | PathLike[str] | None = None,
+    heroes: Heroes = None,
     hero_ids: Sequence[int] | None = None,
     clips: str | PathLike[str] | None = None,
     edits: str | PathLike[str] | None = None,
@@ -45,9 +45,9 @@ def open_shot(
         indices = opened.indices(frames)
         first = indices.start + (header.start_frame if start_frame is None else start_frame - header.handles)
         agents = _choose_agents(opened, ids, groups, hero_ids)
-        viewer = None if camera is None else _camera(camera, header)
+        viewer = camera if isinstance(camera, Camera | None) else _camera(camera, header)
         troupe, edited, recast, direction = _directed(opened, clips, edits)
-        nearest = viewer.by_nearness(edited, agents, indices) if viewer and heroes else None
+        skinned, editable = choose_heroes(opened, agents, heroes, hero_ids or (), viewer)
         yield Shot(
             trace=edited,
             cast=deal(edited.header, agents, troupe, recast),
@@ -56,7 +56,8 @@ def open_shot(
             indices=indices,
             frames=range(first, first + len(indices)),
             agents=agents,
-            heroes=_choose_heroes(header.agents.id[agents], heroes, hero_ids or (), nearest),
+            heroes=skinned,
+            editable=editable,
             camera=viewer,
             events=events,
         )
@@ -114,12 +115,3 @@ def _choose_agents(
     if not chosen.any():
         raise CrowdforgeError(f"{trace.path}: that choice holds no agents. Choose other ids or groups.")
     return np.flatnonzero(chosen)
-
-
-def _choose_heroes(ids: NDArray, count: int, hero_ids: Sequence[int], nearest: NDArray | None) -> NDArray:
-    if not isinstance(count, Integral) or count < 0:
-        raise CrowdforgeError(f"There cannot be {count} heroes. Give 0 or more.")
-    order = np.argsort(ids) if nearest is None else nearest
-    named = np.isin(ids[order], hero_ids)
-    heroes = order[named | (np.cumsum(~named) <= count - named.sum())]
-    return heroes[np.argsort(ids[heroes])]

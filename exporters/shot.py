@@ -44,7 +44,8 @@ class Shot:
     indices: range  # F, into the trace's frames
     frames: range  # F, as numbered in the export
     agents: NDArray  # n, indices along the trace's N, rising
-    heroes: NDArray  # indices along n, by rising id
+    heroes: NDArray  # those who are skinned: indices along n, by rising id
+    editable: NDArray  # those of them who have a mesh of their own, and in Blender an armature
     events: bool = True  # whether they are wanted
     camera: Camera | None = None
     direction: Direction = field(default_factory=Direction)

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from crowdforge.characters import quaternions
 from crowdforge.characters.character import Character
-from crowdforge.characters.skeleton import Pose
+from crowdforge.characters.skeleton import Pose, Skeleton
 from crowdforge.errors import CrowdforgeError, suggest
 from crowdforge.trace import Header
 
@@ -82,6 +82,9 @@ class Space:
         rotation = np.concatenate([self.directions(pose.rotation[..., :3]), pose.rotation[..., 3:]], axis=-1)
         return Pose(self.vectors(pose.translation), rotation)
 
+    def skeleton(self, skeleton: Skeleton) -> Skeleton:
+        return replace(skeleton, rest=self.pose(skeleton.rest))
+
     def character(self, character: Character) -> Character:
         meshes = tuple(
             replace(
@@ -91,5 +94,5 @@ class Space:
             )
             for mesh in character.meshes
         )
-        skeleton = replace(character.skeleton, rest=self.pose(character.skeleton.rest))
-        return Character(skeleton, meshes, character.materials, character.height * self.units_per_metre)
+        height = character.height * self.units_per_metre
+        return Character(self.skeleton(character.skeleton), meshes, character.materials, height)

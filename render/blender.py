@@ -20,6 +20,7 @@ from crowdforge.exporters import usd
 from crowdforge.exporters.blender import survey
 from crowdforge.exporters.blender.process import find_blender
 from crowdforge.exporters.camera import LENS_MM, LENSES_MM
+from crowdforge.exporters.hero_choice import Heroes
 from crowdforge.exporters.opening import open_picture_shot
 from crowdforge.exporters.shot import Progress, Shot
 from crowdforge.files import check_output, replacing, tracking_inputs
@@ -59,7 +60,7 @@ def render(
     samples: int = 16,
     shutter: float = 0.5,
     threads: int | None = None,
-    heroes: int = 0,
+    heroes: Heroes = None,
     hero_ids: Sequence[int] | None = None,
     clips: str | PathLike[str] | None = None,
     edits: str | PathLike[str] | None = None,

@@ -31,6 +31,8 @@ MOST_SMOOTHED_PX = 4_000_000
 
 # Those who come nearest are posed in full: at most so many, and about 100 MB of poses.
 MOST_EXACT, EXACT_JOINT_FRAMES = 100, 4_000_000
+# Where everyone is a hero, those who never span this share of the picture's height are still spared.
+LEAST_EXACT_SHARE = 0.02
 
 
 class Perspective:
@@ -81,11 +83,13 @@ class Perspective:
                 yield self._paint(numbers[row], rehearsed, Frames(*(values[row] for values in frames)))
 
     def _nearest(self, shot: Shot) -> NDArray:
-        """The heroes, and as many more as the budget allows."""
+        """Heroes who were asked for, and as many more as the budget allows."""
+        if len(shot.heroes) == len(shot.agents):
+            return np.flatnonzero(self._camera.largest(shot.trace, shot.agents) >= LEAST_EXACT_SHARE)
         nearest = self._camera.by_nearness(shot.trace.unedited, shot.agents, shot.indices)[:MOST_EXACT]
         joints = np.array([len(role.skeleton.names) for role in shot.cast.roles])[shot.cast.role[nearest]]
         first, stop = shot.trace.unedited.presence.take(nearest)
-        return np.union1d(shot.heroes, nearest[np.cumsum(joints * (stop - first)) <= EXACT_JOINT_FRAMES])
+        return np.union1d(shot.editable, nearest[np.cumsum(joints * (stop - first)) <= EXACT_JOINT_FRAMES])
 
     def _paint(self, index: int, rehearsed: int, now: Frames) -> NDArray:
         raster = self._raster

@@ -15,6 +15,7 @@ from PIL import Image
 
 from crowdforge.errors import CrowdforgeError, suggest
 from crowdforge.exporters.camera import Camera
+from crowdforge.exporters.hero_choice import Heroes
 from crowdforge.exporters.opening import open_picture_shot
 from crowdforge.exporters.shot import Progress, Shot
 from crowdforge.files import replacing, tracking_inputs
@@ -58,7 +59,7 @@ def preview(
     every: int = 1,
     burn_frames: bool = False,
     burn_ids: bool = False,
-    heroes: int = 0,
+    heroes: Heroes = None,
     hero_ids: Sequence[int] | None = None,
     clips: str | PathLike[str] | None = None,
     edits: str | PathLike[str] | None = None,

@@ -58,7 +58,20 @@ def heroes_of(stage):
 
 
 def skeleton_query(hero):
-    return UsdSkel.Cache().GetSkelQuery(UsdSkel.Skeleton(hero.GetChild("Skeleton")))
+    skeleton = (hero.GetChild("Figure") or hero).GetChild("Skeleton")
+    return UsdSkel.Cache().GetSkelQuery(UsdSkel.Skeleton(skeleton))
+
+
+def skinned_points(hero, time):
+    """V × 3 in the stage's space: all a hero's meshes, as UsdSkel's own queries skin them."""
+    cache, root, proxies = UsdSkel.Cache(), UsdSkel.Root(hero), Usd.TraverseInstanceProxies()
+    cache.Populate(root, proxies)
+    (binding,) = cache.ComputeSkelBindings(root, proxies)
+    moves, meshes = cache.GetSkelQuery(binding.GetSkeleton()).ComputeSkinningTransforms(time), []
+    for query in binding.GetSkinningTargets():
+        meshes.append(query.GetPrim().GetAttribute("points").Get())
+        assert query.ComputeSkinnedPoints(moves, meshes[-1], time)
+    return moved(np.vstack(meshes), world_matrix(binding.GetSkeleton(), time))
 
 
 def foot_joints(query):

@@ -26,6 +26,16 @@ def id_list(ctx: click.Context, param: click.Parameter, text: str | None) -> lis
     return [int(word) for word in words]
 
 
+def _hero_count(ctx: click.Context, param: click.Parameter, text: str | None) -> int | str | None:
+    if text is None:
+        return None
+    if (word := text.strip().lower()) == "all":
+        return word
+    if not re.fullmatch(r"\+?\d{1,99}", word):
+        raise click.BadParameter(f'"{text}" is neither "all" nor a number from 0 up.')
+    return int(word)
+
+
 def picture_size(ctx: click.Context, param: click.Parameter, text: str | None) -> tuple[int, int] | None:
     if text is None:
         return None
@@ -54,7 +64,10 @@ camera_option = click.option(
     help="The shot camera: cam.usd, layout.usd:NAME, cam.yaml, or X,Y,Z:X,Y,Z:LENS (position and target).",
 )
 heroes_option = click.option(
-    "--heroes", type=click.IntRange(min=0), default=0, metavar="N", help="Give N agents their own skeletons."
+    "--heroes",
+    metavar="N|all",
+    callback=_hero_count,
+    help="Give N agents, or all, their own skeletons.  [default: in USD and Blender, those large in frame]",
 )
 hero_ids_option = click.option(
     "--hero-ids", metavar="LIST", callback=id_list, help="Make these agents heroes, such as 17,42."

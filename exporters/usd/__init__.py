@@ -15,6 +15,7 @@ from crowdforge.exporters.usd.events import write_events
 from crowdforge.exporters.usd.heroes import write_heroes
 from crowdforge.exporters.usd.layer import Types, attribute, define
 from crowdforge.exporters.usd.looks import Looks
+from crowdforge.exporters.usd.rigs import Rigs
 from crowdforge.exporters.usd.scenery import write_props, write_set
 from crowdforge.files import drafting
 
@@ -57,7 +58,8 @@ def _write_layer(
 
     looks = Looks(root, textures)
     write_crowd(root, looks, shot, lambda done, _: report(done))
-    write_heroes(root, looks, shot, lambda done, _: report(len(shot.frames) + done))
+    scope, rigs = define(root, "Heroes", "Scope"), Rigs(root, looks, shot.space)
+    write_heroes(scope, rigs, shot, lambda done, _: report(len(shot.frames) + done))
     write_set(root, looks, shot)
     write_props(root, looks, shot)
     write_events(root, looks, shot)

@@ -1,14 +1,11 @@
 """Heroes: agents with a skeleton and baked animation of their own, as UsdSkel."""
 
-import re
-from itertools import product
-
 import numpy as np
+from numpy.typing import NDArray
 from pxr import Gf, Sdf
 
-from crowdforge.characters.character import Character, SkinnedMesh
-from crowdforge.characters.skeleton import Skeleton
-from crowdforge.exporters.names import identifiers
+from crowdforge.characters import quaternions
+from crowdforge.characters.skeleton import Pose, Skeleton
 from crowdforge.exporters.shot import Hero, Progress, Shot
 from crowdforge.exporters.usd.layer import (
     Saver,
@@ -16,101 +13,92 @@ from crowdforge.exporters.usd.layer import (
     apply_schema,
     attribute,
     define,
-    extent,
     move,
-    primvar,
+    refer,
     relate,
     sample,
     set_default,
     show,
-    unused_name,
 )
-from crowdforge.exporters.usd.looks import Looks, colour_primvars, shape
+from crowdforge.exporters.usd.looks import colour_primvars
+from crowdforge.exporters.usd.rigs import Rigs, posed_extent
 
 BYTES_PER_JOINT_FRAME = 50
+# A joint that slides less than this along its parent is still. It is the noise of single precision.
+STILL_M = 2e-5
 
 
-def write_heroes(root: Sdf.PrimSpec, looks: Looks, shot: Shot, progress: Progress) -> None:
-    scope = define(root, "Heroes", "Scope")
-    rigs: dict[Character, tuple[Sdf.PrimSpec, SkinnedMesh]] = {}
-    saver = Saver(root.layer)
+def write_heroes(scope: Sdf.PrimSpec, rigs: Rigs, shot: Shot, progress: Progress) -> None:
+    saver, editable = Saver(scope.layer), set(shot.editable.tolist())
     # They are listed by id, and baked as they come on.
-    prims = {agent: define(scope, f"agent_{shot.ids[agent]}", "SkelRoot") for agent in shot.heroes}
+    prims = {agent: define(scope, hero_name(shot, agent), "SkelRoot") for agent in shot.heroes}
     for done, hero in enumerate(shot.baked_heroes(), 1):
-        if (character := shot.character_of(hero.agent)) not in rigs:
-            mesh = character.merged()
-            rigs[character] = (
-                _write_rig(root, looks.figure(character, mesh), character, mesh),
-                _joint_boxes(mesh),
-            )
-        rig, boxes = rigs[character]
-        prim = prims[hero.agent]
-        prim.inheritPathList.Prepend(rig.path)
-        _write_hero(prim, shot, hero)
-        bounds = extent(character.skin(boxes, hero.pose))
-        sample(attribute(prim, "extent", Types.Float3Array), hero.numbers, bounds)
+        prim, parts = prims[hero.agent], shot.cast.parts_of(hero.agent)
+        skeleton, boxes = rigs.bones(parts[0].skeleton).skeleton, rigs.boxes(parts)
+        with Sdf.ChangeBlock():
+            move(prim, hero.numbers, shot.space, hero.position, hero.heading, shot.scale[hero.agent])
+            show(prim, hero.numbers, hero.active)
+            attribute(prim, "extent", Types.Float3Array, posed_extent(skeleton, boxes, hero.pose))
+            painted = (_write_editable if hero.agent in editable else _write_shared)(prim, rigs, shot, hero)
+            for spec, colours in colour_primvars(painted, shot.colours, "constant"):
+                set_default(spec, colours[[hero.agent]])
         saver.added(hero.pose.translation[..., 0].size * BYTES_PER_JOINT_FRAME)
         progress(done, len(shot.heroes))
 
 
-def _write_rig(
-    root: Sdf.PrimSpec, figure: Sdf.PrimSpec, character: Character, mesh: SkinnedMesh
-) -> Sdf.PrimSpec:
-    """A class with what heroes of one look share. It is not instanced, which would stop Blender's bones."""
-    rig = Sdf.PrimSpec(root, unused_name(root, "_Hero"), Sdf.SpecifierClass, "SkelRoot")
-    bones = character.skeleton
-    joints = _joint_paths(bones)
-    skeleton = define(rig, "Skeleton", "Skeleton")
-    attribute(skeleton, "joints", Types.TokenArray, joints, uniform=True)
-    for name, pose in (("restTransforms", bones.rest), ("bindTransforms", bones.world(bones.rest))):
-        attribute(skeleton, name, Types.Matrix4dArray, pose.matrices().swapaxes(1, 2), uniform=True)
-    animation = define(skeleton, "Animation", "SkelAnimation")
-    attribute(animation, "joints", Types.TokenArray, joints, uniform=True)
-    attribute(animation, "scales", Types.Half3Array, np.ones((len(joints), 3)))  # UsdSkel ignores one without
-    apply_schema(skeleton, "SkelBindingAPI")
-    relate(skeleton, "skel:animationSource", animation.path)
-
-    body = define(rig, "Body", "Mesh", like=figure)
-    shape(body, mesh.vertices, mesh.normals)
-    apply_schema(body, "SkelBindingAPI")
-    relate(body, "skel:skeleton", skeleton.path)
-    attribute(body, "primvars:skel:geomBindTransform", Types.Matrix4d, Gf.Matrix4d(1))
-    for name, kind, table in (
-        ("skel:jointIndices", Types.IntArray, mesh.joints),
-        ("skel:jointWeights", Types.FloatArray, mesh.weights),
-    ):
-        primvar(body, name, kind, "vertex", table.ravel()).SetInfo("elementSize", table.shape[1])
-    return rig
+def hero_name(shot: Shot, agent: int) -> str:
+    return f"agent_{shot.ids[agent]}"
 
 
-def _write_hero(prim: Sdf.PrimSpec, shot: Shot, hero: Hero) -> None:
-    move(prim, hero.numbers, shot.space, hero.position, hero.heading, shot.scale[hero.agent])
-    show(prim, hero.numbers, hero.active)
-    for spec, colours in colour_primvars(define(prim, "Body", "Mesh"), shot.colours, "constant"):
-        set_default(spec, colours[[hero.agent]])
+def _write_editable(prim: Sdf.PrimSpec, rigs: Rigs, shot: Shot, hero: Hero) -> Sdf.PrimSpec:
+    """Return the prim that takes its colours."""
+    refer(prim, rigs.whole(shot.cast.parts_of(hero.agent)))
     animation = define(define(prim, "Skeleton", "Skeleton"), "Animation", "SkelAnimation")
     sample(attribute(animation, "translations", Types.Float3Array), hero.numbers, hero.pose.translation)
     sample(attribute(animation, "rotations", Types.QuatfArray), hero.numbers, hero.pose.rotation)
+    return define(prim, "Body", "Mesh")
 
 
-def _joint_boxes(mesh: SkinnedMesh) -> SkinnedMesh:
-    """The corners of a box round the vertices that each joint moves. In any pose they enclose the mesh."""
-    weighted = mesh.weights > 0
-    joints = np.unique(mesh.joints[weighted])
-    boxes = (extent(mesh.vertices[(weighted & (mesh.joints == joint)).any(axis=1)]) for joint in joints)
-    corners = np.array([corner for box in boxes for corner in product(*box.T)])
-    owners = np.repeat(joints, 8)[:, None]
-    return SkinnedMesh("boxes", corners, np.zeros((0, 3)), owners, np.ones(owners.shape), np.zeros(0))
+def _write_shared(prim: Sdf.PrimSpec, rigs: Rigs, shot: Shot, hero: Hero) -> Sdf.PrimSpec:
+    """Likewise. UsdSkel loses an animation that is inside an instance, so the instance inherits it."""
+    parts = shot.cast.parts_of(hero.agent)
+    bones, animation = rigs.bones(parts[0].skeleton), define(prim, "Animation", "SkelAnimation")
+    refer(animation, bones.animation)
+    apply_schema(prim, "SkelBindingAPI")
+    relate(prim, "skel:animationSource", animation.path)
+    figure = define(prim, "Figure", "Xform")
+    refer(figure, rigs.outfit(parts))
+    figure.instanceable = True
+
+    sample(attribute(animation, "rotations", Types.QuatfArray), hero.numbers, hero.pose.rotation)
+    skinning = np.isfinite(rigs.boxes(parts)[:, 0, 0])
+    sway, translations = _without_sway(bones.skeleton, skinning, hero.pose)
+    if np.ptp(translations, axis=0).max() < STILL_M * shot.space.units_per_metre:
+        attribute(animation, "translations", Types.Float3Array, translations[0])
+    else:
+        sample(attribute(animation, "translations", Types.Float3Array), hero.numbers, translations)
+    step = attribute(figure, "xformOp:translate", Types.Float3)
+    sample(step, hero.numbers, map(Gf.Vec3f, sway.tolist()))
+    attribute(figure, "xformOpOrder", Types.TokenArray, [step.name], uniform=True)
+    return prim
 
 
-def _joint_paths(skeleton: Skeleton) -> list[str]:
-    """Scripts find the feet by name, so a foot joint that is called something else gains `_foot`."""
-    feet = {joint for leg in skeleton.legs for joint in leg.foot}
-    names = identifiers(
-        f"{name}_foot" if joint in feet and not re.search("foot|ankle|toe", name.lower()) else name
-        for joint, name in enumerate(skeleton.names)
-    )
-    paths: list[str] = []
-    for name, parent in zip(names, skeleton.parents, strict=True):
-        paths.append(f"{paths[parent]}/{name}" if parent >= 0 else name)
-    return paths
+def _without_sway(skeleton: Skeleton, skinning: NDArray, pose: Pose) -> tuple[NDArray, NDArray]:
+    """F × 3: how far the hips stray from their rest; and the F × J translations with that taken out.
+
+    UsdSkel stores all joints' translations if one moves, which would nearly double the file. The hips are
+    the last joint that is above the legs and all that are `skinning`.
+    """
+    lineage = np.eye(len(skinning), dtype=bool)
+    for joint, parent in enumerate(skeleton.parents):
+        if parent >= 0:
+            lineage[joint] |= lineage[parent]
+    carried = [*np.flatnonzero(skinning), *(leg.hip for leg in skeleton.legs)]
+    sway, translations = np.zeros((len(pose.translation), 3)), pose.translation.copy()
+    for joint in np.flatnonzero(lineage[carried].all(axis=0)):
+        strayed, parent = translations[:, joint] - skeleton.rest.translation[joint], skeleton.parents[joint]
+        sway += (
+            strayed if parent < 0 else quaternions.rotate(skeleton.located(pose, parent).rotation, strayed)
+        )
+        translations[:, joint] = skeleton.rest.translation[joint]
+    return sway, translations

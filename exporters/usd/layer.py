@@ -46,8 +46,18 @@ class Saver:
 def define(parent: Sdf.PrimSpec, name: str, kind: str, *, like: Sdf.PrimSpec | None = None) -> Sdf.PrimSpec:
     prim = Sdf.PrimSpec(parent, name, Sdf.SpecifierDef, kind)
     if like:
-        prim.inheritPathList.Prepend(like.path)
+        prim.inheritPathList.Prepend(like.path.StripAllVariantSelections())
     return prim
+
+
+def define_class(parent: Sdf.PrimSpec, name: str, kind: str) -> Sdf.PrimSpec:
+    """Nothing in it is drawn, except through a prim that inherits it or refers to it."""
+    return Sdf.PrimSpec(parent, unused_name(parent, name), Sdf.SpecifierClass, kind)
+
+
+def refer(prim: Sdf.PrimSpec, source: Sdf.PrimSpec) -> None:
+    """The list is explicit, so that it replaces any in a weaker layer."""
+    prim.referenceList.explicitItems = [Sdf.Reference(primPath=source.path)]
 
 
 def apply_schema(prim: Sdf.PrimSpec, schema: str) -> None:
@@ -81,7 +91,8 @@ def primvar(
 
 
 def relate(prim: Sdf.PrimSpec, name: str, *targets: Sdf.Path) -> None:
-    Sdf.RelationshipSpec(prim, name, custom=False).targetPathList.explicitItems = targets
+    paths = [target.StripAllVariantSelections() for target in targets]
+    Sdf.RelationshipSpec(prim, name, custom=False).targetPathList.explicitItems = paths
 
 
 def sample(spec: Sdf.AttributeSpec, times: Iterable[float], values: Iterable[Any]) -> None:

@@ -255,6 +255,27 @@ def test_heroes_are_those_who_come_nearest_while_in_view(tmp_path):
 
     assert [heroes(count) for count in (1, 2, 3, 4)] == [[3], [3, 4], [0, 3, 4], [0, 1, 3, 4]]
     assert heroes(2, hero_ids=[7001]) == [1, 3]
-    assert heroes(1, frames=(1, 5)) == [4]
+    assert heroes(1, frames=(1, 5)) == [3]
     assert heroes(1, ids=[7000, 7001, 7004]) == [4]
-    assert heroes(1, edits=written(tmp_path / "edits.yaml", "hide: [7003]")) == [4]
+    assert heroes(1, edits=written(tmp_path / "edits.yaml", "hide: [7003]")) == [3]
+
+
+def test_by_default_whoever_ever_gets_large_in_frame_is_skinned_in_every_range(tmp_path):
+    # Far, behind the camera, absent, running up, near, and at 29 m just a tenth of the picture's height.
+    start = np.array([[40, 0], [-2, 0], [3, 0], [60, 1], [9, -1], [29, 3]])
+    end = np.where(np.arange(6)[:, None] == 3, [5, 1], start)
+    trace = scripted_trace(tmp_path / "t.h5", np.linspace(start, end, 20), active=[1, 1, 0, 1, 1, 1])
+
+    def heroes(lens=35, **options):
+        with open_shot(trace, camera=f"0,0,1.5:10,0,1.5:{lens}", **options) as shot:
+            return [(shot.ids[who] - 7000).tolist() for who in (shot.heroes, shot.editable)]
+
+    assert heroes() == heroes(frames=(1, 2)) == [[3, 4, 5], []]
+    assert heroes(lens=30) == [[3, 4], []]
+    assert heroes(hero_ids=[7001]) == [[1, 3, 4, 5], [1]]
+    assert heroes(heroes=0) == [[], []]
+    assert heroes(heroes="all", hero_ids=[7002]) == [[0, 1, 2, 3, 4, 5], [2]]
+    skinned = {
+        name: export(trace, tmp_path / name, camera="0,0,1.5:10,0,1.5").heroes for name in ("a.usd", "a.ma")
+    }
+    assert skinned == {"a.usd": 3, "a.ma": 0}

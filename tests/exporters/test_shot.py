@@ -107,7 +107,7 @@ def test_a_bad_option_is_named_and_the_earlier_export_survives(trace, arguments,
 
 
 def test_an_unknown_suffix_lists_the_known_ones(trace):
-    assert ".usd .usda .usdc" in run(trace, output="out.fbx").stderr
+    assert ".usd .usda .usdc" in run(trace, output="out.abc").stderr
 
 
 def truncate(trace):
