@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from crowdforge.motion.palettes import linear
+from crowdforge.characters.material import linear
 from crowdforge.trace import Mesh, Props
 
 CYLINDER_SIDES = 24

@@ -12,8 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crowdforge.characters.character import Character
+from crowdforge.characters.material import Material
 from crowdforge.characters.skeleton import Pose
 from crowdforge.exporters.camera import Camera
+from crowdforge.exporters.set_looks import SetLooks, find_looks
 from crowdforge.exporters.space import Space
 from crowdforge.motion.cast import Cast
 from crowdforge.motion.cueing import Choice
@@ -92,6 +94,15 @@ class Shot:
         """An agent's character with what it holds, in the export's space. Those alike get one object."""
         converted = cache(self.space.character)
         return lambda agent: converted(self.cast.character_of(agent))
+
+    @cached_property
+    def set_looks(self) -> SetLooks | None:
+        return find_looks(self.trace)
+
+    @property
+    def materials(self) -> tuple[Material, ...]:
+        """The cast's and the set's."""
+        return self.cast.materials + (self.set_looks.materials if self.set_looks else ())
 
     @cached_property
     def timeline(self) -> Timeline:

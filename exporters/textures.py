@@ -6,27 +6,32 @@ from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
-from crowdforge.characters.material import Material
+from crowdforge.characters.material import Material, Texture
 from crowdforge.exporters.names import identifiers, unused
 from crowdforge.files import Draft, SideFile, referenced_by
 
+# From the export's folder, by image and whether it is sRGB. Blender gives a file only one colour space.
+TexturePaths = dict[tuple[Texture, bool], str]
 
-def texture_paths(materials: Sequence[Material], output: Path) -> dict[Material, str]:
-    """Where each material's image goes, from the folder of `output`."""
-    paths: dict[Material, str] = {}
+
+def texture_paths(materials: Sequence[Material], output: Path) -> TexturePaths:
+    """An image is named after the first material that has it."""
+    paths: TexturePaths = {}
     taken: set[str] = set()
-    for material, name in zip(materials, identifiers(each.name for each in materials), strict=True):
-        if material.texture:
-            # Windows and macOS take Body.png and body.png for one file.
-            number = unused(name.lower(), taken)[len(name) :]
-            paths[material] = f"./{_folder(output).name}/{name}{number}{material.texture.suffix}"
+    for material, stem in zip(materials, identifiers(each.name for each in materials), strict=True):
+        for use, each in material.maps.items():
+            if (key := (each.image, each.srgb)) not in paths:
+                name = stem if use == "colour" else f"{stem}_{use}"
+                # Windows and macOS take Body.png and body.png for one file.
+                number = unused(name.lower(), taken)[len(name) :]
+                paths[key] = f"./{_folder(output).name}/{name}{number}{each.image.suffix}"
     return paths
 
 
-def write_textures(materials: Sequence[Material], output: Path, draft: Draft) -> dict[Material, str]:
+def write_textures(materials: Sequence[Material], output: Path, draft: Draft) -> TexturePaths:
     """An earlier export's other images are taken away, unless an export in another format uses them."""
     paths, folder = texture_paths(materials, output), _folder(output)
-    images = {output.parent / path: each.texture.data for each, path in paths.items() if each.texture}
+    images = {output.parent / path: image.data for (image, _), path in paths.items()}
     # Unlike Path.is_dir, this takes a name that is too long.
     present = sorted(filter(Path.is_file, folder.iterdir())) if os.path.isdir(folder) else []  # noqa: PTH112
     used_by = cache(lambda export: _used_by(export, present))

@@ -62,7 +62,17 @@ NODES = SHAPES | {
     ),
     "place2dTexture": PLACEMENT | attributes("o:float2 ofs:float2 msg:message"),
     "lambert": attributes("c:float3 oc:float3 msg:message"),
-    "file": PLACEMENT | attributes("uv:float2 fs:float2 ftn:string cg:float3 oc:float3 msg:message"),
+    "standardSurface": attributes(
+        "b:number bc:float3 sr:number m:number n:float3 op:float3 opr:number opg:number opb:number oc:float3 "
+        "msg:message"
+    ),
+    "file": PLACEMENT
+    | attributes(
+        "uv:float2 fs:float2 ftn:string cs:string ifr:bool cg:float3 co:float3 ag:number ao:number oc:float3 "
+        "ocr:number ocg:number ocb:number oa:number msg:message"
+    ),
+    "bump2d": attributes("bv:number bi:number o:float3 msg:message"),
+    "condition": attributes("op:number ft:number st:number ocr:number msg:message"),
     "shadingEngine": attributes("ihi:number ro:bool ss:float3 dsm:member pa:partition msg:message"),
     "materialInfo": attributes("sg:message m:message"),
     "script": attributes("b:string st:number"),

@@ -14,7 +14,7 @@ MAY_IMPORT = {
     "brain": set(),
     "trace": set(),
     "ground": {"scene"},
-    "sets": {"scene", "ground"},
+    "sets": {"scene", "ground", "characters"},  # for its materials
     "staging": {"scene", "ground", "sets"},
     "engine": {"scene", "ground", "sets", "staging", "brain"},
     "evolve": {"brain"},
@@ -25,7 +25,7 @@ MAY_IMPORT = {
     "duel": ENGINE_SIDE | BELOW_TRAINING | {"training", "results", "crowd"},
     "characters": {"scene", "trace"},  # for its YAML reader, and the name of a body
     "motion": {"trace", "characters", "scene"},  # likewise
-    "exporters": {"trace", "characters", "motion", "scene"},  # likewise
+    "exporters": {"trace", "characters", "motion", "scene", "sets"},  # likewise, and to read a set's looks
     "render": {"trace", "characters", "motion", "engine", "exporters"},
 }
 

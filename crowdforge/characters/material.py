@@ -13,13 +13,17 @@ CHANNELS = "rgba"
 UNREADABLE = (OSError, ValueError, SyntaxError, Image.DecompressionBombError)
 
 
+def linear(srgb: NDArray) -> NDArray:
+    return np.where(srgb <= 0.04045, srgb / 12.92, ((srgb + 0.055) / 1.055) ** 2.4)
+
+
 class Texture(NamedTuple):
     data: bytes  # the image file, as it was encoded
     suffix: str  # such as ".png"
 
     @classmethod
     def of(cls, values: NDArray) -> "Texture":
-        """A PNG of H × W or H × W × 3 values from 0 to 1."""
+        """A PNG of H × W or H × W × channels values, from 0 to 1."""
         file = BytesIO()
         Image.fromarray(np.rint(values.clip(0, 1) * 255).astype("u1")).save(file, "PNG", compress_level=3)
         return cls(file.getvalue(), ".png")
@@ -54,6 +58,14 @@ class Map(NamedTuple):
     bias: float = 0.0
     srgb: bool = False  # how the image's colours are encoded; its alpha never is
 
+    def values(self) -> NDArray | None:
+        """H × W, for a map of one channel. None where PIL cannot read it."""
+        if (texels := self.image.texels(self.channel)) is None:
+            return None
+        return (linear(texels) if self.srgb and self.channel != "a" else texels)[
+            ..., 0
+        ] * self.scale + self.bias
+
 
 @dataclass(frozen=True)
 class Material:
@@ -74,6 +86,7 @@ class Material:
     roughness_map: Map | None = None
     metallic_map: Map | None = None
     opacity_map: Map | None = None
+    vertex_colours: bool = False  # the mesh's own take the place of `colour`
 
     @property
     def is_tinted(self) -> bool:

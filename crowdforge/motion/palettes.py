@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from crowdforge.chance import uniform
 from crowdforge.characters.character import TEAMS
+from crowdforge.characters.material import linear
 from crowdforge.motion.odds import Odds, weighted
 
 # sRGB, for each of `character.ZONES`. A colour that is listed twice is twice as common.
@@ -47,7 +48,3 @@ def from_odds(seed: NDArray, ids: NDArray, zone: str, odds: Odds) -> NDArray:
 def decoded(codes: Iterable[str]) -> NDArray:
     """n × 3 in linear RGB, from sRGB as six hexadecimal digits."""
     return linear(np.array([list(bytes.fromhex(code)) for code in codes]) / 255)
-
-
-def linear(srgb: NDArray) -> NDArray:
-    return np.where(srgb <= 0.04045, srgb / 12.92, ((srgb + 0.055) / 1.055) ** 2.4)

@@ -14,15 +14,17 @@ from crowdforge.recording.gazes import gazes_of
 from crowdforge.recording.props import props_of
 from crowdforge.staging.site import Site
 from crowdforge.staging.starts import Starts, sizes
-from crowdforge.trace import Agents, Header, Mesh, SetGeometry
+from crowdforge.trace import Agents, Header, Mesh, SetGeometry, SetSource
 
 
 def set_geometry(site: Site) -> SetGeometry:
-    loaded = site.set
-    floor, scenery = Mesh(*loaded.floor), Mesh(*loaded.scenery)
-    return SetGeometry(
-        floor, scenery, loaded.up, loaded.metres_per_unit, site.scene.spec.set.scale, loaded.sha256
-    )
+    loaded, spec = site.set, site.scene.spec.set
+    floor, scenery, source = Mesh(*loaded.floor), Mesh(*loaded.scenery), None
+    if loaded.shown is not None:
+        # The file itself may be a link to the latest version, which is left for exports to follow.
+        file = site.scene.folder / str(spec.file)
+        source = SetSource(file.parent.resolve() / file.name, loaded.shown)
+    return SetGeometry(floor, scenery, loaded.up, loaded.metres_per_unit, spec.scale, loaded.sha256, source)
 
 
 def area_outlines(site: Site) -> dict[str, str]:

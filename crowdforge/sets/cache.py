@@ -61,6 +61,7 @@ def _arrays_of(loaded: Set, sources: dict[str, str]) -> dict[str, NDArray]:
         "floor": loaded.floor[0],
         "scenery": loaded.scenery[0],
         "scenery_faces": loaded.scenery[1],
+        **({} if loaded.shown is None else {"shown": loaded.shown}),
     }
 
 
@@ -78,5 +79,6 @@ def _set_of(stored: dict[str, NDArray], set_folder: Path, clearance: float) -> S
         objects=tuple(objects),
         object_areas={name: Area(shapely.from_wkb(core), *rest) for name, (core, *rest) in areas.items()},
         notes=tuple(notes),
+        shown=stored.get("shown"),
         **plain,
     )

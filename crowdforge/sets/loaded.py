@@ -35,6 +35,8 @@ class Set:
     notes: tuple[str, ...] = ()  # choices that were made for the user
     doubt: str = ""  # why its units or its up axis look wrong
     inhabited: NDArray | None = None  # T: on an island that the scene's areas mean; None if flat
+    # For each triangle of a file that has looks: whether it is among those that begin `scenery`.
+    shown: NDArray | None = None
 
     @property
     def floor_m2(self) -> float:

@@ -16,7 +16,7 @@ from crowdforge.sets.loaded import Set, area_objects
 from crowdforge.sets.objects import find_markers, object_area
 from crowdforge.sets.plausibility import Doubt, check_plausible, dimensions
 from crowdforge.sets.readers import read_model
-from crowdforge.sets.readers.contents import Axes, SetObject, Triangles, join, names_in
+from crowdforge.sets.readers.contents import NO_FACES, Axes, SetObject, Triangles, join, names_in
 from crowdforge.sets.selection import Selection, select, without_pieces_in
 from crowdforge.sets.survey import CELL_M, fit_cell, make_ground, window_around
 from crowdforge.sets.survey.faces import Faces, sort_faces
@@ -68,8 +68,9 @@ def mesh_set(scene: Scene, clearance: float) -> tuple[Set, list[Path]]:
         numbers = chosen.by_name[name]
         own, kept = faces.take(np.isin(faces.part, numbers)), chosen.kept.issuperset(numbers)
         areas[name] = object_area([parts[number] for number in numbers], own, kept, gauge, ground)
-    seen = [parts[number] for number in sorted(chosen.present - markers) if not parts[number].hidden]
-    scenery = [(part.vertices, part.faces) for part in seen] + [_drawn(block, ground) for block in blocks]
+    seen = {number: parts[number] for number in sorted(chosen.present - markers) if not parts[number].hidden}
+    scenery = [(part.vertices, part.faces) for part in seen.values()]
+    scenery += [_drawn(block, ground) for block in blocks]
     marked = [name for name in areas if markers.intersection(chosen.by_name[name])]
     loaded = Set(
         ground,
@@ -83,8 +84,15 @@ def mesh_set(scene: Scene, clearance: float) -> tuple[Set, list[Path]]:
         object_areas=areas,
         notes=(*_notes(marked, gauge, fitted), *warnings),
         doubt=doubt,
+        shown=_shown(model.parts, seen) if model.has_looks else None,
     )
     return loaded, model.sources
+
+
+def _shown(parts: Sequence[SetObject], seen: dict[int, SetObject]) -> NDArray:
+    """What is cut from a part is whole pieces, so one vertex tells of a triangle."""
+    kept = (seen[number].faces if number in seen else NO_FACES for number in range(len(parts)))
+    return np.concatenate([np.isin(part.faces[:, 0], faces) for part, faces in zip(parts, kept, strict=True)])
 
 
 def _measure(scene: Scene, parts: Sequence[SetObject], axes: Axes, typing: Typing) -> tuple[NDArray, Doubt]:

@@ -11,6 +11,7 @@ from crowdforge.trace.records import (
     PropFrames,
     Props,
     SetGeometry,
+    SetSource,
 )
 from crowdforge.trace.writer import TraceWriter, check_length, check_room, write_trace
 
@@ -24,6 +25,7 @@ __all__ = [
     "PropFrames",
     "Props",
     "SetGeometry",
+    "SetSource",
     "Trace",
     "TraceWriter",
     "check_length",

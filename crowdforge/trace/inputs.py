@@ -10,6 +10,7 @@ import h5py
 import numpy as np
 
 from crowdforge.files import OF_THE_TAKE, current_inputs, note_input, note_take
+from crowdforge.trace.records import SetSource
 
 
 def write_inputs(file: h5py.File, path: Path) -> None:
@@ -21,6 +22,22 @@ def write_inputs(file: h5py.File, path: Path) -> None:
             with suppress(ValueError):  # on another of Windows' drives
                 names.append(os.fsencode(Path(os.path.relpath(source, path.resolve().parent)).as_posix()))
     file["inputs"] = np.array(list(dict.fromkeys(names)), h5py.string_dtype())
+
+
+def write_set_source(file: h5py.File, path: Path, source: SetSource) -> None:
+    try:
+        name = Path(os.path.relpath(source.file, path.resolve().parent))
+    except ValueError:  # on another of Windows' drives
+        name = source.file
+    file["set/source/file"] = np.array(os.fsencode(name.as_posix()), h5py.string_dtype())
+    file.create_dataset("set/source/shown", data=source.shown, compression="gzip")
+
+
+def read_set_source(file: h5py.File, path: Path) -> SetSource | None:
+    if "set/source" not in file:
+        return None
+    source = os.path.normpath(path.resolve().parent / os.fsdecode(file["set/source/file"][()]))
+    return SetSource(Path(source), file["set/source/shown"][:])
 
 
 def note_inputs(file: h5py.File, path: Path) -> None:

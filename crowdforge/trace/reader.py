@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from crowdforge.errors import CrowdforgeError
 from crowdforge.trace import soundness
-from crowdforge.trace.inputs import note_inputs
+from crowdforge.trace.inputs import note_inputs, read_set_source
 from crowdforge.trace.presence import Presence
 from crowdforge.trace.records import (
     FORMAT,
@@ -36,7 +36,7 @@ BLOCK_AGENT_FRAMES = 1_000_000
 class Trace:
     def __init__(self, path: Path, file: h5py.File) -> None:
         self.path = path
-        self.header = _read_header(file)
+        self.header = _read_header(file, path)
         self._frames = {name: open_frames(file, f"frames/{name}") for name in Frames._fields}
         self._props = [file["props"][name] for name in PropFrames._fields]
         self._events = [file["events"][name] for name in Events._fields]
@@ -184,7 +184,7 @@ def _texts(dataset: h5py.Dataset) -> NDArray:
     return dataset.asstr()[:]
 
 
-def _read_header(file: h5py.File) -> Header:
+def _read_header(file: h5py.File, path: Path) -> Header:
     def texts(name: str) -> tuple[str, ...]:
         return tuple(_texts(file[name]))
 
@@ -207,6 +207,7 @@ def _read_header(file: h5py.File) -> Header:
             metres_per_unit=float(transform["metres_per_unit"]),
             scale=float(transform["scale"]),
             sha256=transform["sha256"],
+            source=read_set_source(file, path),
         ),
         states=texts("states/name"),
         areas=dict(zip(texts("areas/name"), texts("areas/outline"), strict=True)),

@@ -4,6 +4,7 @@ Shapes use F for frames, N for agents, P for props and E for events.
 """
 
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -103,6 +104,13 @@ class Events(NamedTuple):
     target: NDArray  # E, index along N, or -1
 
 
+class SetSource(NamedTuple):
+    """The set's file, where exports find its materials. They can do without it."""
+
+    file: Path
+    shown: NDArray  # for each of the file's triangles: whether it is among those that begin the scenery
+
+
 @dataclass(frozen=True)
 class SetGeometry:
     floor: Mesh  # where one can walk; its open edges are the walls
@@ -111,6 +119,7 @@ class SetGeometry:
     metres_per_unit: float = 1.0  # the set file's own unit
     scale: float = 1.0  # world metres = set file's coordinates × metres_per_unit × scale
     sha256: str = ""
+    source: SetSource | None = None  # only for a file that has materials or colours
 
 
 @dataclass(frozen=True)

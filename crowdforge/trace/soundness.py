@@ -42,6 +42,9 @@ def check_header(header: Header) -> None:
     for name, (vertices, faces) in (("floor", ground.floor), ("scenery", ground.scenery)):
         _numbers(f"set/{name}/vertices", vertices, (len(vertices), 3))
         _indices(f"set/{name}/faces", faces, (len(faces), 3), len(vertices))
+    if ground.source:
+        check_layout("set/source/shown", ground.source.shown, (len(ground.source.shown),), "b")
+        _indices("set/source/shown", ground.source.shown.sum(), (), len(ground.scenery.faces) + 1)
 
     check_layout("props/shape", np.array(props.shape, str), (len(props.name),), "U")
     _numbers("props/size", props.size, (len(props.name), 3), low=0)

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from crowdforge.errors import CrowdforgeError
 from crowdforge.files import replacing
-from crowdforge.trace.inputs import write_inputs
+from crowdforge.trace.inputs import write_inputs, write_set_source
 from crowdforge.trace.presence import is_stream
 from crowdforge.trace.records import (
     FORMAT,
@@ -66,6 +66,8 @@ class TraceWriter:
         self._path, self._disk, self._header = path, disk, header
         _write_header(file, header)
         write_inputs(file, path)
+        if header.set.source:
+            write_set_source(file, path, header.set.source)
         self._frames = FrameWriter(file.create_group("frames"), header.frame_count, len(header.agents.id))
         self._props = _allocate(file["props"], PropFrames._fields, header.frame_count, len(header.props.name))
         if header.trimmed.agents:

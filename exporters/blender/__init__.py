@@ -28,6 +28,7 @@ def write(
     shot: Shot, output: Path, *, progress: Progress | None = None, blender: str | PathLike[str] | None = None
 ) -> None:
     from crowdforge.exporters import usd
+    from crowdforge.exporters.usd.set_reference import rebase_references
 
     program = find_blender(blender)
     # Not shot.usd, which may be the artist's export for another program, in other units.
@@ -38,7 +39,7 @@ def write(
         # Artists light the scene. Beside the new one, the old one's relative paths still hold.
         new_scene = draft(output, keep_in=output.parent)
         new_crowd = draft(SideFile(crowd, lambda _: output.is_file(), output))
-        write_textures(shot.cast.materials, crowd, draft)
+        write_textures(shot.materials, crowd, draft)
         with TemporaryDirectory(prefix=".", suffix=".partial", dir=output.parent) as scratch:
             layer = Path(scratch).absolute() / crowd.name
             blend = layer.with_name("scene.blend")
@@ -47,6 +48,7 @@ def write(
             moves = program.run(
                 ADDON.with_name("save_scene.py"), usd=str(layer), blend=str(blend), places=places.tolist()
             )
+            rebase_references(layer, output.parent)
             shutil.move(layer, new_crowd)
             shutil.move(blend, new_scene)
     for moved in moves:

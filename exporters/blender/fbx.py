@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from crowdforge.characters.character import rest_normals
-from crowdforge.characters.material import Material
 from crowdforge.errors import CrowdforgeError
+from crowdforge.exporters.blender.fbx_materials import FbxMaterials
 from crowdforge.exporters.blender.process import find_blender
 from crowdforge.exporters.names import identifiers
 from crowdforge.exporters.shot import Hero, Progress, Shot
@@ -34,9 +34,9 @@ def write(
     program, total = find_blender(blender), len(shot.heroes) + len(shot.frames)
     with drafting() as draft, TemporaryDirectory(prefix="crowdforge-") as scratch:
         new, folder = draft(output), Path(scratch)
-        agents = []
+        agents, materials = [], FbxMaterials(shot, folder)
         for hero in shot.baked_heroes():
-            agents.append(_agent(shot, hero, folder))
+            agents.append(_agent(shot, hero, folder, materials))
             if progress:
                 progress(len(agents), total)
         for baked in program.steps(
@@ -77,7 +77,7 @@ def _check(shot: Shot, output: Path) -> None:
         )
 
 
-def _agent(shot: Shot, hero: Hero, folder: Path) -> dict[str, Any]:
+def _agent(shot: Shot, hero: Hero, folder: Path, materials: FbxMaterials) -> dict[str, Any]:
     """Its size goes into its mesh and bones, so that nothing is scaled while it is present."""
     character, scale = shot.character_of(hero.agent), shot.scale[hero.agent]
     mesh, skeleton = character.merged(), character.skeleton
@@ -107,16 +107,8 @@ def _agent(shot: Shot, hero: Hero, folder: Path) -> dict[str, Any]:
         "arrays": str(arrays),
         "joints": identifiers(skeleton.names),
         "parents": list(map(int, skeleton.parents)),
-        "materials": [_material(shot, hero.agent, character.materials[index]) for index in used],
+        "materials": [materials.of(hero.agent, character.materials[index]) for index in used],
     }
-
-
-def _material(shot: Shot, agent: int, look: Material) -> dict[str, Any]:
-    """Its values go by the names of Blender's `PrincipledBSDFWrapper`."""
-    colour = shot.colours[look.zone][agent].tolist() if look.zone else list(map(float, look.colour))
-    (name,) = identifiers([f"agent_{shot.ids[agent]}_{look.name}" if look.zone else f"look_{look.name}"])
-    values = {"base_color": colour, "roughness": float(look.roughness), "metallic": float(look.metallic)}
-    return {"name": name, "values": values}
 
 
 def _camera(shot: Shot) -> dict[str, Any] | None:

@@ -126,11 +126,15 @@ def _add_skin(rig: Any, arrays: dict[str, NDArray]) -> Any:
     return mesh
 
 
-def _material(name: str, values: dict[str, Any]) -> Any:
+def _material(name: str, values: dict[str, Any], images: dict[str, str], clamped: bool) -> Any:
     material = bpy.data.materials.new(name)
     surface = PrincipledBSDFWrapper(material, is_readonly=False)
     for setting, value in values.items():
         setattr(surface, setting, value)
+    for socket, path in images.items():
+        texture = getattr(surface, f"{socket}_texture")
+        texture.image = bpy.data.images.load(path, check_existing=True)
+        texture.extension = "EXTEND" if clamped else "REPEAT"
     return material
 
 

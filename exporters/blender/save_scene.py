@@ -42,6 +42,10 @@ def main(usd: str, blend: str, places: list[list[float]]) -> Iterator[tuple[floa
             viewport.region_3d.view_distance = np.linalg.norm(middle - camera.location)
             viewport.region_3d.view_perspective = "CAMERA"
     bpy.ops.file.make_paths_relative()  # the importer leaves textures absolute
+    for image in bpy.data.images:
+        # The scene is about to move up a folder. Its own textures go with it, and a set's stay.
+        if image.filepath.startswith(("//../", "//..\\")):
+            image.filepath_raw = f"//{image.filepath[len('//../') :]}"
     save(blend)
     if any(crowd.origin):
         yield crowd.origin

@@ -11,9 +11,10 @@ from crowdforge.exporters.maya.ascii import MayaFile, maya_file
 from crowdforge.exporters.maya.camera import write_camera
 from crowdforge.exporters.maya.events import write_events
 from crowdforge.exporters.maya.heroes import HeroWriter
-from crowdforge.exporters.maya.meshes import Shaders, shade, write_mesh, write_shader
+from crowdforge.exporters.maya.meshes import write_mesh
 from crowdforge.exporters.maya.models import ModelWriter
 from crowdforge.exporters.maya.paths import ANGLE_PLACES, LENGTH_PLACES, PathWriter
+from crowdforge.exporters.maya.shaders import Shaders, shade, write_shader
 from crowdforge.exporters.props import prop_colours, prop_keys, prop_meshes
 from crowdforge.exporters.shot import Progress, Shot
 from crowdforge.files import drafting

@@ -7,8 +7,9 @@ from numpy.typing import NDArray
 
 from crowdforge.exporters.marks import Streaks, mark_colour, marked_frames, marker_mesh, streak_mesh, streaks
 from crowdforge.exporters.maya.ascii import MayaFile
-from crowdforge.exporters.maya.meshes import shade, write_mesh, write_shader
+from crowdforge.exporters.maya.meshes import write_mesh
 from crowdforge.exporters.maya.paths import ANGLE_PLACES, LENGTH_PLACES, tilt_plug
+from crowdforge.exporters.maya.shaders import shade, write_shader
 from crowdforge.exporters.shot import Shot
 from crowdforge.trace.timeline import latest
 

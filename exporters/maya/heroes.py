@@ -13,7 +13,8 @@ from crowdforge.characters.character import Character, rest_normals
 from crowdforge.characters.skeleton import Skeleton
 from crowdforge.exporters.maya.ascii import MayaFile
 from crowdforge.exporters.maya.bind_pose import write_bind_pose
-from crowdforge.exporters.maya.meshes import PLACES, Shaders, set_sides, shade, write_mesh
+from crowdforge.exporters.maya.meshes import PLACES, set_sides, write_mesh
+from crowdforge.exporters.maya.shaders import Shaders, shade
 from crowdforge.exporters.shot import Hero, Shot
 
 ROTATE_ORDERS = ("xyz", "yzx", "zxy", "xzy", "yxz", "zyx")  # as Maya numbers them; the first axis turns first

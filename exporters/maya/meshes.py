@@ -1,15 +1,9 @@
-"""Triangle meshes and their shaders."""
-
-from pathlib import Path
+"""Triangle meshes and polylines."""
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
-from crowdforge.characters.material import Material
 from crowdforge.exporters.maya.ascii import MayaFile, numbers, spans
-from crowdforge.exporters.shot import Shot
-from crowdforge.exporters.textures import write_textures
-from crowdforge.files import Draft
 
 PLACES = 3  # of a centimetre
 
@@ -60,80 +54,7 @@ def write_polyline(file: MayaFile, name: str, parent: str, points: NDArray) -> s
     return shape
 
 
-def write_shader(
-    file: MayaFile,
-    name: str,
-    colour: ArrayLike,
-    image: str | None = None,
-    wrap: tuple[str, str] = Material.wrap,
-) -> str:
-    """A Lambert shader, of a colour or an image tinted by it. Return its shading group."""
-    colour = np.asarray(colour, float).round(4)
-    shader = file.node("lambert", name)
-    file.set("c", colour, "float3")
-    file.connect(f"{shader}.msg", ":defaultShaderList1.s", append=True)
-    if image is not None:
-        texture = file.node("file", f"{shader}_image")
-        file.set("ftn", image)
-        file.set("cg", colour, "float3")
-        file.connect(f"{texture}.oc", f"{shader}.c")
-        file.connect(f"{texture}.msg", ":defaultTextureList1.tx", append=True)
-        _write_placement(file, texture, wrap)
-    group = file.node("shadingEngine", f"{shader}SG")
-    file.set("ihi", 0)
-    file.set("ro", True)
-    file.connect(f"{shader}.oc", f"{group}.ss")
-    file.connect(f"{group}.pa", ":renderPartition.st", append=True)
-    file.light(group)
-    info = file.node("materialInfo", f"{shader}_info")
-    file.connect(f"{group}.msg", f"{info}.sg")
-    file.connect(f"{shader}.msg", f"{info}.m")
-    return group
-
-
-def _write_placement(file: MayaFile, texture: str, wrap: tuple[str, str]) -> None:
-    """Maya has no clamp. The nearest is not to wrap, as maya-usd reads one."""
-    placement = file.node("place2dTexture", f"{texture}_placement")
-    for axis, mode in zip("uv", wrap, strict=True):
-        file.set(f"w{axis}", mode != "clamp")
-        file.set(f"m{axis}", mode == "mirror")
-    for source, target in {"o": "uv", "ofs": "fs", "wu": "wu", "wv": "wv", "mu": "mu", "mv": "mv"}.items():
-        file.connect(f"{placement}.{source}", f"{texture}.{target}")
-    file.connect(f"{placement}.msg", ":defaultRenderUtilityList1.u", append=True)
-
-
-class Shaders:
-    """The cast's. An agent has its own for each zone, and shares the rest."""
-
-    def __init__(self, file: MayaFile, shot: Shot, output: Path, draft: Draft) -> None:
-        self._file, self._shot = file, shot
-        self._shared: dict[Material, str] = {}
-        # Only heroes and models have meshes.
-        characters = map(shot.cast.character_of, range(len(shot.agents)))
-        meshes = len(shot.heroes) or not all(each.skeleton.legs for each in characters)
-        paths = write_textures(shot.cast.materials if meshes else (), output, draft)
-        # Maya reads a relative path from the project's folder, which we cannot know.
-        self._images = {each: (output.parent / path).resolve().as_posix() for each, path in paths.items()}
-
-    def of(self, material: Material, agent: int, name: str) -> str:
-        if material.zone is not None:
-            colour = self._shot.colours[material.zone][agent]
-            return write_shader(
-                self._file, f"{name}_{material.name}_look", colour, self._images.get(material), material.wrap
-            )
-        if material not in self._shared:
-            image = self._images.get(material)
-            self._shared[material] = write_shader(
-                self._file, f"look_{material.name}", material.colour, image, material.wrap
-            )
-        return self._shared[material]
-
-
 def set_sides(file: MayaFile, double_sided: bool) -> None:
     """Of the last mesh. One with a single side is left to Maya's default, which hides no face."""
     if double_sided:
         file.set("ds", True)
-
-
-def shade(file: MayaFile, shape: str, shading_group: str) -> None:
-    file.connect(f"{shape}.iog", f"{shading_group}.dsm", append=True)

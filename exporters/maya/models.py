@@ -7,8 +7,9 @@ from scipy.spatial.transform import Rotation
 from crowdforge.characters.keying import posed
 from crowdforge.exporters.maya.ascii import MayaFile
 from crowdforge.exporters.maya.heroes import euler_angles, submeshes
-from crowdforge.exporters.maya.meshes import Shaders, set_sides, shade, write_mesh
+from crowdforge.exporters.maya.meshes import set_sides, write_mesh
 from crowdforge.exporters.maya.paths import ANGLE_PLACES, LENGTH_PLACES
+from crowdforge.exporters.maya.shaders import Shaders, shade
 from crowdforge.exporters.shot import Shot
 from crowdforge.motion.acting import with_body, with_upper
 from crowdforge.motion.performance import Track

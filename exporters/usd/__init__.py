@@ -5,10 +5,9 @@ from tempfile import TemporaryDirectory
 
 from pxr import Gf, Sdf, Tf
 
-from crowdforge.characters.material import Material
 from crowdforge.errors import CrowdforgeError
 from crowdforge.exporters.shot import Progress, Shot
-from crowdforge.exporters.textures import write_textures
+from crowdforge.exporters.textures import TexturePaths, write_textures
 from crowdforge.exporters.usd.camera import write_camera
 from crowdforge.exporters.usd.crowd import write_crowd
 from crowdforge.exporters.usd.events import write_events
@@ -23,20 +22,20 @@ from crowdforge.files import drafting
 def write(shot: Shot, output: Path, *, progress: Progress | None = None) -> None:
     with drafting() as draft:
         scratch = draft(output)
-        textures = write_textures(shot.cast.materials, output, draft)
+        textures = write_textures(shot.materials, output, draft)
         with TemporaryDirectory(prefix=".", suffix=".partial", dir=scratch.parent) as folder:
             # Only a binary layer can be saved as it grows, so text is made from one at the end.
             binary = Path(folder, "crowd.partial")
             text = binary.with_suffix(".usda") if output.suffix.lower() == ".usda" else None
             try:
-                _write_layer(shot, binary, text, textures, progress)
+                _write_layer(shot, binary, text, output.parent, textures, progress)
             except Tf.ErrorException as error:
                 raise CrowdforgeError(f"{output}: cannot be written: {error.args[0].commentary}.") from error
             (text or binary).replace(scratch)
 
 
 def _write_layer(
-    shot: Shot, path: Path, text: Path | None, textures: dict[Material, str], progress: Progress | None
+    shot: Shot, path: Path, text: Path | None, folder: Path, textures: TexturePaths, progress: Progress | None
 ) -> None:
     path.touch()
     layer = Sdf.Layer.New(Sdf.FileFormat.FindById("usdc"), str(path))
@@ -60,7 +59,7 @@ def _write_layer(
     write_crowd(root, looks, shot, lambda done, _: report(done))
     scope, rigs = define(root, "Heroes", "Scope"), Rigs(root, looks, shot.space)
     write_heroes(scope, rigs, shot, lambda done, _: report(len(shot.frames) + done))
-    write_set(root, looks, shot)
+    write_set(root, looks, shot, folder)
     write_props(root, looks, shot)
     write_events(root, looks, shot)
     write_camera(root, shot)

@@ -2,11 +2,12 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from pxr import Gf, Sdf
+from pxr import Sdf
 
 from crowdforge.characters.character import Character, SkinnedMesh
 from crowdforge.characters.material import Material
 from crowdforge.exporters.names import identifiers
+from crowdforge.exporters.textures import TexturePaths
 from crowdforge.exporters.usd.layer import (
     Types,
     apply_schema,
@@ -18,19 +19,20 @@ from crowdforge.exporters.usd.layer import (
     triangles,
     unused_name,
 )
+from crowdforge.exporters.usd.shaders import write_material
 
 
 class Looks:
     """/Crowd/Looks, where each material is written when it is first used."""
 
-    def __init__(self, root: Sdf.PrimSpec, textures: dict[Material, str]) -> None:
+    def __init__(self, root: Sdf.PrimSpec, textures: TexturePaths) -> None:
         self._root, self._scope, self._textures = root, define(root, "Looks", "Scope"), textures
         self._written: dict[Material, Sdf.PrimSpec] = {}
 
     def material(self, look: Material) -> Sdf.PrimSpec:
         if look not in self._written:
             name = unused_name(self._scope, look.name)
-            self._written[look] = _write_material(self._scope, name, look, self._textures.get(look))
+            self._written[look] = write_material(self._scope, name, look, self._textures)
         return self._written[look]
 
     def figure(self, character: Character, mesh: SkinnedMesh) -> Sdf.PrimSpec:
@@ -67,43 +69,6 @@ def shape(prim: Sdf.PrimSpec, vertices: NDArray, normals: NDArray | None) -> Non
         attribute(prim, "normals", Types.Normal3fArray, normals)
 
 
-def _write_material(looks: Sdf.PrimSpec, name: str, look: Material, texture: str | None) -> Sdf.PrimSpec:
-    material = define(looks, name, "Material")
-    if name != look.name:
-        material.SetInfo("displayName", look.name)
-    surface = _shader(material, "Surface", "UsdPreviewSurface")
-    attribute(surface, "inputs:roughness", Types.Float, float(look.roughness))
-    attribute(surface, "inputs:metallic", Types.Float, float(look.metallic))
-    _connect(
-        attribute(material, "outputs:surface", Types.Token),
-        attribute(surface, "outputs:surface", Types.Token),
-    )
-    colour = Gf.Vec3f(*map(float, look.colour))
-    diffuse = attribute(surface, "inputs:diffuseColor", Types.Color3f, colour)
-    if look.glows:
-        attribute(surface, "inputs:emissiveColor", Types.Color3f, colour)
-    if texture:
-        uv = _shader(material, "UV", "UsdPrimvarReader_float2")
-        attribute(uv, "inputs:varname", Types.String, "st")
-        image = _shader(material, "Texture", "UsdUVTexture")
-        attribute(image, "inputs:file", Types.Asset, Sdf.AssetPath(texture))
-        attribute(image, "inputs:scale", Types.Float4, Gf.Vec4f(*colour, 1))
-        for setting, value in {
-            "sourceColorSpace": "sRGB",
-            "wrapS": look.wrap[0],
-            "wrapT": look.wrap[1],
-        }.items():
-            attribute(image, f"inputs:{setting}", Types.Token, value)
-        _connect(attribute(image, "inputs:st", Types.Float2), attribute(uv, "outputs:result", Types.Float2))
-        _connect(diffuse, attribute(image, "outputs:rgb", Types.Float3))
-    elif look.zone:
-        reader = _shader(material, "Colour", "UsdPrimvarReader_float3")
-        attribute(reader, "inputs:varname", Types.String, f"colour_{look.zone}")
-        attribute(reader, "inputs:fallback", Types.Float3, colour)
-        _connect(diffuse, attribute(reader, "outputs:result", Types.Float3))
-    return material
-
-
 def bind(prim: Sdf.PrimSpec, material: Sdf.PrimSpec) -> None:
     apply_schema(prim, "MaterialBindingAPI")
     relate(prim, "material:binding", material.path)
@@ -117,13 +82,3 @@ def colour_primvars(
     return [
         (primvar(prim, name, Types.Color3fArray, interpolation), colour) for name, colour in named.items()
     ]
-
-
-def _shader(material: Sdf.PrimSpec, name: str, kind: str) -> Sdf.PrimSpec:
-    shader = define(material, name, "Shader")
-    attribute(shader, "info:id", Types.Token, kind, uniform=True)
-    return shader
-
-
-def _connect(socket: Sdf.AttributeSpec, source: Sdf.AttributeSpec) -> None:
-    socket.connectionPathList.explicitItems = [source.path]

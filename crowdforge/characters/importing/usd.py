@@ -1,5 +1,6 @@
 """Reading UsdSkel characters and animations."""
 
+import logging
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -7,7 +8,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from pxr import Ar, Tf, Usd, UsdGeom, UsdShade, UsdSkel
+from pxr import Tf, Usd, UsdGeom, UsdShade, UsdSkel
 
 from crowdforge.characters.character import SkinnedMesh
 from crowdforge.characters.importing.source import (
@@ -21,10 +22,10 @@ from crowdforge.characters.importing.source import (
     damage_reported,
     resized_like,
 )
-from crowdforge.characters.material import Material, Texture
+from crowdforge.characters.importing.usd_materials import FIRST, Materials
 from crowdforge.errors import CrowdforgeError
 
-FIRST = Usd.TimeCode.EarliestTime()
+log = logging.getLogger(__name__)
 
 
 def read_usd(path: Path) -> Source:
@@ -43,7 +44,7 @@ class _File:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.stage = Usd.Stage.Open(str(path))
-        self.cache = UsdSkel.Cache()
+        self.cache, self.materials = UsdSkel.Cache(), Materials(path)
         self.prims = list(self.stage.Traverse(Usd.TraverseInstanceProxies()))
         skeletons = [prim for prim in self.prims if prim.IsA(UsdSkel.Skeleton)]
         animations = [prim for prim in self.prims if prim.IsA(UsdSkel.Animation)]
@@ -89,7 +90,10 @@ class _File:
         return Take(placements[:, None] @ accumulate(local, self.parents), fps)
 
     def parts(self) -> list[ShadedMesh]:
-        return [self._part(query) for query in self._skinned() if _is_shown(query.GetPrim())]
+        parts = [self._part(query) for query in self._skinned() if _is_shown(query.GetPrim())]
+        if self.materials.not_kept:
+            log.warning("%s: is used without its %s.", self.path, ", ".join(sorted(self.materials.not_kept)))
+        return parts
 
     def left_out(self) -> dict[str, str]:
         """A hidden mesh or a proxy counts only when no other is there to be worn."""
@@ -140,10 +144,10 @@ class _File:
         third = np.flatnonzero(np.arange(len(point_of)) - first >= 2)
         faces = vertex_of.ravel()[np.column_stack([first[third], third - 1, third])]
 
-        materials, material_of = [self._material(prim, mesh)], np.zeros(len(counts), int)
+        materials, material_of = [self.materials.bound_to(prim, mesh)], np.zeros(len(counts), int)
         for subset in UsdShade.MaterialBindingAPI(prim).GetMaterialBindSubsets():
             material_of[np.array(subset.GetIndicesAttr().Get(FIRST), int)] = len(materials)
-            materials.append(self._material(subset.GetPrim(), mesh))
+            materials.append(self.materials.bound_to(subset.GetPrim(), mesh))
 
         joints, weights = (
             np.array(column).reshape(len(points), -1)[point_of[kept]]
@@ -166,38 +170,6 @@ class _File:
             at_rest(skinned, moves), tuple(replace(each, double_sided=double_sided) for each in materials)
         )
 
-    def _material(self, prim: Any, mesh: Any) -> Material:
-        bound = UsdShade.MaterialBindingAPI(prim).ComputeBoundMaterial()[0]
-        surface = bound.ComputeSurfaceSource()[0] if bound else None
-        if not surface:
-            red, green, blue = (mesh.GetDisplayColorAttr().Get(FIRST) or [(0.8, 0.8, 0.8)])[0]
-            return Material((bound or mesh).GetPrim().GetName(), (red, green, blue))
-        colour, texture = _value(surface, "diffuseColor", (0.8, 0.8, 0.8)), None
-        across, up = Material.wrap
-        if (feed := _feed(surface, "diffuseColor")) and UsdShade.Output.IsOutput(feed):
-            node = UsdShade.Shader(feed.GetPrim())
-            if asset := _value(node, "file", None):
-                colour, texture = _value(node, "scale", (1.0, 1.0, 1.0)), self._texture(asset)
-                wraps = (_value(node, name, None) for name in ("wrapS", "wrapT"))
-                across, up = (wrap if wrap in ("clamp", "mirror") else "repeat" for wrap in wraps)
-        return Material(
-            bound.GetPrim().GetName(),
-            (colour[0], colour[1], colour[2]),
-            texture,
-            float(_value(surface, "roughness", 0.5)),
-            float(_value(surface, "metallic", 0.0)),
-            wrap=(across, up),
-        )
-
-    def _texture(self, asset: Any) -> Texture:
-        opened = asset.resolvedPath and Ar.GetResolver().OpenAsset(Ar.ResolvedPath(asset.resolvedPath))
-        if not opened:
-            raise CrowdforgeError(
-                f'{self.path}: its texture "{asset.path}" is missing, or is a set of UDIM tiles. '
-                "Put one image at that path."
-            )
-        return Texture(bytes(opened.GetBuffer()), Path(asset.path.rstrip("]")).suffix.lower())
-
 
 def _joint_paths(prim: Any) -> list[str]:
     return list(prim.GetAttribute("joints").Get() or ())
@@ -218,15 +190,3 @@ def _is_shown(prim: Any) -> bool:
 def _uv_primvar(primvars: Any) -> Any:
     pairs = [p for p in primvars.GetPrimvarsWithValues() if p.GetTypeName() in ("texCoord2f[]", "float2[]")]
     return min(pairs, key=lambda primvar: primvar.GetPrimvarName() != "st", default=None)
-
-
-def _feed(shader: Any, name: str) -> Any:
-    """The attribute, here or upstream, that gives a shader's input its value."""
-    plug = shader.GetInput(name)
-    return next(iter(plug.GetValueProducingAttributes()), None) if plug else None
-
-
-def _value(shader: Any, name: str, default: Any) -> Any:
-    feed = _feed(shader, name)
-    value = feed.Get(FIRST) if feed else None
-    return default if value is None else value

@@ -1,7 +1,7 @@
 """What every reader gives: named parts, in the file's own axes and units."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from fnmatch import translate
 from pathlib import Path
@@ -11,6 +11,7 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
+from crowdforge.characters.material import Material
 from crowdforge.errors import CrowdforgeError
 from crowdforge.scene.values import METRES
 
@@ -28,6 +29,25 @@ class SetObject(NamedTuple):
     vertices: NDArray  # V × 3
     faces: NDArray = NO_FACES  # T × 3
     hidden: bool = False
+    # In USD: the prim that has its shape, and for copies of that, their PointInstancer and places in it.
+    prim: str = ""
+    instancer: str = ""
+    instances: NDArray = np.zeros(0, int)
+
+
+class Shading(NamedTuple):
+    """Of all the parts' triangles, in order."""
+
+    materials: list[Material]
+    material: NDArray  # T, index into `materials`, or -1
+    uvs: NDArray  # T × 3 × 2, with v upward
+    normals: NDArray  # T × 3 × 3 in the file's axes; zeros where it gives none
+    colours: NDArray  # T × 3 × 3 in linear RGB, for materials with `vertex_colours`
+    not_kept: set[str]
+
+    def take(self, triangles: NDArray) -> "Shading":
+        material, uvs, normals, colours = (table[triangles] for table in self[1:5])
+        return self._replace(material=material, uvs=uvs, normals=normals, colours=colours)
 
 
 @dataclass(frozen=True)
@@ -37,6 +57,8 @@ class SetFile:
     metres_per_unit: float | None = None  # None where the format does not say
     curves: list[tuple[str, NDArray]] = field(default_factory=list)  # path, K × 3
     sources: list[Path] = field(default_factory=list)  # the other files that it was read from
+    has_looks: bool = False  # any materials or colours
+    shading: Callable[[], Shading] | None = None  # read only for exports, and never for USD
 
 
 class Axes(NamedTuple):

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -9,9 +10,10 @@ from numpy.typing import NDArray
 
 from crowdforge.errors import CrowdforgeError
 from crowdforge.files import read_text
-from crowdforge.sets.readers.contents import SetFile, SetObject, cut_polygons
+from crowdforge.sets.readers.contents import SetFile, SetObject, Shading, cut_polygons
+from crowdforge.sets.readers.mtl import Libraries
 
-EXAMPLES = {"v": "v 1.5 0 -2", "f": "f 1 2 3", "l": "l 1 2"}
+EXAMPLES = {"v": "v 1.5 0 -2", "f": "f 1 2 3", "l": "l 1 2", "vt": "vt 0.5 1", "vn": "vn 0 1 0"}
 
 
 class _Statements:
@@ -52,10 +54,56 @@ class _Statements:
         )
 
 
+class _Looks:
+    """The statements that only an export needs. They are made sense of when one asks."""
+
+    def __init__(self, path: Path, faces: _Statements) -> None:
+        self.path, self.faces = path, faces
+        self.said: dict[str, list[tuple[int, list[str]]]] = {
+            kind: [] for kind in ("vt", "vn", "usemtl", "mtllib")
+        }
+
+    def shading(self, corners: NDArray) -> Shading:
+        """`corners` (T × 3) count the words of all the faces."""
+        counts, lines, _, _ = self.faces.columns()
+        lines = np.repeat(lines, counts)
+        libraries = Libraries(self.path, [" ".join(words) for _, words in self.said["mtllib"]])
+        names = [" ".join(words) for _, words in self.said["usemtl"]]
+        known = {name: found for name in dict.fromkeys(names) if (found := libraries.material(name))}
+        numbers = {name: number for number, name in enumerate(known)}
+        uses = np.searchsorted([line for line, _ in self.said["usemtl"]], lines[corners[:, 0]])
+        material = np.array([-1, *(numbers.get(name, -1) for name in names)])[uses]
+        uvs, normals = (self._by_corner(*each, lines)[corners] for each in (("vt", 1, 2), ("vn", 2, 3)))
+        for number, (_, scale, offset) in enumerate(known.values()):
+            uvs[material == number] = uvs[material == number] * scale + offset
+        materials = [each.material for each in known.values()]
+        return Shading(
+            materials, material, uvs, normals, np.broadcast_to(1.0, normals.shape), libraries.not_kept
+        )
+
+    def _by_corner(self, kind: str, field: int, width: int, lines: NDArray) -> NDArray:
+        """Zeros for a corner that names none."""
+        table = _Statements(self.path, kind)
+        for line, words in self.said[kind]:
+            table.words += [*words, "0", "0"][:width]
+            table.rows += width, line, 0, 0
+        values = np.nan_to_num(table.numbers(float), posinf=0, neginf=0).reshape(-1, width)
+        named = _Statements(self.path, "f")
+        named.words, named.rows = (
+            [f"{word}//".split("/")[field] or "0" for word in self.faces.words],
+            self.faces.rows,
+        )
+        given = named.numbers(int)
+        rows = np.where(given < 0, given + 1 + np.searchsorted(table.columns()[1], lines), given)
+        for word in np.flatnonzero((rows > len(values)) | ((given < 0) & (rows < 1))):
+            raise named.error(word, f"uses {kind} {given[word]:,}, and the file has {len(values):,}")
+        return np.vstack([np.zeros(width), values]).astype("f4")[rows]
+
+
 def read_obj(path: Path) -> SetFile:
-    statements = {kind: _Statements(path, kind) for kind in EXAMPLES}
+    statements = {kind: _Statements(path, kind) for kind in "vfl"}
     names, current, owner = {"": 0}, 0, ""
-    points = statements["v"]
+    points, looks = statements["v"], _Looks(path, statements["f"])
     for line, text in enumerate(_lines(read_text(path)), 1):
         kind, *words = text.split() or [""]
         if kind in statements:
@@ -63,6 +111,8 @@ def read_obj(path: Path) -> SetFile:
                 words = [*words, "", "", ""][:3]  # colours may follow
             statements[kind].words += words
             statements[kind].rows += len(words), line, current, len(points.words) // 3
+        elif kind in looks.said:
+            looks.said[kind].append((line, words))
         elif kind == "o":
             owner = " ".join(words)
             current = names.setdefault(owner, len(names))
@@ -75,9 +125,12 @@ def read_obj(path: Path) -> SetFile:
     for word in np.flatnonzero(~np.isfinite(vertices)):
         raise points.error(word, "a vertex lies at NaN or infinity")
     counts, _, owners, _ = statements["f"].columns()
-    faces, source = cut_polygons(vertices, counts, statements["f"].indices(len(vertices)))
+    indices = statements["f"].indices(len(vertices))
+    corners, source = cut_polygons(vertices[indices], counts, np.arange(len(indices)))
     order = np.lexsort((source, owners[source]))
-    shares = np.split(faces[order], np.searchsorted(owners[source[order]], np.arange(1, len(names))))
+    shares = np.split(
+        indices[corners[order]], np.searchsorted(owners[source[order]], np.arange(1, len(names)))
+    )
     parts = [_part(name, vertices, own) for name, own in zip(names, shares, strict=True) if len(own)]
 
     counts, _, owners, _ = statements["l"].columns()
@@ -87,7 +140,10 @@ def read_obj(path: Path) -> SetFile:
     ):
         strokes[number] += [stroke.tolist()] if len(stroke) > 1 else []
     curves = [(name, vertices[chain]) for name, number in names.items() for chain in _chains(strokes[number])]
-    return SetFile(parts, "y", curves=curves)
+    has_looks = bool(looks.said["mtllib"] and looks.said["usemtl"])
+    return SetFile(
+        parts, "y", curves=curves, has_looks=has_looks, shading=partial(looks.shading, corners[order])
+    )
 
 
 def _lines(text: str) -> list[str]:

@@ -1,6 +1,7 @@
 """USD stages: their meshes, simple shapes, instances, curves and animated transforms."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -59,7 +60,14 @@ def read_usd(path: Path) -> SetFile:
     # Layers within a .usdz have no file of their own.
     layers = {Path(layer.realPath) for layer in stage.GetUsedLayers() if layer != stage.GetRootLayer()}
     model.sources.extend(sorted(layer for layer in layers if layer.is_file()))
-    return model
+    return replace(
+        model, has_looks=any(map(_has_look, stage.Traverse(Usd.TraverseInstanceProxies(Usd.PrimIsActive))))
+    )
+
+
+def _has_look(prim: Any) -> bool:
+    colour = prim.GetAttribute("primvars:displayColor")
+    return prim.GetTypeName() == "Material" or bool(colour and colour.HasAuthoredValue())
 
 
 def placed(points: NDArray, matrix: NDArray) -> NDArray:
@@ -90,7 +98,7 @@ class _Reader:
         children = prim.GetFilteredChildren(Usd.TraverseInstanceProxies(wanted))
         if shape := self._mesh(prim) if prim.IsA(UsdGeom.Mesh) else simple_shape(prim, self.time):
             self._count(len(shape[1]))
-            yield SetObject(name, placed(shape[0], self.matrix(prim)), shape[1], hidden)
+            yield SetObject(name, placed(shape[0], self.matrix(prim)), shape[1], hidden, f"/{name}")
         elif prim.IsA(UsdGeom.Xform) and not children and not prototype:
             yield SetObject(name, self.matrix(prim)[3:, :3])
         for child in children:
@@ -115,7 +123,8 @@ class _Reader:
     def _instances(self, prim: Any, hidden: bool) -> Iterator[SetObject]:
         instancer = UsdGeom.PointInstancer(prim)
         kinds = np.array(instancer.GetProtoIndicesAttr().Get(self.time) or [], int)
-        kinds = kinds[np.array(instancer.ComputeMaskAtTime(self.time) or [True] * len(kinds), bool)]
+        places = np.flatnonzero(instancer.ComputeMaskAtTime(self.time) or [True] * len(kinds))
+        kinds = kinds[places]
         matrices = np.array(instancer.ComputeInstanceTransformsAtTime(self.time, self.time)).reshape(-1, 4, 4)
         for kind, target in enumerate(instancer.GetPrototypesRel().GetTargets()):
             prototype, own = prim.GetStage().GetPrimAtPath(target), matrices[kinds == kind]
@@ -127,8 +136,12 @@ class _Reader:
                 self._count((len(own) - 1) * len(part.faces))
                 faces = part.faces + len(part.vertices) * np.arange(len(own))[:, None, None]
                 name = str(prim.GetPath())[1:] + f"/{part.path}".removeprefix(str(prim.GetPath()))
-                yield SetObject(
-                    name, placed(part.vertices, own).reshape(-1, 3), faces.reshape(-1, 3), part.hidden
+                yield part._replace(
+                    path=name,
+                    vertices=placed(part.vertices, own).reshape(-1, 3),
+                    faces=faces.reshape(-1, 3),
+                    instancer=str(prim.GetPath()),
+                    instances=places[kinds == kind],
                 )
 
 

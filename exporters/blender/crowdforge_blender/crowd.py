@@ -13,10 +13,11 @@ from numpy.typing import NDArray
 from .colours import colour_primvars, colours_of, store
 from .figures import Figure, frames_of, read_figures
 from .layers import importable, joints_beside, open_stage
+from .materials import finish_material
 from .scene import set_frames
+from .scenery import finishing_the_set
 from .skinning import add_skinned
 from .slots import follow_cues
-from .wrapping import wrap_each_axis
 
 # Blender is single precision, whose steps pass 0.5 mm here.
 FAR_M = 8192
@@ -73,7 +74,7 @@ def import_crowd(
     parts = list(dict.fromkeys(part for figure in figures for part in figure.parts))
     joints_file = joints(stage, figures) if figures else None
     older, older_streams = set(bpy.data.objects), set(bpy.data.cache_files)
-    with importable(stage, parts, joints_file) as layer:
+    with importable(stage, parts, joints_file) as layer, finishing_the_set():
         _import(layer, paths)
     fresh = [thing for thing in bpy.data.objects if thing not in older]
     root = next(thing for thing in fresh if not thing.parent and _prim_name(thing) == "Crowd")
@@ -91,8 +92,8 @@ def import_crowd(
     _dress_heroes(crowd)
     _gather_events(crowd)
     for material in {slot.material for thing in fresh for slot in thing.material_slots} - {None}:
+        finish_material(material)
         _read_colours_from_agents(material)
-        wrap_each_axis(stage, material)
     for thing in fresh:
         thing.empty_display_size = 0.0001  # hundreds of axes would hide the people
     for thing in bpy.context.selected_objects:
@@ -111,6 +112,7 @@ def _import(path: str, paths: bool) -> None:
         import_curves=paths,
         import_guide=paths,
         import_cameras=False,  # the shot's is keyed instead, so that it can be edited
+        import_lights=False,  # a set's are made for another renderer
         import_visible_only=False,
         merge_parent_xform=False,
         # Subdividing a thousand poses would take most of a frame's time.

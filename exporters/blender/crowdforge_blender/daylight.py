@@ -37,8 +37,10 @@ def add_daylight(crowd: Crowd, camera: Any, places: NDArray, bearing: float | No
             surround.active_material, floor.hide_render = floor.active_material, True  # its edge would show
         else:
             _pave(floor.active_material)
-    if scenery := crowd.part("Set", "Scenery"):
-        _plaster(scenery.active_material)
+    plain = (crowd.part("Set", name) for name in ("Scenery", "Obstacles"))
+    # A set with materials of its own is a group, and is left as it is.
+    for material in {thing.active_material for thing in plain if thing} - {None}:
+        _plaster(material)
     _let_light_through_roofs(crowd, places)
 
 

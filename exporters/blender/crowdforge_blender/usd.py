@@ -4,6 +4,6 @@ import bpy
 
 bpy.utils.expose_bundled_modules()
 
-from pxr import Gf, Sdf, Tf, Usd, UsdGeom, UsdSkel, Vt  # noqa: E402
+from pxr import Gf, Sdf, Tf, Usd, UsdGeom, UsdShade, UsdSkel, Vt  # noqa: E402
 
-__all__ = ["Gf", "Sdf", "Tf", "Usd", "UsdGeom", "UsdSkel", "Vt"]
+__all__ = ["Gf", "Sdf", "Tf", "Usd", "UsdGeom", "UsdShade", "UsdSkel", "Vt"]

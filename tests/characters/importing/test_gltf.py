@@ -180,11 +180,11 @@ def test_a_specular_glossiness_material_keeps_its_look(tmp_path, given, colour, 
 
 def test_what_is_not_kept_is_named(tmp_path, caplog):
     def add_detail(tree, accessor):
-        tree["materials"][0].update(normalTexture={"index": 0}, alphaMode="MASK")
+        tree["materials"][0].update(normalTexture={"index": 0, "texCoord": 1}, emissiveFactor=[1, 0, 0])
         body(tree)["attributes"]["COLOR_0"] = accessor(MESH.vertices * 0)
 
     only_part(tmp_path, add_detail)
-    assert "without its maps other than base colour, transparency, vertex colours" in caplog.text
+    assert "without its emission, maps that are laid out by other UVs, vertex colours" in caplog.text
 
 
 def test_a_required_extension_that_cannot_be_read_is_refused_by_name(tmp_path):
