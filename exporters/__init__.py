@@ -110,7 +110,8 @@ def export(
         check_output(output)  # again, now that the inputs are known
         write = getattr(import_module(f"{__name__}.{form.module}"), form.function)
         write(shot, output, progress=progress, **format_options)
-        return Exported(len(shot.agents), len(shot.heroes), shot.frames)
+        agents = shot.heroes if form.heroes == "all" else shot.agents  # such a format holds nobody else
+        return Exported(len(agents), len(shot.heroes), shot.frames)
 
 
 def _format(output: Path, options: dict[str, Any]) -> Format:

@@ -20,7 +20,7 @@ from crowdforge.exporters import usd
 from crowdforge.exporters.blender import survey
 from crowdforge.exporters.blender.process import find_blender
 from crowdforge.exporters.camera import LENS_MM, LENSES_MM
-from crowdforge.exporters.hero_choice import Heroes
+from crowdforge.exporters.hero_choice import Heroes, choose_heroes
 from crowdforge.exporters.opening import open_picture_shot
 from crowdforge.exporters.shot import Progress, Shot
 from crowdforge.files import check_output, replacing, tracking_inputs
@@ -112,7 +112,11 @@ def render(
         viewer = shot.camera or view_camera(
             program, shot, busiest.start, view or "wide", lens or LENS_MM, size, Path(scratch)
         )
-        usd.write(_around(replace(shot, camera=viewer), indices), crowd)
+        if not shot.camera:
+            skinned, _ = choose_heroes(shot.trace.unedited, shot.agents, heroes, hero_ids or (), viewer)
+            shot = replace(shot, camera=viewer, heroes=skinned)
+        # Nobody will edit these heroes, so none needs an armature.
+        usd.write(_around(replace(shot, editable=shot.heroes[:0]), indices), crowd)
         steps = program.steps(
             SCRIPT,
             usd=str(crowd),

@@ -84,7 +84,8 @@ def import_crowd(
     crowd.collection.name = "Crowd"
     for under in ((), ("Edited",)):
         _dress_instances(crowd, under, "Agents", {"agent_id": "ids", "group": "primvars:group"})
-        _dress_instances(crowd, under, "Held", {"agent_id": "primvars:agent"})
+        for name in ("Held", "Worn"):
+            _dress_instances(crowd, under, name, {"agent_id": "primvars:agent"})
         if cues := crowd.part(*under, "Cues"):
             cues.hide_render = cues.hide_viewport = True
         if curves := paths and crowd.part(*under, "Paths"):

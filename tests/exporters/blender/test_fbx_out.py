@@ -25,8 +25,8 @@ def cases(tmp_path_factory):
     trace, other = (three_people(folder / f"{k}.h5", fps=fps, origin=(10, 20, 1)) for k, fps in FPS.items())
     rigs.write_gltf(folder / "extra.glb", {"walk": rigs.performed("walk")})
     own = {"clips": rigs.write_list(folder, {"walk": "extra.glb"}), "start_frame": 0}
-    export(trace, folder / "a.fbx", start_frame=1001, camera="20,20,2:10,20,2:50", hero_ids=IDS)
-    export(other, folder / "b.fbx", up="z", units="m", hero_ids=IDS[1:], **own)
+    export(trace, folder / "a.fbx", start_frame=1001, camera="20,20,2:10,20,2:50")
+    assert export(other, folder / "b.fbx", up="z", units="m", hero_ids=IDS[1:], **own).agents == 2
     numbers = [(SEEN + 1001).tolist(), SEEN.tolist()]
     files = [(str(folder / name), each) for name, each in zip(("a.fbx", "b.fbx"), numbers, strict=True)]
     seen = find_blender().run(Path(__file__).with_name("probe_fbx.py"), files=files)
@@ -61,9 +61,9 @@ def test_an_fbx_has_each_agents_colours_and_the_camera(cases, tmp_path):
 @pytest.mark.parametrize(
     ("shape", "options", "cause"),
     [
-        ((2, 201), {"heroes": 201}, "not 201 × 2. Choose fewer with --ids"),
-        ((1001, 100), {"heroes": 100}, "not 100 × 1,001"),
-        ((2, 1), {"heroes": 1, "start_frame": -3}, "--start-frame 1001"),
+        ((2, 201), {}, "not 201 × 2. Choose fewer with --ids"),
+        ((1001, 100), {}, "not 100 × 1,001"),
+        ((2, 1), {"start_frame": -3}, "--start-frame 1001"),
         ((2, 1), {"heroes": 0}, "only heroes"),
     ],
 )
