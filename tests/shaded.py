@@ -57,7 +57,7 @@ def usd_set(path, far=0.0):
     A floor to (12, 8), red in its west half and green in its east. Blue crates in one mesh at (2, 6) and
     (4, 6). Instances of a blue bench with a yellow sign at (6, 6), (8, 6) and (10, 6). A PointInstancer's
     yellow posts at (2, 2), (4, 2) and (6, 2). A blue Cube at (8, 2), and a yellow mat with no material at
-    (10, 2). An invisible mesh over all of it.
+    (10, 2). An invisible mesh over all of it, and a camera.
     """
     path.parent.mkdir(exist_ok=True)
     stage = Usd.Stage.CreateNew(str(path))
@@ -120,6 +120,7 @@ def usd_set(path, far=0.0):
     cube.AddTranslateOp().Set(Gf.Vec3d(800, 40, -200))
     mesh("/World/mat", block(10, 2)).CreateDisplayColorAttr([YELLOW])
     mesh("/World/roof", plane(0, 0, 12, 8, 3), blue).CreateVisibilityAttr("invisible")
+    UsdGeom.Camera.Define(stage, "/World/camera")
     stage.Save()
     return path
 

@@ -32,7 +32,8 @@ FINEST_CELL_M = 0.05
 def mesh_set(scene: Scene, clearance: float) -> tuple[Set, list[Path]]:
     """The set, and the further files that it was read from."""
     spec = scene.spec.set
-    model = read_model(scene.folder / str(spec.file))
+    # Its `shading` would hold the whole file in memory.
+    model = replace(read_model(scene.folder / str(spec.file)), shading=None)
     axes = Axes.of(model, spec.up, spec.units, spec.scale)
     typing = Typing()
     if scene.spec.coordinates == "set":

@@ -48,6 +48,9 @@ def write_set(root: Sdf.PrimSpec, looks: Looks, shot: Shot, folder: Path) -> Non
     for name, (mesh, look) in plain.items():
         if len(mesh.faces):
             write_mesh(group, name, Mesh(shot.space.points(mesh.vertices), mesh.faces), look, looks)
+    if "Scenery" not in plain and "Floor" in group.nameChildren and not shot.header.afloat:
+        # It would show through glass, and poke out of curved tops.
+        attribute(group.nameChildren["Floor"], "purpose", Types.Token, "guide", uniform=True)
 
 
 def _write_own_looks(group: Sdf.PrimSpec, looks: Looks, shot: Shot, own: SetLooks, folder: Path) -> bool:

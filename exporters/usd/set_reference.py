@@ -33,6 +33,10 @@ def write_reference(group: Sdf.PrimSpec, shot: Shot, looks: SetLooks, folder: Pa
     overrides = _Overrides(group, stage)
     _leave_out(overrides, looks)
     _join_roots(overrides)
+    # The shot's camera stays the only one, so that the export can be given to --camera.
+    for prim in stage.Traverse():
+        if prim.IsA(UsdGeom.Camera) and not any(each.IsA(UsdGeom.Gprim) for each in Usd.PrimRange(prim)):
+            overrides.of(prim.GetPath()).active = False
 
     matrix = np.eye(4)
     matrix[:3, :3] = shot.space.vectors(axes_of(header).to_world(np.eye(3)))

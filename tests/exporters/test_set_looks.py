@@ -79,7 +79,7 @@ def test_an_export_shows_just_what_the_crowd_walked_around(takes, tmp_path, name
     export(takes[name], tmp_path / "shot.usdc", **options)
     model = read_model(tmp_path / "shot.usdc")
     parts = [part for part in model.parts if "/Set/" in part.path and not part.hidden]
-    corners = np.concatenate([part.vertices[part.faces] for part in parts if "Floor" not in part.path])
+    corners = np.concatenate([part.vertices[part.faces] for part in parts])
     corners = (corners[..., [0, 2, 1]] * [1, -1, 1] if model.up == "y" else corners) * model.metres_per_unit
     with open_trace(takes[name]) as trace:
         vertices, faces = trace.header.set.scenery
@@ -100,6 +100,7 @@ def test_a_usd_set_is_referred_to_and_moves_with_the_project(takes, tmp_path):
     assert image_of(surface_of(stage, "/Crowd/Set/Scenery/World/floor")) == tmp_path / "moved/usd/tiles.png"
     assert surface_of(stage, "/Crowd/Set/Scenery/World/bench_8/seat").GetInput("diffuseColor").Get() == BLUE
     assert stage.GetPrimAtPath("/Crowd/Set/Scenery/World/bench_10").IsInstance()
+    assert not any(prim.IsA(UsdGeom.Camera) for prim in stage.Traverse())
 
 
 @pytest.mark.parametrize("name", ["obj", "gltf"])

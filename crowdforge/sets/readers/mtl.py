@@ -15,6 +15,7 @@ from crowdforge.files import note_input
 
 IMAGES = (".png", ".jpg", ".jpeg", ".tga", ".tif", ".tiff", ".bmp", ".exr")
 OPTION = re.compile(r"-(\w+)\s+((?:[-+]?[\d.]+(?:[eE][-+]?\d+)?\s+)+|\S+\s+)")
+NO_MATERIAL = ("", "(null)", "None")  # as Blender writes it
 SHARPEST = 1000  # the largest specular exponent, Ns
 
 
@@ -54,16 +55,20 @@ class Libraries:
     def __init__(self, obj: Path, lines: list[str]) -> None:
         self.not_kept: set[str] = set()
         self._entries: dict[str, dict[str, _Statement]] = {}
+        self._is_missing = False
         self._image = cache(self._read_image)
         for line in lines:
             for name in [line] if _find(obj.parent, line) else re.split(r"(?i)(?<=\.mtl)\s+", line):
                 if path := _find(obj.parent, name):
                     self._read(path)
                 else:
+                    self._is_missing = True
                     self.not_kept.add(f'missing library "{name}"')
 
     def material(self, name: str) -> Placed | None:
         if (entry := self._entries.get(name)) is None:
+            if name not in NO_MATERIAL and not self._is_missing:
+                self.not_kept.add("materials that are in no library")
             return None
 
         def number(key: str, default: float, most: float = 1.0) -> float:

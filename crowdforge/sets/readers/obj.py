@@ -59,16 +59,14 @@ class _Looks:
 
     def __init__(self, path: Path, faces: _Statements) -> None:
         self.path, self.faces = path, faces
-        self.said: dict[str, list[tuple[int, list[str]]]] = {
-            kind: [] for kind in ("vt", "vn", "usemtl", "mtllib")
-        }
+        self.said: dict[str, list[tuple[int, str]]] = {kind: [] for kind in ("vt", "vn", "usemtl", "mtllib")}
 
     def shading(self, corners: NDArray) -> Shading:
         """`corners` (T × 3) count the words of all the faces."""
         counts, lines, _, _ = self.faces.columns()
         lines = np.repeat(lines, counts)
-        libraries = Libraries(self.path, [" ".join(words) for _, words in self.said["mtllib"]])
-        names = [" ".join(words) for _, words in self.said["usemtl"]]
+        libraries = Libraries(self.path, [text for _, text in self.said["mtllib"]])
+        names = [text for _, text in self.said["usemtl"]]
         known = {name: found for name in dict.fromkeys(names) if (found := libraries.material(name))}
         numbers = {name: number for number, name in enumerate(known)}
         uses = np.searchsorted([line for line, _ in self.said["usemtl"]], lines[corners[:, 0]])
@@ -84,8 +82,8 @@ class _Looks:
     def _by_corner(self, kind: str, field: int, width: int, lines: NDArray) -> NDArray:
         """Zeros for a corner that names none."""
         table = _Statements(self.path, kind)
-        for line, words in self.said[kind]:
-            table.words += [*words, "0", "0"][:width]
+        for line, text in self.said[kind]:
+            table.words += [*text.split(), "0", "0"][:width]
             table.rows += width, line, 0, 0
         values = np.nan_to_num(table.numbers(float), posinf=0, neginf=0).reshape(-1, width)
         named = _Statements(self.path, "f")
@@ -112,7 +110,7 @@ def read_obj(path: Path) -> SetFile:
             statements[kind].words += words
             statements[kind].rows += len(words), line, current, len(points.words) // 3
         elif kind in looks.said:
-            looks.said[kind].append((line, words))
+            looks.said[kind].append((line, " ".join(words)))
         elif kind == "o":
             owner = " ".join(words)
             current = names.setdefault(owner, len(names))
