@@ -33,10 +33,11 @@ class Exported(NamedTuple):
     frames: range  # as numbered in the export
 
 
+USD = Format("usd", "write_export", options=("over",), heroes=None)
 FORMATS = {
-    ".usd": Format("usd", heroes=None),
-    ".usda": Format("usd", heroes=None),
-    ".usdc": Format("usd", heroes=None),
+    ".usd": USD,
+    ".usda": USD,
+    ".usdc": USD,
     ".ma": Format("maya", up="y", units="cm", options=("marker_step",)),
     ".blend": Format("blender", up="z", units="m", options=("blender",), heroes=None),
     ".fbx": Format("blender.fbx", up="y", units="cm", options=("blender",), heroes="all"),
@@ -79,6 +80,7 @@ def export(
     up, units: "y" or "z", and "m" or "cm"; by default the format's own, or else the set file's.
     start_frame: a new number for the shot's first frame. Handles come before it.
     recentre: put the trace's origin at the export's, instead of keeping the set's place.
+    over: for USD, an earlier export of this shot. Only what `edits` change is written, as a layer over it.
     events: False leaves out the events and their markers.
     """
     from crowdforge.exporters.opening import open_shot

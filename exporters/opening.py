@@ -14,11 +14,12 @@ from crowdforge.exporters.camera import Camera
 from crowdforge.exporters.hero_choice import Heroes, choose_heroes
 from crowdforge.exporters.shot import Shot
 from crowdforge.exporters.space import Space
-from crowdforge.files import note_input
+from crowdforge.files import current_inputs, note_input
 from crowdforge.motion.cast import deal
 from crowdforge.motion.performance import Direction
 from crowdforge.motion.troupe import Look, Troupe
 from crowdforge.trace import Header, Trace, open_trace
+from crowdforge.trace.edited import EditedTrace
 
 
 @contextmanager
@@ -46,7 +47,10 @@ def open_shot(
         first = indices.start + (header.start_frame if start_frame is None else start_frame - header.handles)
         agents = _choose_agents(opened, ids, groups, hero_ids)
         viewer = camera if isinstance(camera, Camera | None) else _camera(camera, header)
-        troupe, edited, recast, direction = _directed(opened, clips, edits)
+        troupe, clip_files = _troupe(opened, clips)
+        edited, recast, direction = _edits(opened, troupe, edits)
+        changes = edited.changes if isinstance(edited, EditedTrace) else {}
+        named = [*changes, *recast, *(call.agent for call in direction.calls)]
         skinned, editable = choose_heroes(opened, agents, heroes, hero_ids or (), viewer)
         yield Shot(
             trace=edited,
@@ -60,6 +64,10 @@ def open_shot(
             editable=editable,
             camera=viewer,
             events=events,
+            skins_large=heroes is None and viewer is not None,
+            edited=np.flatnonzero(np.isin(agents, named)),
+            unedited_cast=None if edits is None else deal(header, agents, troupe),
+            clip_files=clip_files,
         )
 
 
@@ -77,20 +85,25 @@ def _camera(camera: str | PathLike[str], header: Header) -> Camera:
     return loaded
 
 
-def _directed(
-    trace: Trace, clips: str | PathLike[str] | None, edits: str | PathLike[str] | None
-) -> tuple[Troupe, Trace, dict[int, Look], Direction]:
-    """The readers are slow to import, so a plain crowd goes without."""
-    troupe = Troupe()
-    if clips is not None:
-        from crowdforge.motion import cast_list
+def _troupe(trace: Trace, clips: str | PathLike[str] | None) -> tuple[Troupe, tuple[Path, ...]]:
+    """With the files that it was read from. The readers are slow to import, so a plain crowd goes without."""
+    if clips is None:
+        return Troupe(), ()
+    from crowdforge.motion import cast_list
 
-        troupe = cast_list.load(Path(clips), trace)
+    before = set(current_inputs().roles)
+    troupe = cast_list.load(Path(clips), trace)
+    return troupe, tuple(current_inputs().roles.keys() - before)
+
+
+def _edits(
+    trace: Trace, troupe: Troupe, edits: str | PathLike[str] | None
+) -> tuple[Trace, dict[int, Look], Direction]:
     if edits is None:
-        return troupe, trace, {}, Direction()
+        return trace, {}, Direction()
     from crowdforge.motion import edits as edit_list
 
-    return troupe, *edit_list.load(Path(edits), trace, troupe)
+    return edit_list.load(Path(edits), trace, troupe)
 
 
 def _choose_agents(

@@ -4,8 +4,9 @@ Shapes use F for the chosen frames and n for the chosen agents.
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +22,7 @@ from crowdforge.motion.cast import Cast
 from crowdforge.motion.cueing import Choice
 from crowdforge.motion.performance import Block, Direction, Performance, Track
 from crowdforge.trace import Header, PropFrames, Trace
+from crowdforge.trace.edited import EditedTrace
 from crowdforge.trace.presence import Presence
 from crowdforge.trace.timeline import Timeline
 
@@ -51,6 +53,28 @@ class Shot:
     events: bool = True  # whether they are wanted
     camera: Camera | None = None
     direction: Direction = field(default_factory=Direction)
+    skins_large: bool = False  # whether the camera chose the heroes, so that all the others are small
+    edited: NDArray = field(default_factory=lambda: np.zeros(0, int))  # indices along n, rising
+    unedited_cast: Cast | None = None  # where there are edits
+    clip_files: tuple[Path, ...] = ()  # the clip list, and all that it reads
+
+    @cached_property
+    def unedited(self) -> "Shot":
+        if not self.unedited_cast:
+            return self
+        trace, cast, nobody = self.trace.unedited, self.unedited_cast, self.edited[:0]
+        return replace(self, trace=trace, cast=cast, direction=Direction(), edited=nobody, unedited_cast=None)
+
+    @cached_property
+    def posed_anew(self) -> NDArray:
+        """The `edited`, and those whose heads the edits may turn."""
+        traits, found = self.header.agents, np.isin(np.arange(len(self.agents)), self.edited)
+        changed = list(self.trace.changes) if isinstance(self.trace, EditedTrace) else []
+        moved = {*traits.id[changed].tolist(), *(self.header.groups[each] for each in traits.group[changed])}
+        following = (gaze for gaze in self.header.gazes if gaze.person in moved or gaze.group in moved)
+        for gaze in (*following, *self.direction.gazes):
+            found |= np.isin(self.header.groups, gaze.groups)[self.group] | np.isin(self.ids, gaze.ids)
+        return np.flatnonzero(found)
 
     @property
     def header(self) -> Header:

@@ -114,7 +114,7 @@ def render(
         )
         if not shot.camera:
             skinned, _ = choose_heroes(shot.trace.unedited, shot.agents, heroes, hero_ids or (), viewer)
-            shot = replace(shot, camera=viewer, heroes=skinned)
+            shot = replace(shot, camera=viewer, heroes=skinned, skins_large=heroes is None)
         # Nobody will edit these heroes, so none needs an armature.
         usd.write(_around(replace(shot, editable=shot.heroes[:0]), indices), crowd)
         steps = program.steps(

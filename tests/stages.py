@@ -4,6 +4,11 @@ import re
 
 import numpy as np
 from pxr import Usd, UsdGeom, UsdSkel, UsdValidation
+from scipy.spatial import KDTree
+
+from crowdforge.characters.outfits import assembled
+from crowdforge.exporters import usd
+from crowdforge.exporters.opening import open_shot
 
 
 def open_stage(path):
@@ -86,32 +91,76 @@ def hero_feet(hero):
     return to_world(stage, np.array(joints)[:, foot_joints(query), 3, :3])
 
 
-def instance_feet(stage):
-    """n × F × foot joints × 3, in world metres.
+def drawn(stage, time):
+    """By id, and by the prim that shows them: the points of an agent's meshes, in the stage's space."""
+    found = {}
+    for prim in stage.Traverse():
+        if re.fullmatch(r"/Crowd(/Edited)?/(Agents|Held|Worn|Viewport/\w+)", str(prim.GetPath())):
+            for agent, prototype, matrix in instances_of(prim, time):
+                if prototype.IsA(UsdGeom.Mesh):
+                    points = moved(prototype.GetAttribute("points").Get(), matrix)
+                    found.setdefault(agent, {}).setdefault(prim.GetName(), []).append(points)
+    for hero in heroes_of(stage):
+        if UsdGeom.Imageable(hero).ComputeVisibility(time) != "invisible":
+            found.setdefault(int(hero.GetName()[6:]), {})["Heroes"] = [skinned_points(hero, time)]
+    return {agent: {name: np.vstack(each) for name, each in own.items()} for agent, own in found.items()}
 
-    A posed mesh has no joints. Skinning is linear in their matrices, so a hero's weights recover them.
-    """
-    hero = heroes_of(stage)[0]
-    query, body = skeleton_query(hero), UsdSkel.BindingAPI(hero.GetChild("Body"))
-    rest = np.pad(body.GetPrim().GetAttribute("points").Get(), [(0, 0), (0, 1)], constant_values=1)
-    bind = np.array(query.GetSkeleton().GetBindTransformsAttr().Get())[:, 3]
-    weights = np.zeros((len(rest), len(bind)))
-    np.add.at(
-        weights,
-        (np.arange(len(rest))[:, None], np.reshape(body.GetJointIndicesAttr().Get(), (len(rest), -1))),
-        np.reshape(body.GetJointWeightsAttr().Get(), (len(rest), -1)),
+
+def instances_of(prim, time):
+    """The agent, the prototype and the matrix of each that is shown."""
+    instancer = UsdGeom.PointInstancer(prim)
+    owners = (prim.GetAttribute("primvars:agent") or instancer.GetIdsAttr()).Get(time)
+    prototypes, indices = instancer.GetPrototypesRel().GetTargets(), instancer.GetProtoIndicesAttr().Get(time)
+    local = instancer.ComputeInstanceTransformsAtTime(
+        time, time, instancer.IncludeProtoXform, instancer.IgnoreMask
     )
-    unskin = np.linalg.pinv((weights[..., None] * rest[:, None]).reshape(len(rest), -1), 1e-6)
-    feet = [joint for joint in foot_joints(query) if (weights[:, joint] > 0.1).sum() > 4]
-    from_vertices = np.einsum("jk,jkv->jv", bind[feet], unskin.reshape(len(bind), 4, -1)[feet])
+    for index in np.flatnonzero(instancer.ComputeMaskAtTime(time) or np.ones(len(owners))).tolist():
+        prototype = prim.GetStage().GetPrimAtPath(prototypes[indices[index]])
+        yield owners[index], prototype, np.array(local[index]) @ world_matrix(prim, time)
+
+
+def instance_feet(stage, shot):
+    """n × F × foot joints × 3, in world metres."""
+    frames, prototypes = frames_of(stage), instancer_of(stage).GetPrototypesRel().GetTargets()
+    shown = np.array([value(stage, "/Crowd/Agents.protoIndices", frame) for frame in frames])
+    agents = [shot.ids.tolist().index(each) for each in value(stage, "/Crowd/Agents.ids")]
+    from_vertices, feet = {}, []
+    for number, prototype in enumerate(map(stage.GetPrimAtPath, prototypes)):
+        if (figure := prototype.GetInherits().GetAllDirectInherits()[0]) not in from_vertices:
+            skeleton = shot.cast.role_of(agents[np.argwhere(shown == number)[0, 1]]).skeleton
+            parts = [part for part in shot.cast.parts if part.skeleton is skeleton]
+            from_vertices[figure] = _unskinning(
+                shot.space.character(assembled(parts)), value(stage, f"{figure}.points")
+            )
+        feet.append(from_vertices[figure] @ prototype.GetAttribute("points").Get())
     places = [
-        [
-            moved(from_vertices @ mesh, matrix)
-            for mesh, matrix in zip(posed_meshes(stage, frame), instance_matrices(stage, frame), strict=True)
-        ]
-        for frame in frames_of(stage)
+        list(map(moved, np.array(feet)[row], instance_matrices(stage, frame)))
+        for row, frame in zip(shown, frames, strict=True)
     ]
     return to_world(stage, np.swapaxes(places, 0, 1))
+
+
+def _unskinning(character, rest):
+    """Foot joints × V. A posed mesh has no joints, but skinning is linear in their matrices."""
+    mesh, skeleton = character.merged(), character.skeleton
+    source = KDTree(mesh.vertices).query(rest)[1]
+    weights = np.zeros((len(rest), len(skeleton.names)))
+    np.add.at(weights, (np.arange(len(rest))[:, None], mesh.joints[source]), mesh.weights[source])
+    rest, bind = (
+        np.pad(each, [(0, 0), (0, 1)], constant_values=1)
+        for each in (rest, skeleton.world(skeleton.rest).translation)
+    )
+    unskin = np.linalg.pinv((weights[..., None] * rest[:, None]).reshape(len(rest), -1), 1e-6)
+    feet = [joint for leg in skeleton.legs for joint in leg.foot if (weights[:, joint] > 0.1).sum() > 4]
+    return np.einsum("jk,jkv->jv", bind[feet], unskin.reshape(len(bind), 4, -1)[feet])
+
+
+def exported_feet(trace, output, **options):
+    """The stage, and its heroes' and its instances' feet."""
+    with open_shot(trace, **options) as shot:
+        usd.write(shot, output)
+        stage = open_stage(output)
+        return stage, np.array([hero_feet(hero) for hero in heroes_of(stage)]), instance_feet(stage, shot)
 
 
 def foot_slide(feet, fps=24):
@@ -143,7 +192,7 @@ def _instancer_problems(stage, frame):
     for path in ("/Crowd/Agents", "/Crowd/Cues"):
         count = len(value(stage, f"{path}.ids", frame))
         for attribute in stage.GetPrimAtPath(path).GetAuthoredAttributes():
-            per_agent = not re.match("extent|invisibleIds|crowdforge:", attribute.GetName())
+            per_agent = not re.match("extent|invisibleIds|purpose|crowdforge:", attribute.GetName())
             if per_agent and len(attribute.Get(frame)) != count:
                 yield f"{attribute.GetPath()} has the wrong length at {frame}"
     indices = value(stage, "/Crowd/Agents.protoIndices", frame)

@@ -34,6 +34,9 @@ from crowdforge.commands.progress import counted, progress_bar
 @clips_option
 @edits_option
 @click.option(
+    "--over", type=PATH, metavar="FILE", help="Write only the edits, as a layer over this earlier USD export."
+)
+@click.option(
     "--up",
     type=click.Choice(["y", "z"], case_sensitive=False),
     help="The up axis. For USD the default is the set file's own.",
@@ -58,6 +61,8 @@ def export_command(trace: Path, output: Path, **options: Any) -> None:
     who = counted(agents, "agent")
     if heroes:
         who += " (1 as a hero)" if heroes == 1 else f" ({heroes:,} as heroes)"
+    if "over" in given:
+        who = f"edits over {given['over']}"
     click.echo(f"Wrote {output}: {who}, frames {frames[0]} to {frames[-1]}.")
 
 

@@ -44,7 +44,7 @@ class Sights:
 
     def attention(self, agents: NDArray, indices: range, frames: Frames, on_phone: NDArray) -> Attention:
         """For places along the trace's N, in those frames."""
-        eyes = self._eyes(frames.position, agents)
+        eyes = _eyes(self._edited, frames.position, agents)
         offset, looks = self._glances(agents, indices, frames)
         heading = frames.heading[:, on_phone]
         down = np.full(heading.shape, np.tan(PHONE_PITCH_RAD))
@@ -71,9 +71,6 @@ class Sights:
             )
         )
 
-    def _eyes(self, position: NDArray, agents: NDArray) -> NDArray:
-        return position + np.multiply.outer(EYE_HEIGHT * self._header.agents.height[agents], [0, 0, 1])
-
     def _draw(self, agents: NDArray, purpose: str, *keys: NDArray | int) -> NDArray:
         return uniform(self._header.agents.seed[agents], purpose, self._header.agents.id[agents], *keys)
 
@@ -94,9 +91,9 @@ class Sights:
                 ahead = np.multiply.outer(
                     (rows + indices.start - index) / header.fps, everyone.velocity[target]
                 )
-                theirs = self._eyes(everyone.position[target] + ahead, target)
-                offset[rows[:, None], who] = theirs - self._eyes(
-                    frames.position[rows[:, None], who], agents[who]
+                theirs = _eyes(self._recorded, everyone.position[target] + ahead, target)
+                offset[rows[:, None], who] = theirs - _eyes(
+                    self._edited, frames.position[rows[:, None], who], agents[who]
                 )
                 looks[rows[:, None], who] = True
         return offset, looks
@@ -181,9 +178,13 @@ class Sights:
             drawn = people[(self._draw(agents, "gaze at") * len(people)).astype(int)]
             people, which = np.unique(drawn, return_inverse=True)
             frames = self._edited.frames(first, stop, people)
-            track, active = self._eyes(frames.position, people), frames.active
+            track, active = _eyes(self._edited, frames.position, people), frames.active
         else:
             return np.full((*indices.shape, 3), np.nan)
         track, before = np.where(active[..., None], track, np.nan), indices.astype(int) - first
         start, end = (track[rows.clip(max=len(track) - 1), which] for rows in (before, before + 1))
         return start + (end - start) * (indices % 1)[..., None]
+
+
+def _eyes(trace: Trace, position: NDArray, agents: NDArray) -> NDArray:
+    return position + np.multiply.outer(EYE_HEIGHT * trace.header.agents.height[agents], [0, 0, 1])

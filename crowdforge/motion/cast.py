@@ -14,7 +14,6 @@ from crowdforge.characters.holding import Carry, held
 from crowdforge.characters.material import Material
 from crowdforge.characters.models.hand_props import hand_prop
 from crowdforge.characters.outfits import assembled
-from crowdforge.characters.skeleton import Pose
 from crowdforge.motion.cues import Cues
 from crowdforge.motion.dressing import dress
 from crowdforge.motion.odds import Odds, weighted
@@ -94,17 +93,6 @@ class Cast:
         for role, columns in self.by_role(chosen):
             entries[:, columns] = role.table.entries(cues.of(columns))
         return entries
-
-    def in_hand(self, chosen: NDArray, hands: NDArray, entries: NDArray) -> Pose:
-        """F × chosen: where these agents' props are in character space, with the agents in these poses."""
-        placed = Pose(np.empty((*entries.shape, 3)), np.empty((*entries.shape, 4)))
-        for role, columns in self.by_role(chosen):
-            used, which = np.unique(entries[:, columns], return_inverse=True)
-            poses = role.table_poses(used)
-            both = [grip.placed(role.skeleton, poses) for grip in role.grips]
-            for whole, parts in zip(placed, zip(*both, strict=True), strict=True):
-                whole[:, columns] = np.array(parts)[hands[columns], which.reshape(len(entries), -1)]
-        return placed
 
     def parts_of(self, agent: int) -> tuple[Character, ...]:
         """What it wears, and then what it holds. Agents with a part in common get the same object."""

@@ -52,7 +52,7 @@ class PoseTable:
         # A row that idles holds a cycle of each standing clip.
         sizes = self._phases * np.where(self._levels < STILL, len(blend_space.idles), 1)
         self._firsts = np.cumsum(sizes) - sizes
-        self._first_acting = int(sizes.sum())
+        self.first_acting = int(sizes.sum())
 
         self._moments = np.array([max(1, round(a.duration * MOMENTS_PER_S[a.plays])) for a in actions], int)
         self._loops = np.array([action.plays == "loop" for action in actions] + [False])
@@ -67,7 +67,7 @@ class PoseTable:
             blend_space.top + 1,
             acting_phases,
         )
-        self._first_layered = self._first_acting + int(np.prod(self._shape))
+        self._first_layered = self.first_acting + int(np.prod(self._shape))
         self._layered_shape = (*self._shape[:3], len(actions))
         self.size = self._first_layered + int(np.prod(self._layered_shape))
 
@@ -83,7 +83,7 @@ class PoseTable:
             rung = np.where(hides_gait, STILL, np.maximum(np.rint(cues.level[rows]), STILL)).astype(int)
             phase = np.rint(cues.phase[rows] * self._shape[-1]).astype(int) % self._shape[-1]
             place = (action, moment, weight, rung, phase * (rung > STILL))
-            entries[rows] = self._first_acting + np.ravel_multi_index(place, self._shape)
+            entries[rows] = self.first_acting + np.ravel_multi_index(place, self._shape)
             rows &= (
                 self._loops[cues.body_action] & (cues.body_weight == 1) & (cues.upper_weight > 0.5 / WEIGHTS)
             )
@@ -93,7 +93,7 @@ class PoseTable:
 
     def cues(self, entries: NDArray) -> Cues:
         """What each entry stands for. There is no axis F, and no `weights`."""
-        layered, acting = entries >= self._first_layered, entries >= self._first_acting
+        layered, acting = entries >= self._first_layered, entries >= self.first_acting
         plain, single = np.where(acting, 0, entries), acting & ~layered
         row = np.searchsorted(self._firsts, plain, side="right") - 1
         idle, column = np.divmod(plain - self._firsts[row], self._phases[row])
@@ -106,7 +106,7 @@ class PoseTable:
             action[at], progress[at], weight[at] = own, moment / self._moments[own], (step + 1) / WEIGHTS
 
         if acting.any():
-            *played, rung, beat = np.unravel_index(entries[single] - self._first_acting, self._shape)
+            *played, rung, beat = np.unravel_index(entries[single] - self.first_acting, self._shape)
             play(single, *played)
             level[single], phase[single] = rung, beat / self._shape[-1]
             *played, loop = np.unravel_index(entries[layered] - self._first_layered, self._layered_shape)
@@ -115,11 +115,58 @@ class PoseTable:
         body, upper = zip(action, progress, weight, strict=True)
         return Cues(level, phase, idle, phase, np.zeros((len(entries), 0)), *body, *upper)
 
+    def coarsened(self, entries: NDArray, gaits: float, actions: float) -> NDArray:
+        """Each one's nearest, among about so many times fewer poses of gaits and of actions.
+
+        Infinitely fewer is no action, or only the first standing pose.
+        """
+        layered, acting = entries >= self._first_layered, entries >= self.first_acting
+        plain, single = ~acting | (actions == np.inf), acting & ~layered
+        coarse = np.empty_like(entries)
+        coarse[plain] = self._coarse_gaits(np.where(acting, 0, entries)[plain], gaits)
+        if (~plain).any():
+            *played, rung, beat = np.unravel_index(entries[single] - self.first_acting, self._shape)
+            action, moment, weight = self._coarse_play(played, actions)
+            hides_gait, beats = self._whole[action] & (weight == WEIGHTS - 1), self._shape[-1]
+            beat = _among_fewer(beat, beats, actions**0.5) % beats
+            place = (action, moment, weight, np.where(hides_gait, STILL, rung), beat * ~hides_gait)
+            coarse[single] = self.first_acting + np.ravel_multi_index(place, self._shape)
+            *played, loop = np.unravel_index(entries[layered] - self._first_layered, self._layered_shape)
+            over = (*self._coarse_play(played, actions), loop)
+            coarse[layered] = self._first_layered + np.ravel_multi_index(over, self._layered_shape)
+        return coarse
+
+    def _coarse_gaits(self, entries: NDArray, times: float) -> NDArray:
+        """Blends go faster than phases, which do more for the feet's grip. Every rung stays."""
+        if times == np.inf:
+            return 0 * entries
+        row = np.searchsorted(self._firsts, entries, side="right") - 1
+        idle, column = np.divmod(entries - self._firsts[row], self._phases[row])
+        rung = self._levels[row].astype(int)
+        rungs = np.searchsorted(self._levels, range(self._blend_space.top + 2))  # each one's row
+        kept = rungs[rung] + _among_fewer(row - rungs[rung], np.diff(rungs)[rung], times**0.6)
+        phases, idling = self._phases[kept], self._levels[kept] < STILL
+        fewer = np.where(idling, times, times**0.4)
+        column = _among_fewer(column / self._phases[row] * phases, phases, fewer)
+        return self._firsts[kept] + column % phases + idling * idle * phases
+
+    def _coarse_play(self, played: Sequence[NDArray], times: float) -> tuple[NDArray, NDArray, NDArray]:
+        """The first and last moments stay, and so does the full weight."""
+        action, moment, step = played
+        weight = WEIGHTS - _among_fewer(WEIGHTS - 1 - step, WEIGHTS - 1, times**0.3) - 1
+        return action, _among_fewer(moment, self._moments[action], times**0.3), weight
+
     def _snapped(self, acting: Acting, rows: NDArray) -> tuple[NDArray, NDArray, NDArray]:
         """The action, its moment and the step of its weight."""
         action, progress, weight = (part[rows] for part in acting)
         moment = np.rint(progress * self._moments[action]).astype(int)
         return action, moment, np.maximum(np.rint(weight * WEIGHTS).astype(int) - 1, 0)
+
+
+def _among_fewer(step: NDArray, steps: NDArray | int, times: NDArray | float) -> NDArray:
+    """The nearest of so many times fewer steps, which still run from 0 to `steps`."""
+    fewer = np.maximum(np.rint(steps / times), 1)
+    return np.rint(np.rint(step * fewer / steps) * steps / fewer).astype(int)
 
 
 def _blends(blend_space: BlendSpace, rung: int, height: float) -> int:

@@ -19,10 +19,10 @@ from crowdforge.motion.matching import MoveLibrary
 from crowdforge.motion.pose_table import PoseTable
 
 # Slow to make, and the same whatever is carried.
-_blend_space = lru_cache(maxsize=16)(BlendSpace)
+_blend_space = lru_cache(maxsize=64)(BlendSpace)
 
 
-@lru_cache(maxsize=16)
+@lru_cache(maxsize=64)
 def _library(actor: Actor) -> MoveLibrary:
     return MoveLibrary(_blend_space(actor), actor.moves + mirrored(actor.character.skeleton, actor.moves))
 

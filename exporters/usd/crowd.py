@@ -1,144 +1,96 @@
-"""The prims that are written in one pass over the frames, and two of them: Agents and Cues."""
+"""The prims that are written in one pass over the frames: the instancers, Cues and Paths."""
 
 import numpy as np
 from numpy.typing import NDArray
 from pxr import Sdf
 
+from crowdforge.characters.character import Character
+from crowdforge.exporters import detail
 from crowdforge.exporters.names import identifiers
 from crowdforge.exporters.shot import Progress, Shot
-from crowdforge.exporters.usd.held import Held
-from crowdforge.exporters.usd.layer import (
-    Saver,
-    Types,
-    attribute,
-    define,
-    extent,
-    primvar,
-    relate,
-    sample,
-)
-from crowdforge.exporters.usd.looks import Looks, colour_primvars, shape
+from crowdforge.exporters.usd.attached import Attached, held, worn
+from crowdforge.exporters.usd.instancer import Dressed, Instances
+from crowdforge.exporters.usd.layer import Saver, Types, attribute, define, extent, primvar, sample
+from crowdforge.exporters.usd.looks import Looks, colour_primvars
 from crowdforge.exporters.usd.paths import Paths
 from crowdforge.exporters.usd.slots import Slots
-from crowdforge.motion.cast import HANDS
+from crowdforge.exporters.usd.viewport import Viewport, for_renders, variant_path
 from crowdforge.motion.performance import Block
-from crowdforge.trace.records import PEDESTRIAN
 
-BYTES_PER_AGENT_FRAME = 70
-SKINNED_VERTICES_AT_ONCE = 500_000
+BYTES_PER_AGENT_FRAME = 140
 
 
-def write_crowd(root: Sdf.PrimSpec, looks: Looks, shot: Shot, progress: Progress) -> None:
-    extras = np.setdiff1d(np.arange(len(shot.agents)), shot.heroes)
+def write_crowd(
+    parent: Sdf.PrimSpec,
+    looks: Looks,
+    shot: Shot,
+    agents: NDArray,
+    progress: Progress,
+    *,
+    viewport: bool,
+    earlier: Sdf.PrimSpec | None = None,
+) -> None:
+    """For these of the shot's agents. `earlier` is the root of an export whose poses they can use."""
+    level, *lighter = _levels(shot, viewport)
+    extras, heroes = np.setdiff1d(agents, shot.heroes), shot.heroes[np.isin(shot.heroes, agents)]
     # Cues and paths start with the instancer's agents, so that a host can match them by index.
-    slots = Slots.of(shot, extras, shot.heroes)
+    slots, listed = Slots.of(shot, extras, heroes), np.concatenate([extras, heroes])
     instanced = slots.take(np.isin(slots.occupants[0], extras))
-    listed = np.concatenate([extras, shot.heroes])
-    instancer, cues, paths = (
-        Instancer(root, shot, instanced),
-        CuePoints(root, shot, slots),
-        Paths(shot, listed[np.isin(listed, slots.occupants)]),
-    )
-    held = Held(root, looks, shot, instanced) if (shot.cast.held[instanced.occupants] >= 0).any() else None
-    saver, count = Saver(root.layer), instanced.occupants.shape[1]
+    prims = [define(parent, "Agents", "PointInstancer")]
+    bodies = Instances(prims[0], shot, instanced, level)
+    _describe(prims[0], shot, instanced)
+    cues, paths = CuePoints(parent, shot, slots), Paths(shot, listed[np.isin(listed, slots.occupants)])
+    attached, present = [], np.unique(instanced.occupants)
+    for name, what in (("Held", held(shot, present)), ("Worn", worn(shot, present, level))):
+        if what.things:
+            prims.append(define(parent, name, "PointInstancer"))
+            attached.append(Attached(prims[-1], looks, shot, instanced, what))
+    views = [Viewport(parent, shot, slots, each) for each in lighter]
+
+    saver = Saver(parent.layer)
     for whole in shot.blocks(slots.during, progress):
         for numbers, occupants in slots.runs(whole.numbers):
             block = whole.part(numbers, occupants)
             position = shot.space.points(block.frames.position).astype(np.float32)
-            bounds = extent(position)
-            entries = shot.cast.entries(block.cues.of(slice(count)), occupants[:count])
-            instancer.add(block, entries, position[:, :count], bounds)
-            if held:
-                held.add(block, entries)
+            bounds, entries = extent(position), shot.cast.entries(block.cues, occupants)
+            prototypes = bodies.add(block, entries, position, bounds)
+            for things in attached:
+                things.add(block, bodies, prototypes)
+            for view in views:
+                view.instances.add(block, entries, position, bounds)
             cues.add(block, position, bounds)
             paths.add(block, position)
             saver.added(block.frames.active.size * BYTES_PER_AGENT_FRAME)
-    instancer.write_poses(looks, saver)
-    paths.write(root)
+
+    def dress(figure: Character) -> Dressed:
+        faces = looks.figure(figure, figure.meshes[0])
+        attribute(faces, "points", Types.Point3fArray, figure.meshes[0].vertices)  # at rest
+        return figure, faces
+
+    bodies.write_poses(prims[0], dress, saver, earlier and earlier.nameChildren["Agents"])
+    bodies.write_extent()
+    for view in views:
+        path = earlier and variant_path(earlier.path.AppendChild("Viewport"))
+        view.write(looks, saver, earlier and earlier.layer.GetPrimAtPath(path))
+        for prim in prims:
+            for_renders(prim)
+    paths.write(parent)
 
 
-class Instancer:
-    """Each agent shows, in each frame, one of a table of posed meshes. Only poses in use are written."""
-
-    def __init__(self, root: Sdf.PrimSpec, shot: Shot, slots: Slots) -> None:
-        self._shot = shot
-        # The roles' tables are numbered on from one another.
-        self._firsts = np.cumsum([0, *(role.table.size for role in shot.cast.roles)])
-        self._prototype_of = np.full(self._firsts[-1], -1, np.int32)
-        self._entries: list[int] = []  # by prototype
-        self._prim = prim = define(root, "Agents", "PointInstancer")
-        _identify(prim, shot, slots)
-        scales = np.repeat(shot.scale[slots.occupants, None], 3, axis=-1)
-        slots.write(attribute(prim, "scales", Types.Float3Array), scales)
-        self._positions = attribute(prim, "positions", Types.Point3fArray)
-        self._orientations = attribute(prim, "orientations", Types.QuathArray)
-        self._prototypes = attribute(prim, "protoIndices", Types.IntArray)
-        self._hidden = attribute(prim, "invisibleIds", Types.Int64Array)
-        self._bounds: list[NDArray] = []  # of the positions, by frame
-
-    def add(self, block: Block, entries: NDArray, position: NDArray, bounds: NDArray) -> None:
-        """The block's first agents are the instancer's."""
-        shot, own = self._shot, slice(entries.shape[1])
-        agents = block.agents[own]
-        entries = entries + self._firsts[shot.cast.role[agents]]
-        fresh = np.unique(entries[self._prototype_of[entries] < 0])
-        self._prototype_of[fresh] = len(self._entries) + np.arange(len(fresh))
-        self._entries.extend(fresh)
-
-        self._bounds.extend(bounds)
-        sample(self._positions, block.numbers, position)
-        sample(self._orientations, block.numbers, shot.space.orientations(block.frames.heading[:, own]))
-        # Switching between frames keeps one pose over a whole shutter, which motion blur needs.
-        halfway = [number - 0.5 for number in block.numbers]
-        sample(self._prototypes, halfway, self._prototype_of[entries])
-        ids = shot.ids[agents]
-        sample(self._hidden, halfway, (ids[~active] for active in block.frames.active[:, own]))
-
-    def write_poses(self, looks: Looks, saver: Saver) -> None:
-        shot, scope = self._shot, define(self._prim, "Poses", "Scope")
-        entries = np.array(self._entries or [0])  # an instancer is invalid with no prototype at all
-        roles = np.searchsorted(self._firsts, entries, side="right") - 1
-        stems = identifiers(
-            ("pose" if role.name == PEDESTRIAN else f"pose_{role.name}")
-            + (f"_v{role.variant + 1}" * bool(role.variant))
-            + "".join(
-                f"_{hand}_{each.manner}" for hand, each in zip(HANDS, role.carries, strict=True) if each
-            )
-            for role in shot.cast.roles
-        )
-        paths, reach = np.empty(len(entries), object), np.zeros((2, 3))
-        for role in np.unique(roles):
-            character, prototypes = shot.characters[role], np.flatnonzero(roles == role)
-            mesh = character.merged()
-            figure, largest = looks.figure(character, mesh), shot.scale[shot.cast.role == role].max()
-            run_length = max(1, SKINNED_VERTICES_AT_ONCE // len(mesh.vertices))
-            for run in np.split(prototypes, range(run_length, len(prototypes), run_length)):
-                own = entries[run] - self._firsts[role]
-                pose = shot.space.pose(shot.cast.roles[role].table_poses(own))
-                vertices = character.skin(mesh, pose)
-                normals = None if mesh.normals is None else character.skin_normals(mesh, pose)
-                for index, entry in enumerate(own):
-                    prim = define(scope, f"{stems[role]}_{entry:04d}", "Mesh", like=figure)
-                    shape(prim, vertices[index], None if normals is None else normals[index])
-                    paths[run[index]] = prim.path
-                reach = extent(np.vstack([reach, *extent(vertices) * largest]))
-                saver.added(vertices.nbytes)
-        relate(self._prim, "prototypes", *paths)
-        self._write_extent(reach)
-
-    def _write_extent(self, reach: NDArray) -> None:
-        """`reach` is the box round all poses, which may then face any way."""
-        level = self._shot.space.up_axis == 0
-        radius = np.linalg.norm(np.abs(reach[:, level]).max(axis=0))
-        turned = np.where(level, [[-radius], [radius]], reach)
-        sample(attribute(self._prim, "extent", Types.Float3Array), self._shot.frames, self._bounds + turned)
+def _levels(shot: Shot, viewport: bool) -> list[detail.Level]:
+    everyone = np.arange(len(shot.agents))
+    requests = [(np.setdiff1d(everyone, shot.heroes), detail.FAR_CROWD if shot.skins_large else detail.CROWD)]
+    if viewport:
+        requests.append((np.setdiff1d(everyone, shot.editable), detail.VIEWPORT))
+    return detail.fit_levels(shot, requests)
 
 
 class CuePoints:
     def __init__(self, root: Sdf.PrimSpec, shot: Shot, slots: Slots) -> None:
         agents, self._cast = slots.occupants, shot.cast
         prim = define(root, "Cues", "Points")
-        _identify(prim, shot, slots)
+        slots.write(attribute(prim, "ids", Types.Int64Array), shot.ids[agents])
+        _describe(prim, shot, slots)
         # Blender reads no `ids` of points.
         slots.write(primvar(prim, "agent", Types.IntArray, "vertex"), shot.ids[agents])
         attribute(prim, "widths", Types.FloatArray, np.zeros(agents.shape[1]))  # so that nothing renders
@@ -199,8 +151,7 @@ class Steps:
         self._last = values[-1].copy()
 
 
-def _identify(prim: Sdf.PrimSpec, shot: Shot, slots: Slots) -> None:
-    slots.write(attribute(prim, "ids", Types.Int64Array), shot.ids[slots.occupants])
+def _describe(prim: Sdf.PrimSpec, shot: Shot, slots: Slots) -> None:
     slots.write(primvar(prim, "group", Types.IntArray, "vertex"), shot.group[slots.occupants])
     for spec, colours in colour_primvars(prim, shot.colours, "vertex"):
         slots.write(spec, colours[slots.occupants])

@@ -95,7 +95,7 @@ def _without_sway(skeleton: Skeleton, skinning: NDArray, pose: Pose) -> tuple[ND
             lineage[joint] |= lineage[parent]
     carried = [*np.flatnonzero(skinning), *(leg.hip for leg in skeleton.legs)]
     sway, translations = np.zeros((len(pose.translation), 3)), pose.translation.copy()
-    for joint in np.flatnonzero(lineage[carried].all(axis=0)):
+    for joint in np.flatnonzero(lineage[carried].all(axis=0)).tolist():
         strayed, parent = translations[:, joint] - skeleton.rest.translation[joint], skeleton.parents[joint]
         sway += (
             strayed if parent < 0 else quaternions.rotate(skeleton.located(pose, parent).rotation, strayed)

@@ -5,7 +5,6 @@ from rigs import CLIPS, FIGURE, Saved, load, performed, write_bvh, write_gltf, w
 from scripted import SHARED, needs_shared, scripted_trace
 
 from crowdforge.errors import CrowdforgeError
-from crowdforge.exporters import export
 from crowdforge.motion import cast_list
 
 MOCAP = SHARED / "data" / "mocap"
@@ -38,10 +37,8 @@ def foot_slides(folder, clips):
     speed = np.array([0.8, 1.1, 1.34, 1.7]) * (1 + 0.08 * np.sin(2 * time))
     way = np.cumsum(np.stack([np.cos(course), np.sin(course)], -1) * speed[..., None] / 24, axis=0)
     trace = scripted_trace(folder / "trace.h5", np.hstack([way, way + 9]), height=1.72)
-    export(trace, folder / "crowd.usdc", heroes=4, clips=write_list(folder, clips))
-    stage = stages.open_stage(folder / "crowd.usdc")
-    heroes = np.array([stages.hero_feet(hero) for hero in stages.heroes_of(stage)])
-    return np.median(stages.foot_slide(heroes)), np.median(stages.foot_slide(stages.instance_feet(stage)))
+    _, *feet = stages.exported_feet(trace, folder / "crowd.usdc", heroes=4, clips=write_list(folder, clips))
+    return [np.median(stages.foot_slide(each)) for each in feet]
 
 
 def test_a_crowd_with_one_clip_does_not_slide(tmp_path, walk):

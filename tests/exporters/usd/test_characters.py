@@ -9,11 +9,10 @@ from pxr import UsdGeom, UsdShade, UsdSkel
 from scripted import SHARED, needs_shared, played_by
 from shots import Shot
 from stages import (
+    exported_feet,
     foot_joints,
     foot_slide,
-    hero_feet,
     heroes_of,
-    instance_feet,
     open_stage,
     posed_meshes,
     problems,
@@ -82,10 +81,9 @@ def station(tmp_path_factory):
 def test_walking_feet_grip_the_ground(tmp_path, source, clips):
     """`pytest -s` prints the figures in docs/animation.md, here and below."""
     trace = trace_of(tmp_path / "t.h5", WALKS * 2, height=HEIGHTS * 2)
-    export(trace, tmp_path / "out.usd", heroes=len(WALKS), clips=clips, frames=(25, 96), up="y", units="cm")
-    stage = open_stage(tmp_path / "out.usd")
-    heroes = np.median(foot_slide(np.array([hero_feet(hero) for hero in heroes_of(stage)])), axis=1)
-    instances = np.median(foot_slide(instance_feet(stage)), axis=1)
+    options = {"clips": clips, "frames": (25, 96), "up": "y", "units": "cm"}
+    stage, *feet = exported_feet(trace, tmp_path / "out.usd", heroes=len(WALKS), **options)
+    heroes, instances = (np.median(foot_slide(each), axis=1) for each in feet)
     print(f"\n{source}: heroes {heroes.max():.3f}, crowd {np.median(instances):.3f} to {instances.max():.3f}")
     assert heroes.max() < 0.05
     assert instances.max() < 0.15
@@ -96,10 +94,8 @@ def test_feet_grip_the_ground_in_a_simulated_crowd(tmp_path, station, source, cl
     walking = station.active & (station.speed > 0.5) & (station.speed < 2)
     ids = station.id[walking.all(axis=0)].tolist()
     assert len(ids) >= 20
-    export(station.path, tmp_path / "out.usd", ids=ids, heroes=5, clips=clips)
-    stage = open_stage(tmp_path / "out.usd")
-    heroes = np.median(foot_slide(np.array([hero_feet(hero) for hero in heroes_of(stage)])), axis=1)
-    slide = foot_slide(instance_feet(stage))
+    _, near, far = exported_feet(station.path, tmp_path / "out.usd", ids=ids, heroes=5, clips=clips)
+    heroes, slide = np.median(foot_slide(near), axis=1), foot_slide(far)
     crowd, worst = np.median(slide), np.median(slide, axis=1).max()
     print(f"\n{source}, {len(ids)} simulated: heroes {heroes.max():.3f}, crowd {crowd:.3f} to {worst:.3f}")
     assert heroes.max() < 0.05
@@ -107,10 +103,10 @@ def test_feet_grip_the_ground_in_a_simulated_crowd(tmp_path, station, source, cl
 
 
 def test_the_measure_of_slide_notices_a_root_that_moves_a_quarter_too_fast(tmp_path):
-    export(trace_of(tmp_path / "t.h5", [journey(1.3)] * 2), tmp_path / "out.usd", heroes=1, frames=(1, 48))
-    stage = open_stage(tmp_path / "out.usd")
+    trace = trace_of(tmp_path / "t.h5", [journey(1.3)] * 2)
+    _, *both = exported_feet(trace, tmp_path / "out.usd", heroes=1, frames=(1, 48))
     drift = journey(0.25 * 1.3)[0][:48, None]
-    for feet in (hero_feet(heroes_of(stage)[0]), instance_feet(stage)[0]):
+    for feet in both:
         assert np.median(foot_slide(feet + drift)) > 0.2
 
 

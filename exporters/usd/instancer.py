@@ -1,0 +1,139 @@
+"""Agents as instances: each shows, in each frame, one of a list of posed meshes."""
+
+from collections.abc import Callable, Iterator
+from itertools import repeat
+
+import numpy as np
+from numpy.typing import NDArray
+from pxr import Sdf
+
+from crowdforge.characters.character import Character
+from crowdforge.characters.skeleton import Pose
+from crowdforge.exporters.detail import ENTRIES, Figure, Level
+from crowdforge.exporters.names import identifiers
+from crowdforge.exporters.shot import Shot
+from crowdforge.exporters.usd.layer import Saver, Types, attribute, define, extent, relate, sample
+from crowdforge.exporters.usd.looks import shape
+from crowdforge.exporters.usd.slots import Slots
+from crowdforge.motion.cast import HANDS
+from crowdforge.motion.performance import Block
+from crowdforge.trace.records import PEDESTRIAN
+
+SKINNED_VERTICES_AT_ONCE = 500_000
+# An orientation is stored in halves, whose rounding can enlarge an instance by this much.
+HALF_PRECISION = 1.002
+
+Dressed = tuple[Character, Sdf.PrimSpec]  # a character with one mesh, and the class that has its faces
+# From a figure in the export's space to what an instancer shows of it, if anything.
+Dresser = Callable[[Character], Dressed | None]
+
+
+class Instances:
+    """The arrays of `prim`, which is an instancer or a class for several. Only poses in use are listed."""
+
+    def __init__(self, prim: Sdf.PrimSpec, shot: Shot, slots: Slots, level: Level) -> None:
+        self._prim, self._shot, self._level = prim, shot, level
+        self._prototype_of: dict[int, int] = {}  # by pose
+        self._count = slots.occupants.shape[1]
+        slots.write(attribute(prim, "ids", Types.Int64Array), shot.ids[slots.occupants])
+        scales = np.repeat(shot.scale[slots.occupants, None], 3, axis=-1)
+        slots.write(attribute(prim, "scales", Types.Float3Array), scales)
+        self._positions = attribute(prim, "positions", Types.Point3fArray)
+        self._orientations = attribute(prim, "orientations", Types.QuathArray)
+        self._prototypes = attribute(prim, "protoIndices", Types.IntArray)
+        self._hidden = attribute(prim, "invisibleIds", Types.Int64Array)
+        self._bounds: list[NDArray] = []  # of the positions, by frame
+        self._reach = np.zeros((2, 3))  # the box round all poses
+        joints = max((len(figure.role.skeleton.names) for figure in level.figures), default=0)
+        self._located = np.zeros((0, joints, 7))  # by prototype: places and turns, as far as are known
+
+    def add(self, block: Block, entries: NDArray, position: NDArray, bounds: NDArray) -> NDArray:
+        """The block's first agents are the instancer's. Return their prototypes."""
+        shot, own = self._shot, slice(self._count)
+        agents = block.agents[own]
+        belongs = self._level.figure[agents] >= 0
+        shown, known = block.frames.active[:, own] & belongs, self._prototype_of
+        poses = self._level.poses(agents[belongs], entries[:, own][:, belongs], shown[:, belongs])
+        distinct, which = np.unique(poses, return_inverse=True)
+        numbers = np.array([known.setdefault(pose, len(known)) for pose in distinct.tolist()], int)
+        prototypes = np.zeros(shown.shape, int)
+        prototypes[:, belongs] = numbers[which].reshape(poses.shape)
+
+        self._bounds.extend(bounds)
+        sample(self._positions, block.numbers, position[:, own])
+        sample(self._orientations, block.numbers, shot.space.orientations(block.frames.heading[:, own]))
+        # Switching between frames keeps one pose over a whole shutter, which motion blur needs.
+        halfway, ids = [number - 0.5 for number in block.numbers], shot.ids[agents]
+        sample(self._prototypes, halfway, prototypes)
+        sample(self._hidden, halfway, (ids[~row] for row in shown))
+        return prototypes
+
+    def joints(self, prototypes: NDArray, joints: NDArray) -> Pose:
+        """These joints of these prototypes, relative to the character, in the export's space."""
+        if (first := len(self._located)) < len(self._prototype_of):
+            self._located = np.pad(self._located, [(0, len(self._prototype_of) - first), (0, 0), (0, 0)])
+            for number, rows, entries in self._by_figure(first):
+                role = self._level.figures[number].role
+                world = self._shot.space.pose(role.skeleton.world(role.table_poses(entries)))
+                self._located[rows, : len(role.skeleton.names)] = np.concatenate(world, axis=-1)
+        return Pose(*np.split(self._located[prototypes, joints], [3], axis=-1))
+
+    def write_poses(
+        self, prim: Sdf.PrimSpec, dress: Dresser, saver: Saver, earlier: Sdf.PrimSpec | None = None
+    ) -> None:
+        """Under the instancer `prim`. It borrows those that the same instancer of an earlier export has."""
+        level, scope = self._level, define(prim, "Poses", "Scope")
+        known = earlier.nameChildren["Poses"].nameChildren if earlier else {}
+        stems, paths = identifiers(map(_stem, level.figures)), np.empty(len(self._prototype_of), object)
+        for number, prototypes, entries in self._by_figure():
+            dressed = dress(self._shot.space.character(level.figures[number].character))
+            posed = self._skinned(number, dressed[0], entries, saver) if dressed else repeat(None)
+            for prototype, entry, points in zip(prototypes, entries, posed, strict=False):
+                name = f"{stems[number]}_{entry:04d}"
+                if number < level.unedited_figures and name in known:
+                    pose = known[name]
+                elif dressed and points:
+                    shape(pose := define(scope, name, "Mesh", like=dressed[1]), *points)
+                else:
+                    pose = define(scope, name, "Xform")  # a list of prototypes cannot name one twice
+                paths[prototype] = pose.path
+        # An instancer is invalid with no prototype at all.
+        relate(prim, "prototypes", *(paths if len(paths) else [define(scope, "nobody", "Xform").path]))
+
+    def write_extent(self) -> None:
+        """After the poses, which may face any way."""
+        level = self._shot.space.up_axis == 0
+        radius = np.linalg.norm(np.abs(self._reach[:, level]).max(axis=0))
+        turned = np.where(level, [[-radius], [radius]], self._reach) * HALF_PRECISION
+        sample(attribute(self._prim, "extent", Types.Float3Array), self._shot.frames, self._bounds + turned)
+
+    def _skinned(
+        self, number: int, character: Character, entries: NDArray, saver: Saver
+    ) -> Iterator[tuple[NDArray, NDArray | None]]:
+        """The vertices and normals of each of a figure's poses."""
+        (mesh,), role = character.meshes, self._level.figures[number].role
+        largest = self._shot.scale[self._level.figure == number].max()
+        run_length = max(1, SKINNED_VERTICES_AT_ONCE // len(mesh.vertices))
+        for run in np.split(entries, range(run_length, len(entries), run_length)):
+            pose = self._shot.space.pose(role.table_poses(run))
+            vertices = character.skin(mesh, pose)
+            self._reach = extent(np.vstack([self._reach, *extent(vertices) * largest]))
+            saver.added(2 * vertices.nbytes)
+            normals = repeat(None) if mesh.normals is None else character.skin_normals(mesh, pose)
+            yield from zip(vertices, normals, strict=False)
+
+    def _by_figure(self, first: int = 0) -> Iterator[tuple[int, NDArray, NDArray]]:
+        """Each figure's number, with its prototypes from `first` on, and their entries."""
+        figure, entry = np.divmod(np.array(list(self._prototype_of)[first:], int), ENTRIES)
+        for number in np.unique(figure).tolist():
+            yield number, first + np.flatnonzero(figure == number), entry[figure == number]
+
+
+def _stem(figure: Figure) -> str:
+    role = figure.role
+    carrying = (f"_{hand}_{each.manner}" for hand, each in zip(HANDS, role.carries, strict=True) if each)
+    return (
+        ("pose" if role.name == PEDESTRIAN else f"pose_{role.name}")
+        + (f"_v{role.variant + 1}" * bool(role.variant))
+        + "".join(carrying)
+    )
