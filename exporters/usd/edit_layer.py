@@ -41,7 +41,7 @@ def write_edits(
     scope = Sdf.CreatePrimInLayer(layer, "/Crowd/Heroes")
     write_heroes(
         scope,
-        Rigs(group, looks, shot.space),
+        Rigs(root, looks, shot.space, "edited"),
         replace(shot, heroes=heroes),
         lambda done, _: progress(len(shot.frames) + done, total),
     )

@@ -40,8 +40,9 @@ class Bones(NamedTuple):
 class Rigs:
     """Each skeleton, part and outfit is written once, when it is first asked for."""
 
-    def __init__(self, root: Sdf.PrimSpec, looks: Looks, space: Space) -> None:
-        self._root, self._looks, self._space = root, looks, space
+    def __init__(self, root: Sdf.PrimSpec, looks: Looks, space: Space, mark: str = "") -> None:
+        """`mark` keeps the names apart from those in a weaker layer."""
+        self._root, self._looks, self._space, self._mark = root, looks, space, mark
         self.bones, self.outfit, self.whole = cache(self._bones), cache(self._outfit), cache(self._whole)
         self._part, self._boxes, self._shelf = (
             cache(self._write_part),
@@ -120,7 +121,7 @@ class Rigs:
 
     def _define(self, shelf: str, name: str, kind: str) -> Sdf.PrimSpec:
         scope = self._shelf(shelf)
-        return define(scope, f"{identifiers([name])[0]}_{len(scope.nameChildren)}", kind)
+        return define(scope, f"{identifiers([name])[0]}_{self._mark}{len(scope.nameChildren)}", kind)
 
     def _scope(self, name: str) -> Sdf.PrimSpec:
         return define_class(self._root, name, "Scope")

@@ -5,14 +5,17 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from blenders import needs_blender
 from click.testing import CliRunner
 from pxr import Usd, UsdGeom
+from scipy.spatial import KDTree
 from scripted import skirmish
 from stages import drawn, open_stage, problems, value
 from walks import TIME, journey, trace_of
 
 from crowdforge import CrowdforgeError, export
 from crowdforge.commands import main
+from crowdforge.exporters.blender.process import find_blender
 
 FIRST_NOTES = "recast: {7001: robot, 7009: {left_hand: briefcase}}\nhide: [7010]"
 NOTES = """
@@ -78,6 +81,17 @@ def test_composed_it_equals_a_whole_export_and_undoes_the_earlier_edits(folder, 
     assert value(layer, "/Crowd/Edited/Agents.ids").tolist() == list(range(7004, 7011))
     heroes = layer.GetRootLayer().GetPrimAtPath("/Crowd/Heroes").nameChildren.keys()
     assert list(heroes) == [f"agent_{agent}" for agent in (7000, 7001, 7002, 7003, 7011)]
+
+
+@needs_blender
+def test_blenders_add_on_draws_the_same_from_it(folder, tmp_path):
+    options = OPTIONS | {"edits": folder / "notes.yaml"}
+    export(folder / "t.h5", tmp_path / "notes.usd", over=folder / "shot.usd", **options)
+    export(folder / "t.h5", tmp_path / "whole.usd", **options)
+    probe, files = Path(__file__).parents[1] / "blender/probe_crowd.py", ("notes.usd", "whole.usd")
+    layer, whole = find_blender().run(probe, files=[str(tmp_path / name) for name in files], frame=40)
+    assert len(layer) == len(whole) >= 18
+    assert KDTree(layer).query(whole)[0].max() < 1e-4
 
 
 def test_one_who_is_only_moved_needs_no_new_mesh_even_in_a_stream(tmp_path):
