@@ -1,6 +1,6 @@
 """How long Blender takes to open, import and play an exported crowd.
 
-    python benchmarks/blender.py [--agents 5000] [--frames 600] [--heroes 0] [--blender PATH]
+    python benchmarks/blender.py [--agents 5000] [--frames 600] [--heroes 0] [--clips FILE] [--blender PATH]
 
 The crowd is that of export.py. Each way in is timed in a fresh Blender, from the request until the first
 frame's agents are evaluated. Blender's own start-up and drawing are not counted.
@@ -17,7 +17,7 @@ PLAYED_FRAMES = 48
 
 
 def main(path: str) -> Iterator[tuple[str, float, int, float]]:
-    """Inside Blender: its version, seconds to the first frame, the agents in it, and seconds a frame."""
+    """Inside Blender: its version, seconds to the first frame, the meshes in it, and seconds a frame."""
     import bpy
     import crowdforge_blender
 
@@ -48,14 +48,16 @@ def measure() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--agents", type=int, default=5000)
     parser.add_argument("--frames", type=int, default=600)
-    parser.add_argument("--heroes", type=int, default=0)
+    parser.add_argument("--heroes", default="0", help="a number, or all")
+    parser.add_argument("--clips")
     parser.add_argument("--blender")
     options = parser.parse_args()
     blender = find_blender(options.blender)
     with TemporaryDirectory() as scratch:
         trace, scene, crowd = (Path(scratch) / f"crowd{suffix}" for suffix in (".h5", ".blend", ".blend.usd"))
         write_crowd(trace, options.agents, options.frames)
-        flags = ["--heroes", str(options.heroes), "--blender", blender.program]
+        flags = ["--heroes", options.heroes, "--blender", blender.program]
+        flags += ["--clips", options.clips] if options.clips else []
         seconds, _ = run_command(["export", str(trace), "-o", str(scene), *flags])
         print(
             f"{options.agents:,} agents × {options.frames:,} frames, {options.heroes} heroes: "

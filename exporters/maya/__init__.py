@@ -1,6 +1,7 @@
 """A shot as a Maya ASCII scene. docs/maya.md describes its nodes."""
 
 import json
+import logging
 from importlib.resources import files
 from pathlib import Path
 
@@ -23,6 +24,8 @@ SCRIPT = "crowdforge_maya.py"
 FLOOR_COLOUR, SCENERY_COLOUR, PROP_COLOUR = (0.5, 0.49, 0.46), (0.32, 0.34, 0.37), (0.1, 0.13, 0.2)
 WATER_COLOUR = (0.03, 0.16, 0.3)
 SCENE_SETTINGS = 6  # the script type that Maya runs on opening a scene, and not on importing it
+# Each hero has meshes, weights and keys of its own, as text: about a megabyte for a short shot.
+MANY_HEROES = 200
 
 # Maya plays only these rates (`MTime::Unit`), up to the highest that a scene may have.
 TIME_UNITS: dict[float, str] = {
@@ -31,6 +34,8 @@ TIME_UNITS: dict[float, str] = {
     **{rate: f"{rate}fps" for rate in (23.976, 29.97, 47.952, 59.94, 119.88)},
     **{15: "game", 24: "film", 25: "pal", 30: "ntsc", 48: "show", 50: "palf", 60: "ntscf"},
 }
+
+log = logging.getLogger(__name__)
 
 
 def write(shot: Shot, output: Path, *, progress: Progress | None = None, marker_step: int = 30) -> None:
@@ -41,6 +46,13 @@ def write(shot: Shot, output: Path, *, progress: Progress | None = None, marker_
         raise CrowdforgeError(
             f"{output}: a .ma is in centimetres, as Maya is inside. Leave out --units, and pick the unit "
             "to show in Maya's preferences."
+        )
+    if len(shot.heroes) > MANY_HEROES:
+        log.warning(
+            "%s: %s heroes make a very large scene, as each has meshes and keys of its own. Export the whole "
+            "crowd as .usd, and choose those to edit with --ids or --heroes N.",
+            output,
+            f"{len(shot.heroes):,}",
         )
     # Artists light the scene, so one that is replaced is kept.
     with drafting() as draft, maya_file(draft(output, keep_in=output.parent), _time_unit(shot)) as file:
@@ -54,7 +66,7 @@ def write(shot: Shot, output: Path, *, progress: Progress | None = None, marker_
         total = len(shot.agents) + len(shot.heroes)
         for done, track in enumerate(shot.tracks(), 1):
             agents[track.agent] = paths.write(track)
-            if track.agent not in shot.heroes and not shot.character_of(track.agent).skeleton.legs:
+            if track.agent not in shot.heroes and not shot.cast.role_of(track.agent).skeleton.legs:
                 models.write(track, agents[track.agent])
             if progress:
                 progress(done, total)

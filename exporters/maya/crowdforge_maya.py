@@ -70,7 +70,7 @@ def attach_rig(
 
 
 def load_crowd(usd_file: str) -> str:
-    """Show a USD export as a stage that follows the time slider. Return its shape."""
+    """Show a USD export as a stage that follows the time slider, in colour. Return its shape."""
     if not Path(usd_file).is_file():
         raise ValueError(f"{usd_file}: no such file. Make it with: crowdforge export --up y --units cm")
     cmds.loadPlugin("mayaUsdPlugin", quiet=True)
@@ -78,6 +78,18 @@ def load_crowd(usd_file: str) -> str:
     shape = cmds.createNode("mayaUsdProxyShape", name="CrowdStageShape", parent=holder)
     cmds.setAttr(shape + ".filePath", Path(usd_file).resolve().as_posix(), type="string")
     cmds.connectAttr("time1.outTime", shape + ".time")
+
+    from mayaUsd import ufe
+    from pxr import Usd
+
+    # The viewport reads only displayColor for each instance, and this variant uses nothing else.
+    stage = ufe.getStage(cmds.ls(shape, long=True)[0])
+    if not stage or not stage.GetDefaultPrim():
+        raise ValueError(f"{usd_file}: Maya cannot read it as a crowd. Export it again.")
+    display = stage.GetDefaultPrim().GetVariantSet("display")
+    if display.HasAuthoredVariant("maya"):
+        with Usd.EditContext(stage, stage.GetSessionLayer()):
+            display.SetVariantSelection("maya")
     return shape
 
 

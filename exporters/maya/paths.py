@@ -116,7 +116,7 @@ class PathWriter:
                 file.animate(
                     "A", f"{node}.{plug}", track.numbers, sign * LYING_DEGREES * down, places=ANGLE_PLACES
                 )
-            half = round(shot.character_of(track.agent).height / 2, LENGTH_PLACES)
+            half = round(shot.characters[shot.cast.role[track.agent]].height / 2, LENGTH_PLACES)
             file.node("locator", f"{node}Shape", node)
             file.set("lp", half * shot.space.up_axis, "double3")
             file.set("los", half * np.maximum(shot.space.up_axis, 0.25), "double3")

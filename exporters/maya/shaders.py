@@ -109,8 +109,7 @@ class Shaders:
         self._file, self._shot = file, shot
         self._shared: dict[Material, str] = {}
         # Only heroes and models have meshes.
-        characters = map(shot.cast.character_of, range(len(shot.agents)))
-        meshes = len(shot.heroes) or not all(each.skeleton.legs for each in characters)
+        meshes = len(shot.heroes) or not all(role.skeleton.legs for role in shot.cast.roles)
         paths = write_textures(shot.cast.materials if meshes else (), output, draft)
         # Maya reads a relative path from the project's folder, which we cannot know.
         self._images = {each: (output.parent / path).resolve().as_posix() for each, path in paths.items()}

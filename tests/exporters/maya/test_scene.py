@@ -277,3 +277,14 @@ def test_the_script_is_put_beside_the_scene_but_an_edited_one_is_kept(trace, tmp
 def test_the_reader_rejects_a_broken_file(text, pattern, damage, complaint):
     with pytest.raises(BrokenScene, match=complaint):
         MayaScene(re.sub(pattern, damage, text, count=1))
+
+
+@pytest.mark.parametrize(("heroes", "skinned"), [(None, 0), ("all", 4)])
+def test_a_camera_skins_nobody_unasked_and_many_heroes_get_a_warning(
+    trace, tmp_path, monkeypatch, caplog, heroes, skinned
+):
+    monkeypatch.setattr(maya, "MANY_HEROES", 3)
+    scene = exported(trace, tmp_path, camera="10,14,1:10,20,1:35", heroes=heroes, frames=(30, 31))
+    assert sum(name.endswith("_bindPose") for name in scene.nodes) == skinned
+    assert scene["shot_camera"]
+    assert ("4 heroes make a very large scene" in caplog.text) == bool(skinned)

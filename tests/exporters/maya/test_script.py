@@ -10,6 +10,7 @@ from unittest.mock import MagicMock, call
 import numpy as np
 import pytest
 from maya_reader import MayaScene
+from pxr import Usd
 from scripted import scripted_trace
 
 from crowdforge.exporters import export, maya
@@ -112,9 +113,16 @@ def test_a_rig_without_the_control_is_named_and_removed(load, cmds):
     cmds.file.assert_called_with(cmds.file.return_value, removeReference=True)
 
 
-def test_the_stage_follows_the_time_slider(load, cmds, tmp_path):
-    stage = tmp_path / "l'été 1.usd"
-    stage.touch()
-    shape = load(cmds).load_crowd(str(stage))
-    cmds.setAttr.assert_called_once_with(f"{shape}.filePath", stage.resolve().as_posix(), type="string")
+def test_the_stage_follows_the_time_slider_and_shows_the_variant_for_mayas_viewport(
+    load, cmds, trace, tmp_path, monkeypatch
+):
+    export(trace, path := tmp_path / "l'été 1.usd", frames=(1, 1))
+    stage = Usd.Stage.Open(str(path))
+    cmds.ls.side_effect = lambda name, long: [f"|CrowdStage|{name}"]
+    ufe = SimpleNamespace(getStage={"|CrowdStage|CrowdStageShape": stage}.get)
+    monkeypatch.setitem(sys.modules, "mayaUsd", SimpleNamespace(ufe=ufe))
+    shape = load(cmds).load_crowd(str(path))
+    cmds.setAttr.assert_called_once_with(f"{shape}.filePath", path.resolve().as_posix(), type="string")
     cmds.connectAttr.assert_called_once_with("time1.outTime", f"{shape}.time")
+    assert stage.GetPrimAtPath("/Crowd/Viewport")
+    assert not stage.GetRootLayer().dirty
