@@ -55,7 +55,7 @@ def write_joints(layer: Any, figures: list[Figure], frames: range) -> None:
     points = Sdf.AttributeSpec(prim, "points", types.Point3fArray).path
     turns = attribute("primvars:turn", types.QuatfArray).path
     agents = attribute("primvars:agent", types.IntArray).path
-    moves, present_before = np.tile(np.eye(4), (len(pivots), 1, 1)), None
+    moves, present_before = np.tile(np.eye(4), (len(pivots), 1, 1)), np.zeros(0)
     for done, frame in enumerate(frames, 1):
         present = np.full(len(pivots), NOBODY, "i4")
         for figure, first in zip(figures, firsts, strict=True):
