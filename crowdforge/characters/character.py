@@ -1,6 +1,6 @@
 """A skinned character, and an actor: a character with its clips. V counts vertices and T triangles."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -93,7 +93,7 @@ class Alternative(NamedTuple):
     weight: float = 1.0
     without: frozenset[str] = frozenset()  # parts
     textures: Mapping[str, Texture] = {}  # by material, in place of its base colour's
-    odds: Mapping[str, Mapping[str, float]] = {}  # for later slots, in place of their weights
+    factors: Mapping[tuple[str, str], float] = {}  # on the weights in later slots, by slot and alternative
     palettes: Mapping[str, str] = {}  # as an actor's
 
 
@@ -107,8 +107,9 @@ class Wardrobe:
     A part is a character with only some of the meshes. All who wear it share the one object.
     """
 
-    parts: Mapping[str, Character]
+    parts: Mapping[str, Callable[[], Character]]  # each is made when it is first worn
     slots: Mapping[str, Slot] = field(default_factory=dict)
+    _made: dict[str, Character] = field(default_factory=dict, init=False)
     _retextured: dict[tuple[str, tuple[Material, ...]], Character] = field(default_factory=dict, init=False)
 
     @cached_property
@@ -126,8 +127,8 @@ class Wardrobe:
         return tuple(self._part(name, textures) for name in self.parts if name not in off)
 
     def _part(self, name: str, textures: Mapping[str, Texture]) -> Character:
-        part = self.parts[name]
-        if not any(material.name in textures for material in part.materials):
+        part = self._made.get(name) or self._made.setdefault(name, self.parts[name]())
+        if not (textures and any(material.name in textures for material in part.materials)):
             return part
         materials = tuple(
             m.with_texture(textures[m.name]) if m.name in textures else m for m in part.materials
@@ -139,7 +140,7 @@ class Wardrobe:
 class Actor:
     """What an export animates. At least one clip travels; a standing one is optional."""
 
-    character: Character  # in its likeliest outfit
+    character: Character  # in a common outfit
     clips: tuple[Clip, ...]  # on the character's skeleton, in any order, with distinct names
     actions: tuple[Action, ...] = ()  # those that share a name are alternatives, of which an agent draws one
     palettes: Mapping[str, str] = field(default_factory=dict)  # by zone, in place of `palettes.PALETTES`

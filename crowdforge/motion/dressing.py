@@ -27,10 +27,13 @@ def dress(
     outfits: dict[tuple[Character, ...], int] = {}
     outfit = np.empty(len(ids), int)
     for number, each in enumerate(actors):
-        who, wardrobe = np.flatnonzero(actor == number), each.wardrobe or Wardrobe({"": each.character})
+        who = np.flatnonzero(actor == number)
+        paint(who, each.palettes)
+        if not (wardrobe := each.wardrobe):
+            outfit[who] = outfits.setdefault((each.character,), len(outfits))
+            continue
         own_looks = [(np.isin(who, theirs), look) for theirs, look in looks if look.slots]
         drawn = _drawn(wardrobe, seed[who], ids[who], own_looks)
-        paint(who, each.palettes)
         for slot, numbers in zip(wardrobe.alternatives, drawn.T, strict=True):
             for place, alternative in enumerate(slot):
                 paint(who[numbers == place], alternative.palettes)
@@ -47,16 +50,13 @@ def _drawn(wardrobe: Wardrobe, seed: NDArray, ids: NDArray, looks: Looks) -> NDA
     """Agents × slots: the number of each one's alternative. Here a look's agents are a mask."""
     drawn = np.zeros((len(ids), len(wardrobe.slots)), int)
     for column, (name, slot) in enumerate(wardrobe.slots.items()):
-        odds = [(np.ones(len(ids), bool), {key: each.weight for key, each in slot.items()})]
-        odds += [
-            (drawn[:, earlier] == number, dict(each.odds[name]))
-            for earlier, alternatives in enumerate(wardrobe.alternatives[:column])
-            for number, each in enumerate(alternatives)
-            if name in each.odds
-        ]
-        odds += [(who, dict(look.slots[name])) for who, look in looks if name in look.slots]
-        for who, wanted in odds:
+        weights = np.tile([float(each.weight) for each in slot.values()], (len(ids), 1))
+        for earlier, alternatives in enumerate(wardrobe.alternatives[:column]):
+            factors = [[each.factors.get((name, key), 1.0) for key in slot] for each in alternatives]
+            weights *= np.array(factors)[drawn[:, earlier]]
+        for who, look in looks:
             # A character that has none of what is asked for dresses as it would otherwise.
-            if any((weights := {key: wanted.get(key, 0.0) for key in slot}).values()):
-                drawn[who, column] = weighted(seed[who], f"slot {name}", weights, ids[who])
+            if any(wanted := [look.slots.get(name, {}).get(key, 0.0) for key in slot]):
+                weights[who] = wanted
+        drawn[:, column] = weighted(seed, f"slot {name}", dict(zip(slot, weights.T, strict=True)), ids)
     return drawn

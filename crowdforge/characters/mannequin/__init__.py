@@ -13,4 +13,4 @@ from crowdforge.characters.mannequin.sitting import sitting
 @cache
 def mannequin() -> Actor:
     figure, clips = body(), (idle_clip(), *(gait_clip(name, gait) for name, gait in GAITS.items()))
-    return Actor(figure, clips, (*actions(figure), *sitting()), moves=moves(clips))
+    return Actor(figure, clips, (*actions(figure), *sitting(figure.skeleton)), moves=moves(clips))

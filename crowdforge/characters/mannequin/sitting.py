@@ -15,7 +15,7 @@ from crowdforge.characters.keying import Keys, keyed, turn
 from crowdforge.characters.mannequin.bones import JOINT, SIDES, SKELETON
 from crowdforge.characters.mannequin.gaits import STANCE
 from crowdforge.characters.quaternions import Z, multiply, rotate
-from crowdforge.characters.skeleton import Leg
+from crowdforge.characters.skeleton import Leg, Skeleton
 
 SEAT_M = 0.45
 # From the feet back to the seated hip joints, and from the seat's top up to them.
@@ -28,8 +28,6 @@ SEATED = (-HIPS_BEHIND_M, 0, DOWN)
 LAP = np.array([0.112, 0.04, -0.19])
 # The hand starts this much higher and slides down, or the elbow would lock as it reached for the lap.
 SLIDE_M = 0.24
-# An arm bends to its target just as a leg does.
-ARMS = replace(SKELETON, legs=tuple(Leg(*arm) for arm in SKELETON.arms))
 
 # The trunk leans so far that the weight stays over the feet until the seat takes it.
 # fmt: off
@@ -60,15 +58,17 @@ SIT_TURNS: Keys = {
 # fmt: on
 
 
-def sitting() -> tuple[Action, ...]:
+def sitting(skeleton: Skeleton) -> tuple[Action, ...]:
+    """For a skeleton that has the figure's joints and legs."""
     return (
-        _seated("sit" + WAY_IN, DOWN_TIMES, DOWN_TURNS, DOWN_HIPS, "once"),
-        _seated("sit", SIT_TIMES, SIT_TURNS, [SEATED] * len(SIT_TIMES), "loop"),
-        _seated("sit" + WAY_OUT, UP_TIMES, UP_TURNS, UP_HIPS, "once"),
+        _seated(skeleton, "sit" + WAY_IN, DOWN_TIMES, DOWN_TURNS, DOWN_HIPS, "once"),
+        _seated(skeleton, "sit", SIT_TIMES, SIT_TURNS, [SEATED] * len(SIT_TIMES), "loop"),
+        _seated(skeleton, "sit" + WAY_OUT, UP_TIMES, UP_TURNS, UP_HIPS, "once"),
     )
 
 
 def _seated(
+    skeleton: Skeleton,
     name: str,
     times: Sequence[float],
     trunk: Keys,
@@ -83,19 +83,21 @@ def _seated(
         turns[f"{side}_forearm"] = [-13 - 45 * low for low in lows]
         turns[f"{side}_thigh"] = [(0, -80 * low, sign * 7 * low) for low in lows]
         turns[f"{side}_shin"] = [80 * low for low in lows]
-    action = keyed(SKELETON, name, times, turns, {"pelvis": hips}, plays=plays, whole=True)
+    action = keyed(skeleton, name, times, turns, {"pelvis": hips}, plays=plays, whole=True)
     pose, root = action.poses, JOINT["pelvis"]
     # The pelvis rocks about the hip joints, which is what keeps them on the seat.
-    pose.translation[:, root] -= SKELETON.rest.translation[root] + rotate(pose.rotation[:, root], HIPS)
-    pose = legs.reach(SKELETON, pose, *STANCE)
+    pose.translation[:, root] -= skeleton.rest.translation[root] + rotate(pose.rotation[:, root], HIPS)
+    pose = legs.reach(skeleton, pose, *STANCE)
 
-    signs, thighs = np.array(list(SIDES.values())), [leg.hip for leg in SKELETON.legs]
-    at, turned = SKELETON.located(pose, thighs)
+    signs, thighs = np.array(list(SIDES.values())), [leg.hip for leg in skeleton.legs]
+    at, turned = skeleton.located(pose, thighs)
     low = _lowered(at[..., 2].mean(axis=1))
     lap = LAP + np.outer(1 - low, SLIDE_M * Z)
     wrists = at + rotate(turned, np.stack([lap, lap * [1, -1, 1]], axis=1))
     palms_down = multiply(turn(roll=-10 * signs, pitch=6), turn(yaw=-75 * signs))
-    resting = legs.reach(ARMS, pose, wrists, multiply(turned, palms_down))
+    # An arm bends to its target just as a leg does.
+    arms = replace(skeleton, legs=tuple(Leg(*arm) for arm in skeleton.arms))
+    resting = legs.reach(arms, pose, wrists, multiply(turned, palms_down))
     return replace(action, poses=pose.mix(resting, 1 - (1 - low) ** 2))
 
 
