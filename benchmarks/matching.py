@@ -43,7 +43,7 @@ def distance(trace: Path, actor: Actor, performed: Move) -> float:
     """In metres."""
     skeleton = actor.character.skeleton
     with open_shot(trace, heroes=AGENTS) as shot:
-        shot = replace(shot, cast=deal(shot.header, shot.agents, Troupe({"pedestrian": (actor,)})))
+        shot = replace(shot, cast=deal(shot.trace, shot.agents, Troupe({"pedestrian": (actor,)})))
         joints = np.array([skeleton.world(hero.pose).translation for hero in shot.baked_heroes()])
     return float(np.linalg.norm(joints - skeleton.world(performed.poses).translation, axis=-1).mean())
 
@@ -57,7 +57,7 @@ def main() -> None:
     with TemporaryDirectory() as folder:
         listed = {key: str(path.resolve()) for key, path in vars(options).items() if isinstance(path, Path)}
         (cast := Path(folder, "cast.yaml")).write_text(json.dumps(listed), encoding="utf-8")
-        actor, figures = cast_list.load(cast).actors("pedestrian")[0], []
+        actor, figures = cast_list.load(cast).actor("pedestrian", 0), []
         moves = {move.name: move for move in actor.moves}
         for name in options.leave or moves:
             gone = options.leave or [name]

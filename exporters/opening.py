@@ -54,7 +54,7 @@ def open_shot(
         skinned, editable = choose_heroes(opened, agents, heroes, hero_ids or (), viewer)
         yield Shot(
             trace=edited,
-            cast=deal(edited.header, agents, troupe, recast),
+            cast=deal(edited, agents, troupe, recast),
             direction=direction,
             space=Space.of(header, up=up, units=units, recentre=recentre),
             indices=indices,
@@ -66,7 +66,7 @@ def open_shot(
             events=events,
             skins_large=heroes is None and viewer is not None,
             edited=np.flatnonzero(np.isin(agents, named)),
-            unedited_cast=None if edits is None else deal(header, agents, troupe),
+            unedited_cast=None if edits is None else deal(opened, agents, troupe),
             clip_files=clip_files,
         )
 

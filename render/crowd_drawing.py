@@ -1,15 +1,18 @@
 """Draw a shot's agents as their characters, the nearest in full."""
 
+from functools import cache, lru_cache, partial
+
 import numpy as np
 from numpy.typing import NDArray
 
 from crowdforge.characters.character import ZONES
+from crowdforge.characters.outfits import assembled
 from crowdforge.characters.skeleton import Pose
 from crowdforge.exporters.shot import Shot
 from crowdforge.motion.cues import Cues
 from crowdforge.motion.role import Role
 from crowdforge.render import kernels
-from crowdforge.render.puppets import GAMMA, Puppet
+from crowdforge.render.puppets import GAMMA, Puppet, painted, together
 from crowdforge.render.raster import Copies, Raster, single, turns
 from crowdforge.trace import Frames
 
@@ -19,6 +22,7 @@ TRIANGLES, HURRIED_TRIANGLES = 8_000_000, 130_000  # about a second's worth, and
 CROWDED_PX = 0.016  # in a hurry, each agent in frame raises the least size for a mesh by this
 # In sizes from the feet: one who lies down, or raises a spear, still counts as in frame.
 REACH = 1.6
+KEPT_MODELS = 256  # outfits whose parts stay joined from frame to frame
 
 
 class Repertoire:
@@ -57,12 +61,21 @@ class CrowdDrawing:
         self._sides = kernels.FRONTS if hurried and one_sided else kernels.BOTH_SIDES
         looks = np.column_stack([cast.role, cast.held])
         _, firsts, puppet = np.unique(looks, axis=0, return_index=True, return_inverse=True)
+        # Too far off for a mesh, everyone has the shape of their role's usual outfit.
         self._puppets = [
-            Puppet.of(cast.character_of(agent), cast.role_of(agent).actor.clips, blank=tinted)
+            Puppet.of(assembled([actor.character, *cast.props_of(agent)]), actor.clips, blank=tinted)
             for agent in firsts
+            for actor in [cast.role_of(agent).actor]
         ]
         self._puppet, self._roles = puppet.ravel(), cast.role[firsts]
-        self._faces = np.array([len(each.model.faces) for each in self._puppets])[self._puppet]
+        self._look = cast.outfit * len(firsts) + self._puppet
+        paint = cache(partial(painted, blank=tinted))
+        self._model = lru_cache(KEPT_MODELS)(lambda parts: together(list(map(paint, parts))))
+        faces = [sum(len(mesh.faces) for mesh in part.meshes) for part in cast.parts]
+        in_hand = [sum(len(mesh.faces) for mesh in prop.model.meshes) for prop in cast.props]
+        self._faces = np.array([*faces, 0])[cast.worn].sum(axis=1) + np.array([*in_hand, 0])[cast.held].sum(
+            axis=1
+        )
         sizes = [
             max(role.actor.character.height, 2 * (role.actor.character.radius or 0)) for role in cast.roles
         ]
@@ -116,9 +129,13 @@ class CrowdDrawing:
             kernels.NAME + agents if names else np.full(len(agents), kernels.AGENT),
             self._pose[row, np.searchsorted(self._posed, agents)],
         )
+        looks = np.where(meshed, self._look[agents], -1)
+        for look in np.unique(looks[meshed]):
+            first = agents[(rows := np.flatnonzero(looks == look))[0]]
+            poses = self._repertoires[self._cast.role[first]].poses
+            raster.draw(self._model(self._cast.parts_of(first)), copies.take(rows), poses, self._sides)
         for number, puppet in enumerate(self._puppets):
             own, poses = self._puppet[agents] == number, self._repertoires[self._roles[number]].poses
-            raster.draw(puppet.model, copies.take(own & meshed), poses, self._sides)
             raster.splat(puppet.blobs, copies.take(own & ~meshed & detailed), poses)
             raster.splat(puppet.few_blobs, copies.take(own & ~meshed & ~detailed), poses)
             raster.splat(puppet.few_blobs, copies.take(own & detailed & (not names)), poses, shadows=True)

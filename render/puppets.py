@@ -1,4 +1,4 @@
-"""A character as a preview draws it: its own mesh when near, and an ellipsoid for each part when far."""
+"""A character as a preview draws it: its own meshes when near, and an ellipsoid for each part when far."""
 
 from collections.abc import Sequence
 from io import BytesIO
@@ -26,19 +26,13 @@ FULLNESS = 1.12  # the most by which it is wider
 
 
 class Puppet(NamedTuple):
-    """Zone 0 is for faces that keep their material's colour, and the rest follow `ZONES`."""
-
-    model: PaintedMesh
     blobs: Blobs
     few_blobs: Blobs
 
     @classmethod
     def of(cls, character: Character, clips: Sequence[Clip], *, blank: bool) -> "Puppet":
-        """A `blank` one is white all over, to be tinted."""
-        mesh = character.merged()
-        zones = np.array([1 + ZONES.index(m.zone) if m.zone else 0 for m in character.materials])
-        zone = zones[mesh.face_material]
-        colours = np.ones(mesh.faces.shape) if blank else _face_colours(character, mesh)
+        mesh, model = character.merged(), painted(character, blank=blank)
+        zone, colours = model.faces[:, 3], model.colours
         corners = mesh.vertices[mesh.faces].astype(float)
         area = np.linalg.norm(np.cross(*(corners[:, 1:] - corners[:, :1]).swapaxes(0, 1)), axis=1) + 1e-12
         joint, part = _rigid_parts(mesh, _leaders(character.skeleton, clips))
@@ -50,9 +44,30 @@ class Puppet(NamedTuple):
         means = np.array([np.average(colours[faces], axis=0, weights=area[faces]) for faces in parts])
         blobs = Blobs(*single(shapes, joints, zone[[faces[0] for faces in parts]], means))
         few = 1 + np.searchsorted(surface[largest].cumsum(), FAR_SURFACE * area.sum())
-        faces = np.column_stack([mesh.faces, zone]).astype(int)
-        model = PaintedMesh(*single(mesh.vertices, mesh.joints, mesh.weights.astype(float), faces, colours))
-        return cls(model, blobs, Blobs(*(values[:few] for values in blobs)))
+        return cls(blobs, Blobs(*(values[:few] for values in blobs)))
+
+
+def painted(character: Character, *, blank: bool) -> PaintedMesh:
+    """Zone 0 keeps its material's colour, and the rest follow `ZONES`. A `blank` one is all white."""
+    mesh = character.merged()
+    zones = np.array([1 + ZONES.index(m.zone) if m.zone else 0 for m in character.materials])
+    colours = np.ones(mesh.faces.shape) if blank else _face_colours(character, mesh)
+    faces = np.column_stack([mesh.faces, zones[mesh.face_material]]).astype(int)
+    return PaintedMesh(*single(mesh.vertices, mesh.joints, mesh.weights.astype(float), faces, colours))
+
+
+def together(parts: Sequence[PaintedMesh]) -> PaintedMesh:
+    firsts = np.cumsum([0, *(len(part.vertices) for part in parts)])
+    joints = np.zeros((firsts[-1], max(part.joints.shape[1] for part in parts)), "i4")
+    weights, faces = np.zeros(joints.shape, "f4"), []
+    for part, first in zip(parts, firsts, strict=False):
+        own = np.s_[first : first + len(part.vertices), : part.joints.shape[1]]
+        joints[own], weights[own] = part.joints, part.weights
+        faces.append(part.faces + np.array([first, first, first, 0], "i4"))
+    vertices, _, _, _, colours = zip(*parts, strict=True)
+    return PaintedMesh(
+        np.concatenate(vertices), joints, weights, np.concatenate(faces), np.concatenate(colours)
+    )
 
 
 def _face_colours(character: Character, mesh: SkinnedMesh) -> NDArray:

@@ -72,7 +72,7 @@ def scripted_trace(
 
 def played_by(shot, actor):
     """The shot with this actor in place of the built-in figure."""
-    return replace(shot, cast=deal(shot.header, shot.agents, Troupe({"pedestrian": (actor,)})))
+    return replace(shot, cast=deal(shot.trace, shot.agents, Troupe({"pedestrian": (actor,)})))
 
 
 ODD_KIND = '=cheer "été"; $x$'

@@ -20,6 +20,8 @@ from crowdforge.characters.skeleton import Pose, Skeleton
 ZONES = ("top", "bottom", "skin", "hair", "shoes", "shirt", "hat", "bag")
 # In place of a palette: the agent's group picks one of TEAM_COLOURS, so that sides can be told apart.
 TEAMS = "teams"
+# The name of an empty slot or hand, and of no action.
+NONE = "none"
 
 
 @dataclass(frozen=True, eq=False)
@@ -146,6 +148,7 @@ class Actor:
     palettes: Mapping[str, str] = field(default_factory=dict)  # by zone, in place of `palettes.PALETTES`
     moves: tuple[Move, ...] = ()  # played in place of the gaits, where one fits an agent's path better
     wardrobe: Wardrobe | None = None  # without one, everyone wears the whole character
+    moves_of: "Actor | None" = None  # one with the same joints and legs, whose moves it plays
 
 
 def rest_normals(mesh: SkinnedMesh) -> NDArray:

@@ -13,6 +13,7 @@ from crowdforge.blender.fbx import cached_gltf
 from crowdforge.characters.character import Character
 from crowdforge.characters.importing import rigid
 from crowdforge.characters.importing.source import ShadedMesh, Source
+from crowdforge.characters.material import Texture
 from crowdforge.errors import CrowdforgeError
 from crowdforge.files import note_input
 from crowdforge.scene import source as yaml_source
@@ -20,6 +21,7 @@ from crowdforge.scene.source import Keys
 
 T = TypeVar("T")
 
+IMAGES, OPEN_EXR = [".png", ".jpg", ".jpeg", ".exr"], b"v/1\x01"  # and how such a file begins
 KINDS = "BVH, glTF, USD or FBX"
 READERS = {".bvh": "bvh", ".glb": "gltf", ".gltf": "gltf", ".fbx": "gltf"} | {
     f".usd{end}": "usd" for end in ("", "a", "c", "z")
@@ -31,7 +33,7 @@ class Files:
 
     def __init__(self, yaml: yaml_source.Source) -> None:
         self.yaml = yaml
-        self._read = cache(read_source)
+        self._read, self._read_texture = cache(read_source), cache(_read_texture)
 
     def source(self, keys: Keys, file: str) -> Source:
         return self._opened(keys, file, self._read, list(READERS), KINDS)
@@ -64,6 +66,12 @@ class Files:
     def hand_prop(self, keys: Keys, file: str, scale: float) -> Character:
         return rigid.rigid_prop(self.model(keys, file), scale)
 
+    def texture(self, keys: Keys, file: str) -> Texture:
+        texture = self._opened(keys, file, self._read_texture, IMAGES, "PNG, JPEG or OpenEXR")
+        if not texture.data.startswith(OPEN_EXR) and texture.texels("r") is None:
+            raise self.yaml.error(keys, f'"{file}" cannot be read as an image. Save it again.')
+        return texture
+
     def _opened(self, keys: Keys, file: str, read: Callable[[Path], T], suffixes: list[str], kinds: str) -> T:
         path = self.yaml.path.parent / Path(file).expanduser()
         if path.suffix.lower() not in suffixes:
@@ -76,6 +84,10 @@ class Files:
         except OSError as error:
             mend = "Paths start at this list's folder."
             raise self.yaml.error(keys, f"{error.filename}: {error.strerror}. {mend}") from None
+
+
+def _read_texture(path: Path) -> Texture:
+    return Texture(path.read_bytes(), path.suffix.lower())
 
 
 def read_source(path: Path) -> Source:

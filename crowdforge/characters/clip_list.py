@@ -1,9 +1,7 @@
 """One character of the artist's own: the part of a YAML list that names its mesh, clips and actions."""
 
 import logging
-from collections.abc import Sequence
 from dataclasses import replace
-from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -15,12 +13,15 @@ from crowdforge.characters.clip_actions import list_actions, make_actions
 from crowdforge.characters.clip_entries import Entries, FileEntry, JointMap, Listed
 from crowdforge.characters.clip_files import Files, read_source
 from crowdforge.characters.clip_rigs import Rigs, Roles
+from crowdforge.characters.clip_slots import SlotEntries, load_wardrobe, matching
 from crowdforge.characters.importing import captures, fitting, looping, naming, performers, rigid
 from crowdforge.characters.importing.borrowing import borrow_walk
 from crowdforge.characters.importing.moves import make_move
 from crowdforge.characters.importing.repertoire import gait_choices, sort_take
 from crowdforge.characters.importing.source import ShadedMesh, Source, described, note_left_out
+from crowdforge.characters.material import Material
 from crowdforge.characters.move import Move
+from crowdforge.characters.outfits import assembled
 from crowdforge.characters.skeleton import Skeleton
 from crowdforge.errors import suggest
 from crowdforge.scene.source import Keys, Mistake, Settings
@@ -50,9 +51,11 @@ class _ModelEntry(FileEntry):
     file: FileName
     hide: Annotated[tuple[str, ...], OneOrMore] = ()
     zones: Annotated[dict[str, Names], OrNoKeys] = Field(default_factory=dict)
+    tints: Annotated[dict[str, Names], OrNoKeys] = Field(default_factory=dict)
 
 
 class _CharacterEntry(_ModelEntry):
+    slots: SlotEntries = Field(default_factory=dict)
     joints: JointMap = Field(default_factory=dict)
 
 
@@ -121,10 +124,22 @@ class _Loader:
         meant = figure.metres is None or all(each.source.metres is not None for each in takes)
         joints = listed.character.joints if listed.character else {}
         character = rigs.character(keys, figure, joints, parts, listed.units if meant else None)
+        wardrobe = None
+        if listed.character and (slots := listed.character.slots):
+            if not parts:
+                raise self.yaml.error(
+                    (*keys, "slots"), "has no meshes to choose among. Give a skinned character."
+                )
+            names = [part.mesh.name for part in parts]
+            wardrobe = load_wardrobe(self.files, (*keys, "slots"), slots, character, names)
+            character = assembled(wardrobe.worn(wardrobe.likeliest))
 
         clips, moves = self._locomotion(rigs, named, unnamed)
         actions = make_actions(rigs, character, acts)
-        return tuple(Actor(character, choice, actions, moves=moves) for choice in gait_choices(clips))
+        return tuple(
+            Actor(character, choice, actions, moves=moves, wardrobe=wardrobe)
+            for choice in gait_choices(clips)
+        )
 
     def _locomotion(
         self, rigs: Rigs, named: list[Listed], unnamed: list[Listed]
@@ -176,37 +191,26 @@ class _Loader:
         return keys, source, parts
 
     def _hidden(self, keys: Keys, entry: _ModelEntry, names: set[str]) -> set[str]:
-        return self._matching((*keys, "hide"), "mesh", entry.hide, names)
+        return matching(self.yaml, (*keys, "hide"), "mesh", entry.hide, names)
 
     def _dressed(
         self, keys: Keys, entry: _ModelEntry, parts: list[ShadedMesh], hidden: set[str]
     ) -> list[ShadedMesh]:
         materials = {each.name for part in parts for each in part.materials}
-        zones: dict[str, str] = {}
-        for zone, patterns in entry.zones.items():
-            if (known := as_known(zone, ZONES)) not in ZONES:
-                raise self.yaml.error(
-                    (*keys, "zones", zone), f'no zone named "{zone}". {suggest(zone, ZONES)}'
-                )
-            zones |= dict.fromkeys(
-                self._matching((*keys, "zones", zone), "material", patterns, materials), known
-            )
-        return [
-            ShadedMesh(
-                mesh,
-                tuple(replace(m, zone=zones[m.name], texture=None) if m.name in zones else m for m in own),
-            )
-            for mesh, own in parts
-            if mesh.name not in hidden
-        ]
+        zones: dict[str, tuple[str, bool]] = {}  # by material, with whether it keeps its texture
+        for key, listed in (("zones", entry.zones), ("tints", entry.tints)):
+            for zone, patterns in listed.items():
+                at = (*keys, key, zone)
+                if (known := as_known(zone, ZONES)) not in ZONES:
+                    raise self.yaml.error(at, f'no zone named "{zone}". {suggest(zone, ZONES)}')
+                named = matching(self.yaml, at, "material", patterns, materials)
+                zones |= dict.fromkeys(named, (known, key == "tints"))
 
-    def _matching(self, keys: Keys, kind: str, patterns: Sequence[str], names: set[str]) -> set[str]:
-        found = set()
-        for pattern in patterns:
-            if not (matches := {name for name in names if name == pattern or fnmatchcase(name, pattern)}):
-                raise self.yaml.error(keys, f'no {kind} named "{pattern}". {suggest(pattern, names)}')
-            found |= matches
-        return found
+        def zoned(material: Material) -> Material:
+            zone, textured = zones.get(material.name, (material.zone, True))
+            return replace(material, zone=zone, texture=material.texture if textured else None)
+
+        return [ShadedMesh(mesh, tuple(map(zoned, own))) for mesh, own in parts if mesh.name not in hidden]
 
     def _borrowed(self, skeleton: Skeleton, idles: list[Clip]) -> Clip:
         if not idles:

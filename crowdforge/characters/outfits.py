@@ -5,20 +5,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from crowdforge.characters.character import Character
+from crowdforge.characters.character import Character, SkinnedMesh
 from crowdforge.characters.material import Material
 
 
-def parts_of(character: Character) -> dict[str, Character]:
-    """One for each mesh, with just the materials that it uses."""
-    parts = {}
-    for mesh in character.meshes:
-        used, face_material = np.unique(mesh.face_material, return_inverse=True)
-        materials = tuple(character.materials[number] for number in used)
-        parts[mesh.name] = replace(
-            character, meshes=(replace(mesh, face_material=face_material),), materials=materials
-        )
-    return parts
+def part_of(character: Character, mesh: SkinnedMesh) -> Character:
+    """With just the materials that the mesh uses."""
+    used, face_material = np.unique(mesh.face_material, return_inverse=True)
+    materials = tuple(character.materials[number] for number in used)
+    return replace(character, meshes=(replace(mesh, face_material=face_material),), materials=materials)
 
 
 def assembled(parts: Sequence[Character]) -> Character:

@@ -9,17 +9,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crowdforge.chance import uniform
-from crowdforge.characters.character import Actor, Character
+from crowdforge.characters.character import NONE, Actor, Character
 from crowdforge.characters.holding import Carry, held
 from crowdforge.characters.material import Material
 from crowdforge.characters.models.hand_props import hand_prop
 from crowdforge.characters.outfits import assembled
 from crowdforge.motion.cues import Cues
-from crowdforge.motion.dressing import dress
+from crowdforge.motion.dressing import Looks, dress
 from crowdforge.motion.odds import Odds, weighted
 from crowdforge.motion.role import Role
-from crowdforge.motion.troupe import NOTHING, Look, Triggers, Troupe
-from crowdforge.trace import Header
+from crowdforge.motion.troupe import Look, Triggers, Troupe
+from crowdforge.scene import people
+from crowdforge.trace import Trace
 from crowdforge.trace.records import PEDESTRIAN
 
 HANDS = ("left", "right")
@@ -96,13 +97,17 @@ class Cast:
 
     def parts_of(self, agent: int) -> tuple[Character, ...]:
         """What it wears, and then what it holds. Agents with a part in common get the same object."""
+        return (*self.outfits[self.outfit[agent]], *self.props_of(agent))
+
+    def props_of(self, agent: int) -> tuple[Character, ...]:
+        """As parts."""
         role, in_hand = self.role_of(agent), []
         for hand, prop in enumerate(self.held[agent].tolist()):
             if prop >= 0:
                 if (key := (role.actor, prop)) not in self._in_hand:
                     self._in_hand[key] = held(role.actor.character, role.grips[hand], self.props[prop].model)
                 in_hand.append(self._in_hand[key])
-        return (*self.outfits[self.outfit[agent]], *in_hand)
+        return tuple(in_hand)
 
     def character_of(self, agent: int) -> Character:
         """Its parts as one. Agents who look alike get the same object."""
@@ -126,8 +131,9 @@ class Cast:
         return numbers
 
 
-def deal(header: Header, agents: NDArray, troupe: Troupe, recast: Mapping[int, Look] | None = None) -> Cast:
+def deal(trace: Trace, agents: NDArray, troupe: Troupe, recast: Mapping[int, Look] | None = None) -> Cast:
     """For these places along the trace's N. `recast` has single agents' own looks, by the same places."""
+    header = trace.header
     seed, ids, group = header.agents.seed[agents], header.agents.id[agents], header.agents.group[agents]
     # Later looks overrule earlier ones.
     looks = [
@@ -144,7 +150,12 @@ def deal(header: Header, agents: NDArray, troupe: Troupe, recast: Mapping[int, L
 
     bodies = np.array([body if body in troupe.names else PEDESTRIAN for body in header.bodies], object)
     names = draw(bodies[group], "character", [look.characters for _, look in looks])
-    roles, role = _roles(troupe, names, uniform(seed, "gaits", ids))
+    kind, height = _people(trace, agents, looks)
+    is_person = (names == PEDESTRIAN) & (PEDESTRIAN not in troupe.characters)
+    height = np.where(is_person, height, header.agents.height[agents])
+    roles, role = _roles(
+        troupe, names, np.where(is_person, (kind + 0.5) / len(people.KINDS), uniform(seed, "gaits", ids))
+    )
 
     actors = [each.actor for each in roles]
     outfits, outfit, colours = dress(actors, role, seed, ids, header.agents.team[agents], looks)
@@ -152,14 +163,14 @@ def deal(header: Header, agents: NDArray, troupe: Troupe, recast: Mapping[int, L
     props: list[HandProp] = []
     in_hand = np.full((len(ids), 2), -1)
     for hand, side in enumerate(HANDS):
-        drawn = draw(np.full(len(ids), NOTHING, object), side, [look.hands[hand] for _, look in looks])
-        for name in sorted(set(drawn) - {NOTHING}):
+        drawn = draw(np.full(len(ids), NONE, object), side, [look.hands[hand] for _, look in looks])
+        for name in sorted(set(drawn) - {NONE}):
             if holders := [agent for agent in np.flatnonzero(drawn == name) if roles[role[agent]].grips]:
                 in_hand[holders, hand] = len(props)
                 props.append(HandProp(name, hand, troupe.props.get(name) or hand_prop(name, hand)))
 
     figures = [each.actor.character for each in roles]
-    scale = header.agents.height[agents] / np.array([figure.height for figure in figures])[role]
+    scale = height / np.array([figure.height for figure in figures])[role]
     reach = np.array([figure.radius or np.nan for figure in figures])[role]
     scale = np.fmin(scale, header.agents.radius[agents] / reach)
     take = uniform(seed, "take", ids)
@@ -167,6 +178,21 @@ def deal(header: Header, agents: NDArray, troupe: Troupe, recast: Mapping[int, L
     roles, role = _with_carrying(troupe, roles, role, props, in_hand)
     named = troupe.names, troupe.action_names
     return Cast(roles, role, scale, outfits, outfit, colours, tuple(props), in_hand, take, *named, triggers)
+
+
+def _people(trace: Trace, agents: NDArray, looks: Looks) -> tuple[NDArray, NDArray]:
+    """Each agent's kind and height as a built-in person. Scaling by an edit changes nobody's kind."""
+    own = trace.unedited.header.agents
+    seed, ids, height, kind = own.seed[agents], own.id[agents], own.height[agents], own.person[agents]
+    kind = np.where((kind >= 0) & (kind < len(people.KINDS)), kind, people.by_height(seed, ids, height))
+    drawn = kind.copy()
+    for who, look in looks:
+        if look.people:
+            drawn[who] = people.by_odds(seed[who], ids[who], look.people)
+    keeps = (drawn == kind) | people.suits(drawn, height)
+    return drawn, trace.header.agents.height[agents] * np.where(
+        keeps, 1, people.own_height(seed, ids, drawn) / height
+    )
 
 
 # A blend space and a table are slow to make, and checking edits deals again and again.
@@ -193,9 +219,8 @@ def _roles(troupe: Troupe, names: NDArray, draw: NDArray) -> tuple[tuple[Role, .
     roles: list[Role] = []
     role = np.empty(len(names), int)
     for name in sorted(set(names), key=troupe.names.index):
-        actors = troupe.actors(name)
-        for variant, actor in enumerate(actors):
-            if (who := (names == name) & ((draw * len(actors)).astype(int) == variant)).any():
+        for variant in range(count := troupe.variants(name)):
+            if (who := (names == name) & ((draw * count).astype(int) == variant)).any():
                 role[who] = len(roles)
-                roles.append(_role(name, actor, variant, (None, None)))
+                roles.append(_role(name, troupe.actor(name, variant), variant, (None, None)))
     return tuple(roles), role

@@ -7,12 +7,13 @@ from typing import Annotated
 
 from pydantic import Field
 
+from crowdforge.characters.character import NONE
 from crowdforge.characters.clip_files import Files
 from crowdforge.characters.clip_list import ClipList, FileEntry, load_actors
 from crowdforge.characters.holding import Manner
 from crowdforge.errors import suggest
 from crowdforge.motion.looks import LookEntry
-from crowdforge.motion.troupe import CARRYING, NOTHING, Triggers, Troupe
+from crowdforge.motion.troupe import CARRYING, Triggers, Troupe
 from crowdforge.scene.source import Keys, Source, load_yaml
 from crowdforge.scene.values import AnyCase, FileName, Name, OrNoKeys, as_known
 from crowdforge.trace import Trace
@@ -57,8 +58,8 @@ def load(path: Path, trace: Trace | None = None) -> Troupe:
         characters[PEDESTRIAN] = load_actors(files, (), listed)
     for name, entry in listed.characters.items():
         characters[name] = load_actors(files, ("characters", name), entry)
-    if NOTHING in listed.props:
-        raise yaml.error(("props", NOTHING), "means an empty hand. Give the prop another name.")
+    if NONE in listed.props:
+        raise yaml.error(("props", NONE), "means an empty hand. Give the prop another name.")
     props = {name: files.hand_prop(("props", name), e.file, e.scale) for name, e in listed.props.items()}
 
     manners = CARRYING | {name: entry.carry for name, entry in listed.props.items()}
@@ -78,13 +79,13 @@ def load(path: Path, trace: Trace | None = None) -> Troupe:
 def _triggers(
     troupe: Troupe, yaml: Source, keys: Keys, usual: Triggers, entry: _CastList | _GroupEntry
 ) -> Triggers:
-    known, found = [*troupe.action_names, NOTHING], []
+    known, found = [*troupe.action_names, NONE], []
     for key, inherited in usual._asdict().items():
         given = {name: as_known(action, known) for name, action in getattr(entry, key).items()}
         for name, action in given.items():
             if action not in known:
                 raise yaml.error((*keys, key, name), f'no action named "{action}". {suggest(action, known)}')
-        found.append({name: action for name, action in {**inherited, **given}.items() if action != NOTHING})
+        found.append({name: action for name, action in {**inherited, **given}.items() if action != NONE})
     return Triggers(*found)
 
 

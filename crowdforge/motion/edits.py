@@ -234,7 +234,7 @@ class _Reader:
     def _calls(self, number: int, play: _Play, recast: dict[int, Look]) -> list[Call]:
         keys, calls = ("play", number), []
         spans, agents = self._spans(keys, play), [self.places[agent_id] for agent_id in play.ids]
-        cast = deal(self.trace.header, np.array(agents), self.troupe, recast)
+        cast = deal(self.trace, np.array(agents), self.troupe, recast)
         for column, (agent, (agent_id, start, stop)) in enumerate(zip(agents, spans, strict=True)):
             role, known = cast.role_of(column), cast.repertoire(column)
             if (clip := as_known(play.clip, known)) not in known:

@@ -1,37 +1,23 @@
 """A look as an artist types it, for a group in a clip list or for one agent in an edit."""
 
 import re
-from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Annotated, Any
 
 from PIL import ImageColor
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import BeforeValidator, Field
 
-from crowdforge.characters.character import ZONES
+from crowdforge.characters.character import NONE, ZONES
 from crowdforge.characters.models.hand_props import HAND_PROPS
 from crowdforge.errors import suggest
-from crowdforge.motion.troupe import NOTHING, Look, Troupe
+from crowdforge.motion.troupe import Look, Troupe
+from crowdforge.scene.choices import Choice, Weights
+from crowdforge.scene.people import KINDS, PLURALS, People
 from crowdforge.scene.source import Keys, Mistake, Settings, Source
 from crowdforge.scene.values import OrNoKeys, as_known
+from crowdforge.trace.records import PEDESTRIAN
 
 QUOTE_IT = 'should be a colour in quotes, such as "#b8382f" or "navy". Without them, # starts a comment.'
-
-
-def _weights(value: Any) -> Any:
-    """One name, a list of equally likely names, or names with weights."""
-    if isinstance(value, dict):
-        return value
-    names = value if isinstance(value, list) else [value]
-    if not all(isinstance(name, str | int) for name in names):
-        raise Mistake("should be a name, a list of names, or names with weights, as in {a: 3, b: 1}.")
-    return Counter(map(str, names))
-
-
-def _possible(odds: dict[str, float]) -> dict[str, float]:
-    if not any(odds.values()):
-        raise Mistake("needs at least one choice with a weight above 0.")
-    return odds
 
 
 def _colours(value: Any) -> Any:
@@ -50,10 +36,6 @@ def _colours(value: Any) -> Any:
     return codes
 
 
-Weights = Annotated[dict[str, Annotated[float, Field(ge=0, le=1e9)]], AfterValidator(_possible)]
-Choice = Annotated[Weights, BeforeValidator(_weights)]
-
-
 class LookEntry(Settings):
     characters: Choice = Field(default_factory=dict)
     colours: Annotated[dict[str, Annotated[Weights, BeforeValidator(_colours)]], OrNoKeys] = Field(
@@ -61,6 +43,8 @@ class LookEntry(Settings):
     )
     left_hand: Choice = Field(default_factory=dict)
     right_hand: Choice = Field(default_factory=dict)
+    people: People = Field(default_factory=dict)
+    slots: Annotated[dict[str, Choice], OrNoKeys] = Field(default_factory=dict)
 
     @classmethod
     def expand(cls, value: Any) -> Any:
@@ -74,19 +58,36 @@ class LookEntry(Settings):
     def checked(self, troupe: Troupe, yaml: Source, keys: Keys) -> Look:
         """`keys` lead to this entry in `yaml`."""
 
-        def named(key: str, kind: str, known: Collection[str]) -> dict[str, Any]:
+        def named(at: Keys, given: Mapping[str, Any], kind: str, known: Collection[str]) -> dict[str, Any]:
             found: dict[str, Any] = {}
-            for typed, value in getattr(self, key).items():
+            for typed, value in given.items():
                 if (name := as_known(typed, known)) not in known:
-                    raise yaml.error((*keys, key), f'no {kind} named "{name}". {suggest(name, known)}')
+                    is_person = kind == "character" and name.lower() in (*KINDS, *PLURALS)
+                    mend = "List it under `people`." if is_person else suggest(name, known)
+                    raise yaml.error((*keys, *at), f'no {kind} named "{name}". {mend}')
                 if name in found:
-                    raise yaml.error((*keys, key), f'"{name}" is listed twice. Keep one.')
+                    raise yaml.error((*keys, *at), f'"{name}" is listed twice. Keep one.')
                 found[name] = value
             return found
 
-        props = [*HAND_PROPS, *troupe.props, NOTHING]
+        if self.people and PEDESTRIAN in troupe.characters:
+            message = f"mixes the built-in people, whom your own `{PEDESTRIAN}` replaces. Use `characters`."
+            raise yaml.error((*keys, "people"), message)
+        props = [*HAND_PROPS, *troupe.props, NONE]
+        characters = named(("characters",), self.characters, "character", troupe.names)
+        slots = troupe.slots(characters or troupe.names) if self.slots else {}
         return Look(
-            named("characters", "character", troupe.names),
-            named("colours", "zone", ZONES),
-            (named("left_hand", "hand prop", props), named("right_hand", "hand prop", props)),
+            characters,
+            named(("colours",), self.colours, "zone", ZONES),
+            (
+                named(("left_hand",), self.left_hand, "hand prop", props),
+                named(("right_hand",), self.right_hand, "hand prop", props),
+            ),
+            {
+                slot: named(("slots", typed), odds, slot, slots[slot])
+                for typed, (slot, odds) in zip(
+                    self.slots, named(("slots",), self.slots, "slot", slots).items(), strict=True
+                )
+            },
+            self.people,
         )

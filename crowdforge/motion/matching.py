@@ -4,6 +4,7 @@ The whole path is known, so the best sequence is searched for, in steps of a fif
 """
 
 from collections.abc import Sequence
+from copy import copy
 from typing import NamedTuple
 
 import numpy as np
@@ -49,6 +50,7 @@ class MoveLibrary:
     def __init__(self, blend_space: BlendSpace, moves: Sequence[Move]) -> None:
         skeleton, lengths = blend_space.skeleton, np.array([len(move.path) for move in moves])
         self._poses = Pose(*map(np.concatenate, zip(*(move.poses for move in moves), strict=True)))
+        self._rest, self._longer = skeleton.rest.translation, np.zeros(1)
         self._contacts = np.concatenate([move.contacts for move in moves])
         firsts = np.cumsum(lengths) - lengths
         own = [np.arange(0, count - 1, POSES_A_STATE) for count in lengths]
@@ -65,10 +67,17 @@ class MoveLibrary:
             features, feet, np.concatenate(own) // POSES_A_STATE, _headroom(blend_space, moves)[self._place]
         )
 
+    def played_on(self, skeleton: Skeleton) -> "MoveLibrary":
+        """For a skeleton with the same joints and legs. Nothing is worked out again."""
+        library = copy(self)
+        library._longer = skeleton.rest.translation - self._rest
+        return library
+
     def sample(self, place: NDArray) -> tuple[Pose, NDArray]:
         """The poses, and whether each foot is planted."""
         before = np.minimum(place.astype(int), len(self._contacts) - 2)
         pose = self._poses.take(before).mix(self._poses.take(before + 1), place - before)
+        pose.translation[:] += self._longer
         return pose, self._contacts[np.rint(place).astype(int)]
 
     def choose(

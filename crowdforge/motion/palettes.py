@@ -12,15 +12,15 @@ from crowdforge.motion.odds import Odds, weighted
 
 # sRGB, for each of `character.ZONES`. A colour that is listed twice is twice as common.
 PALETTES = {
-    "top": "e8e4da f2f0ea 2b2d33 22304d 3b5f8f 7fa3c7 8a8d91 55585e 7b2530 b8382f d9772e d9b23c 4f6b43 "
-    "2f7470 b59f7b 6b4a35 d79aa3 5d4370",
-    "bottom": "24262b 24262b 232c42 2f4260 2f4260 4d6787 4a4c52 7d7f82 a8966f 5b4634 4b5239 c9c2b0",
-    "skin": "f0cdb4 e6b898 d9a67f c58f66 a9714b 8a5638 69402a 4f3020",
-    "hair": "171412 171412 2b1f18 2b1f18 47301f 6b4829 a9834c 7a3b1d 8d8a86",
-    "shoes": "1b1b1d 1b1b1d 3a281c 654329 55575b dedcd6",
-    "shirt": "e8e4da e8e4da c9d3dd 8a8d91 2b2d33",
-    "hat": "24262b 55585e 232c42 8c7a5c 5e2a2e",
-    "bag": "1f2023 1f2023 2c3444 4b5239 5b4634",
+    "top": "dedad0 dedad0 2b2d33 2b2d33 283450 283450 4a6283 8fa5ba 8a8d91 8a8d91 55585e 6b2d33 9a4a3c "
+    "a8703f b3995a 56644a 3d5f5d b0a084 6b4f3c b8938f 5a4a5e",
+    "bottom": "24262b 24262b 232c42 2f3d57 4a4c52 4a4c52 77797c 9a8a68 54453a 4b5239 b8b09c",
+    "skin": "e8c0a6 e0b294 e0b294 d4a07c c08c66 a67250 86563a 68422e 503426",
+    "hair": "171412 171412 171412 2b1f18 2b1f18 3d2a1d 3d2a1d 5c4028 8c6d45 b0935f 63341e",
+    "shoes": "1b1b1d 1b1b1d 1b1b1d 33251b 33251b 5a3e29 4a4a4c",
+    "shirt": "dedad0 dedad0 b9c5d1 8a8d91 2b2d33 2b2d33 9c7f76",
+    "hat": "24262b 24262b 55585e 232c42 8c7a5c 5e2a2e 4b5239 b5aa94 96693a",
+    "bag": "1f2023 1f2023 2c3444 4b5239 54402f 7d5a3a 66696d 5e2c30",
 }
 # Previews and plots use these too. The first few stay apart under red-green colour blindness.
 TEAM_COLOURS = "1668d9 e8590c 0c9a74 b5338a b58900 5f3dc4 1aa3c9 7a4a21 6a9a0c e0527a"

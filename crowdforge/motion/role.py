@@ -46,6 +46,8 @@ class Role:
 
     @cached_property
     def moves(self) -> MoveLibrary | None:
+        if lender := self.actor.moves_of:
+            return _library(lender).played_on(self.skeleton)
         return _library(self.actor) if self.actor.moves else None
 
     @cached_property

@@ -1,20 +1,22 @@
 """Who can play, and what each group draws from: a cast file once it is read."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from crowdforge.characters.action import WAY_IN, WAY_OUT
 from crowdforge.characters.character import Actor, Character
 from crowdforge.characters.holding import Manner
+from crowdforge.characters.mannequin.people import person
 from crowdforge.characters.models import BUILT_IN, built_in
 from crowdforge.motion.odds import Odds
+from crowdforge.scene.people import KINDS
+from crowdforge.trace.records import PEDESTRIAN
 
 ACTIONS = ("attack", "flinch", "stumble", "fall", "dead", "talk", "wave", "sit")
 STATE_ACTIONS = {"dead": "fall", "talking": "talk", "calling": "wave", "sitting": "sit"}
 EVENT_ACTIONS = {"shoot": "attack", "wound": "flinch", "hit": "stumble", "caught": "flinch"}
 CARRYING: dict[str, Manner] = {"briefcase": "hang", "trolley": "roll", "phone": "raise"}
-NOTHING = "none"
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,7 @@ class Look:
     colours: Mapping[str, Odds] = field(default_factory=dict)  # by zone: sRGB, as six hexadecimal digits
     hands: tuple[Odds, Odds] = ({}, {})  # props for the left and the right
     slots: Mapping[str, Odds] = field(default_factory=dict)
+    people: Odds = field(default_factory=dict)  # kinds of built-in person
 
 
 class Triggers(NamedTuple):
@@ -55,5 +58,20 @@ class Troupe:
         own = (action.name for actors in self.characters.values() for action in actors[0].actions)
         return tuple(dict.fromkeys((*ACTIONS, *own, *(f"sit{way}" for way in (WAY_IN, WAY_OUT)))))
 
-    def actors(self, name: str) -> tuple[Actor, ...]:
-        return self.characters.get(name) or (built_in(name),)
+    def variants(self, name: str) -> int:
+        """A character's choices of gaits, or the kinds of built-in person."""
+        return len(self.characters.get(name, KINDS if name == PEDESTRIAN else [name]))
+
+    def actor(self, name: str, variant: int) -> Actor:
+        if name in self.characters:
+            return self.characters[name][variant]
+        return person(list(KINDS)[variant]) if name == PEDESTRIAN else built_in(name)
+
+    def slots(self, names: Iterable[str]) -> dict[str, list[str]]:
+        """Those that any of these characters has, with the alternatives in each."""
+        found: dict[str, list[str]] = {}
+        for name in (name for name in names if name in (*self.characters, PEDESTRIAN)):
+            for wardrobe in (self.actor(name, variant).wardrobe for variant in range(self.variants(name))):
+                for slot, alternatives in wardrobe.slots.items() if wardrobe else ():
+                    found[slot] = list(dict.fromkeys([*found.get(slot, ()), *alternatives]))
+        return found

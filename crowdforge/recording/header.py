@@ -13,7 +13,7 @@ from crowdforge.planners.locked import LockedTake
 from crowdforge.recording.gazes import gazes_of
 from crowdforge.recording.props import props_of
 from crowdforge.staging.site import Site
-from crowdforge.staging.starts import Starts, sizes
+from crowdforge.staging.starts import Starts, persons, sizes
 from crowdforge.trace import Agents, Header, Mesh, SetGeometry, SetSource
 
 
@@ -49,6 +49,7 @@ def header_of(model: Model, starts: Starts, brain_hashes: Mapping[str, str]) -> 
             sizes(stage, starts, "height"),
             has_goal,
             party=starts.leader_id,
+            person=persons(stage, starts),
         ),
         gazes=tuple(gazes_of(stage)),
         groups=tuple(scene.spec.groups),

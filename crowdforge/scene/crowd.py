@@ -19,6 +19,7 @@ from crowdforge.scene.direction import (
     Wander,
 )
 from crowdforge.scene.gaze import LookAt
+from crowdforge.scene.people import People
 from crowdforge.scene.plans import Plan
 from crowdforge.scene.source import Keys, Mistake, Settings
 from crowdforge.scene.values import (
@@ -112,6 +113,7 @@ class Group(Settings):
     body: Annotated[Name, AnyCase] = "pedestrian"
     speed: Speed = Speed.model_validate({})  # m/s
     variation: float | None = Field(None, ge=0, le=3)  # of way and pace: 0 is clockwork, and 1 as people do
+    people: People | None = None  # women, men, children and the old, with weights; each has its own heights
     height: Height = Height.model_validate({})  # m
     radius: Radius = Radius.model_validate({})  # m
 
@@ -126,6 +128,8 @@ class Group(Settings):
             raise Mistake("is missing. Add it, or else a density or an emitter.", "count")
         if self.loop and len(self.route) < 2 and not any(stop.guide for stop in self.route):
             raise Mistake("needs a route of two stops or more, or a guide.", "loop")
+        if self.people and self.body.lower() != "pedestrian":
+            raise Mistake(f"is for pedestrians, and this group's body is {self.body}. Remove it.", "people")
         if self.arrive and not (self.route or (self.goal and self.goal.areas)):
             raise Mistake("needs an area to arrive at. Add a goal.", "arrive")
         return self

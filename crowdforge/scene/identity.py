@@ -2,7 +2,7 @@
 
 import zlib
 
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy.special import ndtri
 
 from crowdforge import chance
@@ -16,6 +16,6 @@ def first_id(group: str) -> int:
     return zlib.crc32(group.encode()) % ID_STARTS * 1000
 
 
-def trait_score(seed: int, trait: str, ids: NDArray) -> NDArray:
+def trait_score(seed: ArrayLike, trait: str, ids: NDArray) -> NDArray:
     """How many standard deviations each agent lies from the mean, whatever that mean is."""
     return ndtri(chance.uniform(seed, trait, ids))

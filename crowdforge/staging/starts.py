@@ -10,6 +10,7 @@ from scipy.spatial import KDTree
 
 from crowdforge import chance
 from crowdforge.ground.surface import Spots
+from crowdforge.scene import people
 from crowdforge.scene.direction import LARGEST_PARTY, Place
 from crowdforge.scene.identity import first_id, trait_score
 from crowdforge.staging.companions import LEVEL_STRETCH, party_ranks, seat_together
@@ -70,8 +71,21 @@ def sizes(stage: Stage, starts: Starts, measure: Literal["radius", "height"]) ->
     score = trait_score(stage.scene.seed, "size", starts.id)
     values = np.zeros(len(score))
     for number, group in enumerate(stage.scene.spec.groups.values()):
-        values[starts.group == number] = getattr(group, measure).at(score[starts.group == number])
+        own = starts.group == number
+        values[own] = getattr(group, measure).at(score[own])
+        if measure == "height" and group.people and "height" not in group.model_fields_set:
+            values[own] = people.own_height(stage.scene.seed, starts.id[own], persons(stage, starts)[own])
     return values
+
+
+def persons(stage: Stage, starts: Starts) -> NDArray:
+    """Each agent's place in `people.KINDS`, or -1 where its group asks for no mix."""
+    kinds = np.full(len(starts.id), -1)
+    for number, group in enumerate(stage.scene.spec.groups.values()):
+        if group.people:
+            own = starts.group == number
+            kinds[own] = people.by_odds(stage.scene.seed, starts.id[own], group.people)
+    return kinds
 
 
 def place_agents(stage: Stage, occupied: NDArray | None = None) -> Starts:

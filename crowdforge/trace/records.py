@@ -35,6 +35,7 @@ class Agents(NamedTuple):
     first_frame: NDArray = np.zeros(0, int)  # N, the number of the frame at which its clock reads 0
     party: NDArray = np.zeros(0, int)  # N, the id of the first of its companions; by default its own
     locked: NDArray = np.zeros(0, int)  # N, how many takes ago it was simulated
+    person: NDArray = np.zeros(0, int)  # N, which kind of built-in person it is; with -1, its height says
 
 
 class Trimmed(NamedTuple):
@@ -160,7 +161,7 @@ class Header:
         each = np.ones(len(self.agents.id), int)
         first_frame = self.start_frame + self.handles
         own = {"seed": each * self.seed, "team": self.agents.group, "first_frame": each * first_frame}
-        return own | {"party": self.agents.id, "locked": each * 0}
+        return own | {"party": self.agents.id, "locked": each * 0, "person": -each}
 
     def team_of(self, group: int) -> int:
         """The number of a group's colour."""

@@ -34,6 +34,7 @@ def check_header(header: Header) -> None:
     _indices("agents/team", agents.team, each, 2**31)
     _indices("agents/party", agents.party, each, 2**31)
     _indices("agents/locked", agents.locked, each, 2**31)
+    _indices("agents/person", agents.person, each, 2**31, low=-1)
     before, after, locked = header.trimmed
     _indices("trimmed", (before, after), (2,), MAX_FRAMES)
     _indices("trimmed", locked, (), len(agents.id) + 1, low=int(before + after > 0))

@@ -193,7 +193,7 @@ def _write_header(file: h5py.File, header: Header) -> None:
         file[name] = np.array(list(values), TEXT)
     file["props/size"] = np.asarray(header.props.size, "f4")
     file["props/colour"] = np.asarray(header.props.colour, "f4").reshape(-1, 3)
-    kinds, defaults = ("i4", "i4", "f4", "f4", "?", "i8", "i4", "i8", "i4", "i4"), header.agent_defaults
+    kinds, defaults = ("i4", "i4", "f4", "f4", "?", "i8", "i4", "i8", "i4", "i4", "i4"), header.agent_defaults
     for (name, values), kind in zip(header.agents._asdict().items(), kinds, strict=True):
         if name not in defaults or not np.array_equal(values, defaults[name]):
             file[f"agents/{name}"] = np.asarray(values, kind)

@@ -32,10 +32,11 @@ def test_the_figure_stands_on_the_ground_at_its_stated_height():
 def test_the_skin_is_wound_outward_weighted_and_zoned():
     edges = Counter(zip(MESH.faces.ravel(), np.roll(MESH.faces, 1, axis=1).ravel(), strict=True))
     assert max(edges.values()) == 1
+    # Of shells that overlap, with their clothes.
     litres = np.linalg.det(MESH.vertices[MESH.faces]).sum() / 6 * 1000
-    assert 65 < litres < 90
+    assert 85 < litres < 110
     assert MESH.weights.sum(axis=1) == pytest.approx(1)
-    assert {FIGURE.materials[index].zone for index in MESH.face_material} == set(ZONES[:5])
+    assert {FIGURE.materials[index].zone for index in MESH.face_material} == {*ZONES[:5], None}
 
 
 @gaits

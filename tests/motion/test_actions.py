@@ -142,9 +142,7 @@ def own(tmp_path_factory):
         "fall": files["fall"],
         "cheer": {"file": files["chop"], "plays": "loop"},
     }
-    return cast_list.load(write_list(folder, {"walk": files["walk"]}, actions=actions)).actors("pedestrian")[
-        0
-    ]
+    return cast_list.load(write_list(folder, {"walk": files["walk"]}, actions=actions)).actor("pedestrian", 0)
 
 
 @pytest.mark.parametrize("name", ["attack", "fall", "dead", "flinch", "stumble", "wave"])
@@ -161,9 +159,9 @@ def test_an_artists_character_plays_its_own_actions_and_borrows_the_rest(own, na
 def test_a_fall_ends_in_the_artists_own_dead_pose(tmp_path):
     face_down = [action for action in mannequin().actions if action.name == "dead"][1]
     figure = write_gltf(tmp_path / "a.glb", {"walk": performed("walk"), "dead": face_down.poses})
-    actor = cast_list.load(write_list(tmp_path, {"walk": figure}, actions={"dead": figure})).actors(
-        "pedestrian"
-    )[0]
+    actor = cast_list.load(write_list(tmp_path, {"walk": figure}, actions={"dead": figure})).actor(
+        "pedestrian", 0
+    )
     skeleton = actor.character.skeleton
     wanted = SKELETON.world(face_down.sample(1.0)).translation[[JOINT[name] for name in skeleton.names], 2]
     falls = [action for action in actor.actions if action.name == "fall"]

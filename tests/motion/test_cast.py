@@ -6,13 +6,12 @@ import trimesh
 from manual import blocks
 from maya_reader import MayaScene
 from pxr import UsdGeom, UsdSkel
-from rigs import MESH, performed, write_bvh, write_gltf
+from rigs import performed, write_bvh, write_gltf
 from scipy.spatial import KDTree
 from scripted import scripted_trace
 from stages import heroes_of, moved, open_stage, problems, to_world, value, world_matrix
 from walks import journey, trace_of
 
-from crowdforge.characters.mannequin import mannequin
 from crowdforge.errors import CrowdforgeError
 from crowdforge.exporters import export
 from crowdforge.exporters.opening import open_shot
@@ -49,7 +48,7 @@ def write_box(path, low, high):
 
 def test_a_group_draws_by_weight_and_other_groups_are_as_they_were(tmp_path):
     roles, tops, props = dealt(tmp_path, MIXED)
-    guards, people = slice(1, None, 2), roles[1::2] == "pedestrian"
+    guards, people = slice(1, None, 2), np.char.startswith(roles[1::2], "pedestrian")
     assert people.mean() == pytest.approx(0.75, abs=0.05)
     assert (props[guards][people] == "spear").mean() == pytest.approx(1 / 3, abs=0.06)
     assert set(props[guards][~people]) == {""}  # a robot has no hands
@@ -110,17 +109,18 @@ def test_a_prop_is_in_the_hand_alike_for_an_instance_and_for_heroes(tmp_path):
     matrix = np.array(held.ComputeInstanceTransformsAtTime(40, 40)[0])
     wand = to_world(crowd, moved(value(crowd, "/Crowd/Held/Shapes/right_wand.points"), matrix))
     assert [list(held.ComputeMaskAtTime(frame)) for frame in (41, 42)] == [[], [False]]
+    with open_shot(trace) as shot:
+        figure = shot.cast.character_of(0)
+    mesh = figure.merged()
     hero.SetEditTarget(hero.GetSessionLayer())
     UsdSkel.BakeSkinning(UsdSkel.Root(prim := heroes_of(hero)[0]))
     points = to_world(hero, moved(value(hero, f"{prim.GetPath()}/Body.points", 40), world_matrix(prim, 40)))
-    assert points[len(MESH.vertices) :] == pytest.approx(wand, abs=0.025)
+    assert points[len(mesh.vertices) :] == pytest.approx(wand, abs=0.025)
     scene = MayaScene((tmp_path / "hero.ma").read_text(encoding="utf-8"))
     skinned = to_world(hero, scene.world_points(scene["agent_7000_plain_skinShape"], 40))
     assert KDTree(wand).query(skinned)[0].max() < 0.025
 
-    fist = points[: len(MESH.vertices)][
-        MESH.joints[:, 0] == mannequin().character.skeleton.names.index("right_hand")
-    ]
+    fist = points[: len(mesh.vertices)][mesh.joints[:, 0] == figure.skeleton.names.index("right_hand")]
     grip, tip = to_world(crowd, moved([[0, 0, 0], [50, 0, 0]], matrix))
     heading = journey(1.3, turn=0.1)[1][39]
     assert np.linalg.norm(grip - fist.mean(axis=0)) < 0.03

@@ -51,21 +51,27 @@ def test_an_agent_on_the_path_of_a_move_or_of_its_mirror_image_plays_that(tmp_pa
     assert matched < 0.6 * blended
 
 
+def without_moves(shot):
+    assert shot.cast.role_of(0).moves
+    return played_by(shot, replace(shot.cast.role_of(0).actor, moves_of=None))
+
+
 def test_a_steady_walk_keeps_to_its_gait(tmp_path):
     trace = trace_of(tmp_path / "t.h5", [journey(1.3, turn=0.1)])
     with open_picture_shot(trace, heroes=1) as shot:
-        assert (posed_in(shot).at == posed_in(played_by(shot, replace(mannequin(), moves=()))).at).all()
+        assert (posed_in(shot).at == posed_in(without_moves(shot)).at).all()
 
 
 def test_one_who_comes_on_and_goes_off_in_mid_stride_neither_starts_nor_stops(tmp_path):
     trace = trace_of(tmp_path / "t.h5", [journey(1.3)], active=(abs(TIME - 3) < 1.5)[:, None])
     with open_picture_shot(trace, heroes=1) as shot:
-        assert (posed_in(shot).at == posed_in(played_by(shot, replace(mannequin(), moves=()))).at).all()
+        assert (posed_in(shot).at == posed_in(without_moves(shot)).at).all()
 
 
 def test_no_joint_jumps_further_than_it_does_in_the_clips(tmp_path):
     with open_picture_shot(trace_of(tmp_path / "t.h5", BUSY[:5] * 3), heroes=15) as shot:
-        joints = np.array([SKELETON.world(hero.pose).translation for hero in shot.baked_heroes()])
+        heroes = played_by(shot, mannequin()).baked_heroes()
+        joints = np.array([SKELETON.world(hero.pose).translation for hero in heroes])
     fastest = np.linalg.norm(np.diff(joints, axis=1), axis=-1).max(axis=(0, 1)) * FPS
     sources = {name: speeds(move.poses, MOVE_FPS) for name, move in MOVES.items()}
     sources |= {clip.name: speeds(clip.poses, len(clip.contacts) / clip.cycle) for clip in mannequin().clips}

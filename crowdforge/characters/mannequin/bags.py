@@ -6,7 +6,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from crowdforge.characters.mannequin.forms import TRUNK
-from crowdforge.characters.mannequin.lofting import Grid, Piece, around, by_angle, by_height, joined, lump, rigid
+from crowdforge.characters.mannequin.lofting import (
+    Grid,
+    Piece,
+    around,
+    by_angle,
+    by_height,
+    joined,
+    lump,
+    rigid,
+)
 
 CHEST = rigid("chest")
 

@@ -38,9 +38,13 @@ def trousers(hem: float, eases: dict[float, float]) -> Piece:
     fork = np.concatenate([seat.points[0, :9], [CROTCH]])
     z = np.array([hem, *(z for z in LEG_ROWS if z > hem + 0.03)])
     # Cloth bunches at the ankle and behind the knee.
-    creases = 0.003 * np.sin(np.radians(2 * LEG_ANGLES) + 2.4 * np.arange(len(z))[:, None]) * (z[:, None] < 0.6)
+    creases = (
+        0.003 * np.sin(np.radians(2 * LEG_ANGLES) + 2.4 * np.arange(len(z))[:, None]) * (z[:, None] < 0.6)
+    )
     leg = LEG.grid(z, LEG_ANGLES, by_height(z, eases)[:, None] + creases * (eases is not SLIM))
-    outside = joined(seat.tube("bottom"), leg.under(Grid.bound(fork[None], LEG.binding)).tube("bottom").paired())
+    outside = joined(
+        seat.tube("bottom"), leg.under(Grid.bound(fork[None], LEG.binding)).tube("bottom").paired()
+    )
     turned_in = LEG.grid([hem + 0.005], LEG_ANGLES, -0.002).under(leg.cut([0])).tube("bottom")
     return joined(outside.welded(), turned_in.paired(), bare_legs("skin", hem + 0.02))
 
@@ -49,7 +53,9 @@ def skirt(hem: float, legs: str) -> Piece:
     z = np.array([hem, *(z for z in LEG_ROWS if z > hem + 0.03), *SEAT_ROWS])
     folds = 0.011 * ramp(z, 0.9, 0.45)[:, None] * (np.arange(24) % 2)
     outside = TRUNK.grid(z, around(24), 0.002 + folds)
-    return joined(outside.tube("bottom"), lining(outside.cut([0]), "bottom", closed=True), bare_legs(legs, hem + 0.1))
+    return joined(
+        outside.tube("bottom"), lining(outside.cut([0]), "bottom", closed=True), bare_legs(legs, hem + 0.1)
+    )
 
 
 def lining(hem: Grid, material: str, *, closed: bool = False) -> Piece:
@@ -75,7 +81,9 @@ def shoes(sole: str, thick: float, *, low: bool = False, shaft: float = 0.0) -> 
         return Grid.bound(np.stack(np.broadcast_arrays(x, 0.09 + half_width * across, z), axis=-1), _foot)
 
     welt = bottom + thick
-    upper = rows([1, 0.92, 0.58, 0, -0.58, -0.92, -1], welt + (top - welt) * [0, 0.45, 0.87, 1, 0.87, 0.45, 0])
+    upper = rows(
+        [1, 0.92, 0.58, 0, -0.58, -0.92, -1], welt + (top - welt) * [0, 0.45, 0.87, 1, 0.87, 0.45, 0]
+    )
     upper = upper.shrunk(0, (-0.004, 0, 0)).under(upper, upper.shrunk(-1, (0.004, 0, -0.003))).tube("shoes")
     if low:
         middles = upper.vertices[upper.faces].mean(axis=1)

@@ -17,7 +17,9 @@ SHARED_M = 0.055
 def _trunk_and_legs(points: NDArray, z: NDArray, shared: float = SHARED_M) -> dict[str, ArrayLike]:
     left, leg = ramp(points[..., 1], -shared, shared), ramp(z, 1.0, 0.79)
     shin, foot = ramp(z, 0.565, 0.445), 0.6 * ramp(z, 0.14, 0.06)
-    spine, chest, neck, head = (ramp(z, *ends) for ends in ((1, 1.13), (1.13, 1.3), (1.5, 1.56), (1.55, 1.62)))
+    spine, chest, neck, head = (
+        ramp(z, *ends) for ends in ((1, 1.13), (1.13, 1.3), (1.5, 1.56), (1.55, 1.62))
+    )
     shares: dict[str, ArrayLike] = {"pelvis": 1 - leg - spine, "spine": spine - chest, "chest": chest - neck}
     shares |= {"neck": neck - head, "head": head}
     for side, own in (("left", left), ("right", 1 - left)):

@@ -58,7 +58,9 @@ def head() -> Piece:
         mark([8, 16, 25, 32], [1.698, 1.701, 1.701, 1.696], [0.0028, 0.003, 0.0026, 0.001], 0.0015, "hair"),
         lump((-0.004, 0.075, 1.668), (0.015, 0.008, 0.027), "skin", HEAD.binding, count=6),
     )
-    mouth = mark([-16, -6, 6, 16], [1.615, 1.613, 1.613, 1.615], [0.0006, 0.0032, 0.0032, 0.0006], 0.001, "lips")
+    mouth = mark(
+        [-16, -6, 6, 16], [1.615, 1.613, 1.613, 1.615], [0.0006, 0.0032, 0.0032, 0.0006], 0.001, "lips"
+    )
     return joined(
         HEAD.grid(ROWS, ANGLES).solid("skin"),
         nose.shrunk(0).under(nose).sheet("skin").welded(),
@@ -74,7 +76,9 @@ def _dome(edge: dict[float, float], thick: ArrayLike, material: str, lift: float
     z = low + (CROWN_M - low) * share
     grid = HEAD.grid(z, HAIR_ANGLES, np.where(share > 0, thick, -0.002))
     grid.points[..., 2] += lift * ramp(z, 1.73, CROWN_M)
-    return grid.under(grid.shrunk(-1, (0, 0, 0.002))).tube(material).welded()
+    crown = grid.shrunk(-1)
+    rise = CROWN_M + np.ravel(thick)[-1] + lift + 0.002 - crown.points[0, 0, 2]
+    return grid.under(grid.shrunk(-1, (0, 0, rise))).tube(material).welded()
 
 
 def _locks(rows: int, columns: int) -> NDArray:
@@ -107,7 +111,9 @@ def _ponytail() -> Piece:
 
 
 def _bun() -> Piece:
-    return joined(_hair(DRAWN_BACK, 0.009), lump((-0.098, 0, 1.755), (0.038, 0.04, 0.036), "hair", HEAD.binding))
+    return joined(
+        _hair(DRAWN_BACK, 0.009), lump((-0.098, 0, 1.755), (0.038, 0.04, 0.036), "hair", HEAD.binding)
+    )
 
 
 def beard() -> Piece:
@@ -119,7 +125,11 @@ def beard() -> Piece:
 
 def moustache() -> Piece:
     angles = [-22, -11, 0, 11, 22]
-    z = [[1.61, 1.619, 1.62, 1.619, 1.61], [1.62, 1.627, 1.628, 1.627, 1.62], [1.624, 1.633, 1.635, 1.633, 1.624]]
+    z = [
+        [1.61, 1.619, 1.62, 1.619, 1.61],
+        [1.62, 1.627, 1.628, 1.627, 1.62],
+        [1.624, 1.633, 1.635, 1.633, 1.624],
+    ]
     return HEAD.grid(z, angles, [0.002, 0.005, 0.0]).sheet("hair")
 
 
@@ -138,8 +148,10 @@ def _brim(edge: dict[float, float], angles: NDArray, reach: ArrayLike, droop: Ar
     inner = HEAD.grid(by_angle(angles, edge)[None] + 0.004, angles, 0.012).points[0]
     turn = np.radians(angles)
     outer = inner + np.column_stack(np.broadcast_arrays(reach * np.cos(turn), reach * np.sin(turn), droop))
-    above, below = (Grid.bound(rows, HEAD.binding) for rows in ([outer, inner], [inner - [0, 0, 0.006], outer]))
-    return joined(above.sheet("hat"), below.sheet("hat")) 
+    above, below = (
+        Grid.bound(rows, HEAD.binding) for rows in ([outer, inner], [inner - [0, 0, 0.006], outer])
+    )
+    return joined(above.sheet("hat"), below.sheet("hat"))
 
 
 def _peaked(peak: float, thick: ArrayLike, lift: float) -> Piece:

@@ -111,7 +111,7 @@ class Form:
         self._columns, self.binding = np.array(sections, float).T, binding
 
     def grid(self, z: ArrayLike, angles: ArrayLike, ease: ArrayLike = 0.0) -> Grid:
-        """`ease` is the distance out from the form. A flat `z` or `ease` is by row, and `angles` by column."""
+        """`ease` is the distance out from it. A flat `z` or `ease` is by row, and `angles` by column."""
         z, ease = (np.reshape(each, (-1, 1)) if np.ndim(each) < 2 else each for each in (z, ease))
         heights, angles = np.broadcast_arrays(z, np.radians(angles))
         steps = np.array([[0, 0], [0, 0.1], [0, -0.1], [SLOPE_M, 0], [-SLOPE_M, 0]])[..., None, None]

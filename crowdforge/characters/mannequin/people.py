@@ -15,11 +15,10 @@ from crowdforge.characters.mannequin.gaits import GAITS, Gait, gait_clip
 from crowdforge.characters.mannequin.physiques import PHYSIQUES
 from crowdforge.characters.mannequin.sitting import sitting
 from crowdforge.characters.mannequin.street import BY_AGE, wardrobe
-from crowdforge.characters.move import Move
 from crowdforge.characters.outfits import assembled
 from crowdforge.characters.skeleton import Pose
 
-T = TypeVar("T", Clip, Action, Move)
+T = TypeVar("T", Clip, Action)
 
 # Factors on the measures of the figure's gaits. A shorter `cycle` is shorter steps at the same speed.
 _OLD = {"cycle": 0.9, "track": 1.2, "strike": 0.6, "push": 0.75, "lift": 0.75, "bob": 0.6, "arm": 0.45}
@@ -46,8 +45,7 @@ def person(kind: str) -> Actor:
     standing = [own(each) for each in figure.actions if each.joints is not None]
     falls = [resting(character, own(each), sink=SINK_M) for each in figure.actions if each.name == "fall"]
     actions = (*standing, *falls, *map(lying, falls), *sitting(physique.skeleton))
-    moves = tuple(map(own, figure.moves))
-    return Actor(character, tuple(map(own, clips)), actions, BY_AGE.get(kind, {}), moves, clothes)
+    return Actor(character, tuple(map(own, clips)), actions, BY_AGE.get(kind, {}), (), clothes, figure)
 
 
 def _gait(gait: Gait, manner: dict[str, float]) -> Gait:

@@ -38,7 +38,9 @@ class Flesh:
     def on_trunk(self, points: NDArray) -> NDArray:
         """The legs count as trunk. It moves all of space smoothly, so layers of cloth keep their order."""
         x, y, z = points.T
-        bust = self.bust * np.exp(-(((z - 1.295) / 0.07) ** 2)) * ramp(np.abs(y), 0.17, 0.07) * ramp(x, 0, 0.09)
+        bust = (
+            self.bust * np.exp(-(((z - 1.295) / 0.07) ** 2)) * ramp(np.abs(y), 0.17, 0.07) * ramp(x, 0, 0.09)
+        )
         # A leg thickens about its own bone.
         middle = PLACES[JOINT["left_thigh"], 1] * ramp(z, 0.95, 0.6) * np.tanh(y / 0.035)
         depth = np.where(x > 0, by_height(z, self.front), by_height(z, self.back))
@@ -134,7 +136,7 @@ class Physique:
 
 # fmt: off
 _WOMAN = Flesh(
-    width={0.05: 0.88, 0.4: 0.96, 0.7: 1.05, 0.92: 1.05, 1.02: 0.99, 1.13: 0.86, 1.3: 0.89, 1.46: 0.87, 1.55: 0.86},
+    width={0.05: 0.88, 0.4: 0.96, 0.7: 1.05, 0.94: 1.05, 1.13: 0.85, 1.3: 0.88, 1.55: 0.84},
     front={0.05: 0.92, 0.7: 1, 1.0: 0.94, 1.15: 0.86, 1.4: 0.86, 1.55: 0.9},
     back={0.05: 0.95, 0.7: 1, 0.92: 1.08, 1.13: 0.86, 1.4: 0.86, 1.55: 0.9},
     arms=0.84,

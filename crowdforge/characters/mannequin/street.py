@@ -2,10 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from itertools import product
 from functools import cache, partial
+from itertools import product
 
-from crowdforge.characters.character import Alternative, Character, Slot, Wardrobe
+from crowdforge.characters.character import NONE, Alternative, Character, Wardrobe
 from crowdforge.characters.mannequin.bags import BAGS, SCARVES
 from crowdforge.characters.mannequin.bottoms import BOTTOMS, SHOES
 from crowdforge.characters.mannequin.heads import BEARDS, BIG_HAIR, GLASSES, HAIR, HATS, head
@@ -13,7 +13,6 @@ from crowdforge.characters.mannequin.lofting import Piece
 from crowdforge.characters.mannequin.physiques import BUILDS, Physique
 from crowdforge.characters.mannequin.tops import TOPS
 
-NONE = "none"
 ON_THE_BODY = {"top": TOPS, "bottom": BOTTOMS, "shoes": SHOES, "scarf": SCARVES, "bag": BAGS}
 ON_THE_HEAD = {"hat": HATS, "hair": HAIR, "beard": BEARDS, "glasses": GLASSES}
 

@@ -1,4 +1,4 @@
-"""What is worn above the waist. Each brings the skin that it leaves bare, and nothing lies hidden under it."""
+"""What is worn above the waist. Each brings the skin that it leaves bare, and no body lies under it."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -89,7 +89,9 @@ def _bodice(cut: Cut) -> Piece:
 
 def _arm(cut: Cut) -> Piece:
     angles, z = around(ARM_COLUMNS), _rows(cut, cut.cuff, ARM_ROWS, 1.36)
-    ease = by_height(z, {0.93: 0.011, 1.1: 0.003 + 0.55 * cut.ease, 1.3: 0.003 + 0.55 * cut.ease, 1.41: 0.5 * cut.ease})
+    ease = by_height(
+        z, {0.93: 0.011, 1.1: 0.003 + 0.55 * cut.ease, 1.3: 0.003 + 0.55 * cut.ease, 1.41: 0.5 * cut.ease}
+    )
     if cut.quilted:
         ease += 0.009 * (np.arange(len(z)) % 2) * (z < 1.36)
     sleeve = ARM.grid(z, angles, ease)
@@ -121,7 +123,9 @@ def _neckband(cut: Cut, high: float = 1.538) -> Piece:
 def _lapels(cut: Cut) -> Piece:
     z = np.array([1.22, 1.27, 1.31, 1.39, 1.445, 1.478])
     gap, wide = cut.open_at(z), by_height(z, {1.22: 2, 1.39: 19, 1.445: 24, 1.478: 14})
-    return TRUNK.patch(z, np.linspace(gap, gap + wide, 2, axis=1), cut.ease_at(z) + 0.007, 0.009, "top").paired()
+    return TRUNK.patch(
+        z, np.linspace(gap, gap + wide, 2, axis=1), cut.ease_at(z) + 0.007, 0.009, "top"
+    ).paired()
 
 
 def _zip(cut: Cut) -> Piece:
@@ -155,7 +159,9 @@ def _pouch(cut: Cut) -> Piece:
 
 def _belt(cut: Cut, material: str = "top", low: float = 1.075) -> Piece:
     z = np.add(low, [0, 0.004, 0.036, 0.04])
-    return TRUNK.grid(z, around(COLUMNS), cut.ease_at(z) + np.array([-0.002, 0.005, 0.005, -0.002])).tube(material)
+    return TRUNK.grid(z, around(COLUMNS), cut.ease_at(z) + np.array([-0.002, 0.005, 0.005, -0.002])).tube(
+        material
+    )
 
 
 def _hood(cut: Cut) -> Piece:
@@ -189,7 +195,9 @@ TOPS: dict[str, Callable[[], Piece]] = {
     "sweater": partial(top, Cut(0.95, WRIST_M, 0.011, 0.008), _neckband),
     "hoodie": partial(top, Cut(0.92, WRIST_M, 0.015, 0.012), _hood, _pouch),
     "cardigan": partial(top, Cut(0.89, WRIST_M, 0.012, 0.006, UNDONE)),
-    "jacket": partial(top, Cut(0.94, WRIST_M, 0.016, 0.008, UNDONE), _coat_collar, partial(_pockets, low=1.03)),
+    "jacket": partial(
+        top, Cut(0.94, WRIST_M, 0.016, 0.008, UNDONE), _coat_collar, partial(_pockets, low=1.03)
+    ),
     "blazer": partial(top, Cut(0.85, WRIST_M, 0.014, 0.004, UNDONE), _coat_collar, _lapels, _pockets),
     "suit": partial(
         top,
@@ -200,7 +208,9 @@ TOPS: dict[str, Callable[[], Piece]] = {
         _tie,
         lambda _: _collar(Cut(0, 0, 0), "shirt", gap=10),
     ),
-    "puffer": partial(top, Cut(0.9, WRIST_M, 0.017, 0.01, quilted=True), partial(_neckband, high=1.575), _zip),
+    "puffer": partial(
+        top, Cut(0.9, WRIST_M, 0.017, 0.01, quilted=True), partial(_neckband, high=1.575), _zip
+    ),
     "parka": partial(top, Cut(0.77, WRIST_M, 0.018, 0.012), _hood, _zip, _pockets),
     "coat": partial(top, Cut(0.6, WRIST_M, 0.017, 0.008, LAPELS), _coat_collar, _lapels, _pockets, _buttons),
     "raincoat": partial(top, Cut(0.58, WRIST_M, 0.016, 0.0, LAPELS), _coat_collar, _lapels, _belt),

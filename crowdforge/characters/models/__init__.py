@@ -4,7 +4,6 @@ from functools import cache
 from importlib import import_module
 
 from crowdforge.characters.character import Actor
-from crowdforge.characters.mannequin import mannequin
 from crowdforge.trace.records import PEDESTRIAN
 
 BUILT_IN = (PEDESTRIAN, "vehicle", "mouse", "robot", "boat")
@@ -12,6 +11,5 @@ BUILT_IN = (PEDESTRIAN, "vehicle", "mouse", "robot", "boat")
 
 @cache
 def built_in(name: str) -> Actor:
-    if name == PEDESTRIAN:
-        return mannequin()
+    """Any but the pedestrian, who is one of `mannequin.people`."""
     return getattr(import_module(f"{__name__}.{name}"), name)()

@@ -13,7 +13,7 @@ def test_the_figures_own_skeleton_gets_its_body_back_whatever_its_joints_are_cal
     nameless = Saved(tuple(f"bone{joint}" for joint in range(len(SKELETON.names))))
     actor = load(tmp_path, {"walk": write_bvh(tmp_path / "walk.bvh", performed("walk"), nameless)})
     character = actor.character
-    assert {material.zone for material in character.materials} == set(ZONES[:5])
+    assert {material.zone for material in character.materials} == {*ZONES[:5], None}
     assert character.height == pytest.approx(FIGURE.height, abs=0.01)
     phase = np.arange(8) / 8
     walking = character.skin(character.meshes[0], actor.clips[0].sample(phase))
