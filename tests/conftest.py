@@ -3,6 +3,10 @@ import os
 import pytest
 from blenders import NAMED
 
+from crowdforge.characters.mannequin import mannequin
+from crowdforge.motion import troupe
+from crowdforge.scene import people
+
 
 def pytest_runtest_setup(item):
     # In CI these tests run whatever is set, and so fail without a Blender.
@@ -15,3 +19,10 @@ def _own_folders(tmp_path, tmp_path_factory, monkeypatch):
     """No test sees the working copy's brains or the user's cache, or leaves files in either."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("CROWDFORGE_CACHE", str(tmp_path_factory.getbasetemp() / "cache"))
+
+
+@pytest.fixture
+def one_figure(monkeypatch):
+    """Everyone is the built-in figure, for tests that compare meshes vertex by vertex."""
+    monkeypatch.setattr(troupe, "person", lambda _: mannequin())
+    monkeypatch.setattr(people, "by_height", lambda seed, ids, height: 0 * ids)

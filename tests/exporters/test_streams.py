@@ -142,6 +142,7 @@ def test_maya_and_csv_have_everyone_while_they_are_there(trace, frames):
 
 
 @pytest.mark.parametrize(("suffix", "heroes"), [(".usd", 0), (".usd", 0.1), (".ma", 0.02), (".csv", 0)])
+@pytest.mark.usefixtures("one_figure")
 def test_an_export_grows_with_the_streams_length(tmp_path, suffix, heroes):
     """What all lengths have, such as the poses, cancels out. Growth with the square would give 4."""
     sizes = []

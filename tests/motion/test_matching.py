@@ -95,7 +95,8 @@ def test_a_range_of_frames_and_a_few_agents_get_the_poses_of_the_whole_shot(tmp_
     with open_picture_shot(trace, heroes=6) as shot:
         for hero in shot.baked_heroes():
             rows = slice(55 - hero.numbers.start, 91 - hero.numbers.start)
-            own = SKELETON.world(hero.pose.take(rows)).translation[..., 2]
+            own = shot.cast.role_of(hero.agent).skeleton.world(hero.pose.take(rows)).translation[..., 2]
+            own *= shot.scale[hero.agent]
             assert own == pytest.approx(whole[:, hero.agent, :, 2], abs=1e-6)
     monkeypatch.setattr(performance, "BATCH_AGENT_FRAMES", 1)
     assert posed(trace, frames=(55, 90), ids=[7002, 7003]).at == pytest.approx(whole[:, 2:4], abs=1e-6)

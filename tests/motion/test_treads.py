@@ -69,7 +69,7 @@ def test_a_heros_planted_feet_rest_on_the_steps_and_not_on_the_ramp(tmp_path, wa
     with open_shot(trace, heroes=1) as shot:
         hero = next(shot.baked_heroes())
         body = (
-            shot.characters[0].skin(shot.characters[0].merged(), hero.pose) * shot.scale
+            shot.character_of(0).skin(shot.character_of(0).merged(), hero.pose) * shot.scale
             + hero.position[:, None]
         )
     gap = (body[..., 2] - step_under(body[..., 0])).min(axis=1)[FPS:-FPS]

@@ -22,7 +22,7 @@ from crowdforge.exporters.blender.process import find_blender
 from crowdforge.exporters.props import prop_mesh
 from crowdforge.render import crowd_drawing, palette
 from crowdforge.render.burn_in import HERO
-from crowdforge.render.puppets import Puppet
+from crowdforge.render.puppets import painted
 from crowdforge.trace import Mesh
 from crowdforge.trace.timeline import COLOURS
 
@@ -212,7 +212,7 @@ def test_a_textured_face_takes_the_colour_under_it():
     uvs = np.column_stack([0 * mesh.vertices[:, 2] + 0.25, mesh.vertices[:, 2] / 2.468])
     cloth = Material("cloth", texture=Texture(rigs.PNG, ".png"))
     figure = replace(actor.character, meshes=(replace(mesh, uvs=uvs),), materials=(cloth,))
-    colours = Puppet.of(figure, actor.clips, blank=False).model.colours
+    colours = painted(figure, blank=False).colours
     np.testing.assert_array_equal(colours[:, 1] > 0.5, mesh.vertices[mesh.faces, 2].mean(axis=1) > 1.234)
 
 
@@ -225,4 +225,4 @@ def test_a_texture_wraps_as_its_material_says(wrap, v, yellow):
     mesh = replace(mesh, face_material=0 * mesh.face_material, uvs=0 * mesh.vertices[:, :2] + [0.25, v])
     cloth = Material("cloth", texture=Texture(rigs.PNG, ".png"), wrap=("repeat", wrap))
     figure = replace(actor.character, meshes=(mesh,), materials=(cloth,))
-    assert set(Puppet.of(figure, actor.clips, blank=False).model.colours[:, 1] > 0.5) == {yellow}
+    assert set(painted(figure, blank=False).colours[:, 1] > 0.5) == {yellow}

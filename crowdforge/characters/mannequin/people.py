@@ -25,7 +25,7 @@ _OLD = {"cycle": 0.9, "track": 1.2, "strike": 0.6, "push": 0.75, "lift": 0.75, "
 MANNERS: dict[str, dict[str, float]] = {
     "woman": {"cycle": 0.96, "track": 0.85, "twist": 1.4, "sway": 0.9, "lean": 0.6, "arm": 0.9},
     "man": {},
-    "child": {"cycle": 0.97, "track": 1.1, "lift": 1.25, "bob": 1.3, "arm": 1.35},
+    "child": {"track": 1.1, "lift": 1.25, "bob": 1.3, "arm": 1.35},
     "old_woman": _OLD | {"twist": 0.6, "sway": 1.5, "lean": 1.3, "elbow": 1.2},
     "old_man": _OLD | {"twist": 0.5, "sway": 1.2, "lean": 1.6, "elbow": 1.15},
 }

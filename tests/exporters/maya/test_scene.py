@@ -119,14 +119,15 @@ def test_clip_weights_and_phase_are_keyed(trace, scene):
 
 def skin_error(scene, shot, frames):
     """The furthest that any vertex lies from where the character's own skinning puts it, in centimetres."""
-    mesh, (hero,), worst = shot.characters[0].merged(), shot.baked_heroes(), 0
+    (hero,), worst = shot.baked_heroes(), 0
+    mesh = shot.character_of(hero.agent).merged()
     shapes = [shape for shape in scene.of_kind("mesh") if "i" in shape.inputs]
     for frame in frames:
         row = shot.frames.index(frame)
         turn = Pose(
             shot.space.offset + hero.position[row], shot.space.orientations(hero.heading[row])
         ).matrices()
-        local = shot.characters[0].skin(mesh, hero.pose.take(row)) * shot.scale[hero.agent]
+        local = shot.character_of(hero.agent).skin(mesh, hero.pose.take(row)) * shot.scale[hero.agent]
         wanted = local @ turn[:3, :3].T + turn[:3, 3]
         found = np.vstack([scene.world_points(shape, frame) for shape in shapes])
         worst = max(worst, KDTree(found).query(wanted)[0].max(), KDTree(wanted).query(found)[0].max())
@@ -144,6 +145,7 @@ def test_a_heros_skin_follows_its_baked_pose(tmp_path, cast, origin, up):
         assert abs(np.diff(scene.value(curve, "o", np.arange(1, 98)))).max() < 60
 
 
+@pytest.mark.usefixtures("one_figure")
 def test_a_standing_hero_has_its_height_and_an_absent_one_is_hidden(trace, tmp_path):
     scene = exported(trace, tmp_path, ids=[7002, 7003], heroes=2)
     skins = [shape for shape in scene.of_kind("mesh") if "i" in shape.inputs]

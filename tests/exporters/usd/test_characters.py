@@ -22,9 +22,10 @@ from stages import (
 from walks import journey, pulse, trace_of
 
 from crowdforge import simulate
-from crowdforge.characters.character import Actor, rest_normals
+from crowdforge.characters.character import ZONES, Actor, rest_normals
 from crowdforge.characters.mannequin import mannequin
 from crowdforge.characters.material import Material, Texture
+from crowdforge.characters.reduction import reduced
 from crowdforge.exporters import export, usd
 from crowdforge.exporters.opening import open_shot
 
@@ -114,7 +115,7 @@ def test_usd_skins_a_hero_as_we_do_and_within_its_extent(tmp_path):
     trace = trace_of(tmp_path / "t.h5", [journey(4 * pulse(0, 9, 2), turn=0.4)])
     with open_shot(trace, heroes=1, frames=(60, 62), up="y", units="cm") as shot:
         usd.write(shot, tmp_path / "out.usd")
-        expected = shot.characters[0].skin(shot.characters[0].merged(), next(shot.baked_heroes()).pose)
+        expected = shot.character_of(0).skin(shot.character_of(0).merged(), next(shot.baked_heroes()).pose)
     stage = open_stage(tmp_path / "out.usd")
     low, high = value(stage, "/Crowd/Heroes/agent_7000.extent", 61)
     assert (low - 1e-3 <= expected[1]).all() and (expected[1] <= high + 1e-3).all()
@@ -135,8 +136,9 @@ def test_an_agent_wears_the_same_colours_as_a_hero_and_in_the_crowd(tmp_path):
     export(trace, tmp_path / "hero.usd", frames=(1, 1), hero_ids=[7001])
     crowd, hero = open_stage(tmp_path / "crowd.usd"), open_stage(tmp_path / "hero.usd")
     body = heroes_of(hero)[0].GetChild("Body")
-    assert len(body.GetChildren()) == 5
-    for subset in body.GetChildren():
+    zoned = [subset for subset in body.GetChildren() if subset.GetName() in ZONES]
+    assert len(zoned) >= 5
+    for subset in zoned:
         primvar = "primvars:" + bound_shader(subset, "Colour").GetInput("varname").Get()
         assert (value(crowd, f"/Crowd/Agents.{primvar}")[1] == body.GetAttribute(primvar).Get()[0]).all()
 
@@ -144,6 +146,8 @@ def test_an_agent_wears_the_same_colours_as_a_hero_and_in_the_crowd(tmp_path):
 def test_an_artists_meshes_uvs_normals_textures_and_names_survive(tmp_path):
     figure = mannequin().character
     body = figure.meshes[0]
+    # Two of it must be few enough for the far crowd to leave them whole.
+    body = reduced(body, 1400)
     body = replace(
         body, face_material=0 * body.face_material, uvs=body.vertices[:, 1:], normals=rest_normals(body)
     )

@@ -63,6 +63,7 @@ def busy_trace(tmp_path):
 
 @pytest.mark.parametrize("up", ["y", "z"])
 @pytest.mark.parametrize("units", ["m", "cm"])
+@pytest.mark.usefixtures("one_figure")
 def test_agents_follow_the_trace_at_whole_and_half_frames_and_at_true_size(tmp_path, exported, up, units):
     journeys = [L_SHAPE, THREE_TURNS, journey()]
     trace = trace_of(tmp_path / "t.h5", journeys * 2, origin=(30.0, -20.0, 2.0))
@@ -88,6 +89,7 @@ def test_three_full_turns_never_flip_a_quaternion(tmp_path, exported):
     assert np.vecdot(turns[1:], turns[:-1]).min() > 0.99
 
 
+@pytest.mark.usefixtures("one_figure")
 def test_by_default_the_export_lies_on_the_artists_set(tmp_path, exported):
     ground = flat_set((0, 0), (10, 5), up="y", metres_per_unit=0.3048, scale=5.0)
     trace = scripted_trace(tmp_path / "t.h5", [[[3.0, 4.0, 1.0]]], set=ground, origin=(10.0, 0.0, 0.0))
@@ -164,6 +166,7 @@ def test_those_who_are_absent_are_hidden_from_half_a_frame_before(busy_trace, ex
         assert np.linalg.det(world_matrix(prim, time)) == pytest.approx(seen)
 
 
+@pytest.mark.usefixtures("one_figure")
 def test_a_range_holds_the_same_poses_as_the_whole_shot(busy_trace, exported, monkeypatch):
     monkeypatch.setattr(cueing, "BLOCK_AGENT_FRAMES", 100)
     monkeypatch.setattr(layer, "UNSAVED_BYTES", 1)
@@ -205,6 +208,7 @@ def test_the_paths_of_a_huge_shot_are_thinned_but_keep_their_ends(tmp_path, expo
     assert points == pytest.approx(L_SHAPE[0][[*range(0, 143, 5), 143]], abs=1e-5)
 
 
+@pytest.mark.usefixtures("one_figure")
 def test_the_instancers_extent_holds_the_crowd(busy_trace, exported):
     stage = exported(busy_trace, up="y")
     for frame in (1, 72):

@@ -81,6 +81,7 @@ def test_coarser_tables_have_fewer_poses_down_to_one():
     assert not table.coarsened(np.append(gaits, actions), np.inf, np.inf).any()
 
 
+@pytest.mark.usefixtures("one_figure")
 def test_for_maya_everyone_has_colours_by_the_one_route_that_its_viewport_reads(trace, tmp_path):
     (edits := tmp_path / "edits.yaml").write_text("recast: {7001: vehicle}")
     options = {"ids": range(7000, 7005), "hero_ids": [7002], "edits": edits, "frames": (30, 31)}

@@ -91,6 +91,7 @@ def test_events_can_be_left_out(trace, tmp_path):
     assert table(stage) == [] and not stage.GetPrimAtPath("/Crowd/Events").GetChildren()
 
 
+@pytest.mark.usefixtures("one_figure")
 def test_the_dead_fall_and_lie_still_within_the_extent(tmp_path):
     state = np.repeat(np.arange(48)[:, None] >= 6, 12, axis=1)
     trace = scripted_trace(tmp_path / "t.h5", np.zeros((48, 12, 2)), states=("moving", "dead"), state=state)
@@ -106,6 +107,7 @@ def test_the_dead_fall_and_lie_still_within_the_extent(tmp_path):
 
 
 @pytest.mark.parametrize("up", ["y", "z"])
+@pytest.mark.usefixtures("one_figure")
 def test_a_hero_falls_like_an_instance_even_in_a_range_that_starts_mid_fall(trace, tmp_path, monkeypatch, up):
     export(trace, tmp_path / "whole.usd", up=up)
     monkeypatch.setattr(cueing, "BLOCK_AGENT_FRAMES", 90)
