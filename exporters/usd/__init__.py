@@ -14,10 +14,10 @@ from crowdforge.exporters.shot import Progress, Shot
 from crowdforge.exporters.textures import write_textures
 from crowdforge.exporters.usd.camera import write_camera
 from crowdforge.exporters.usd.crowd import write_crowd
-from crowdforge.exporters.usd.edit_layer import path_from, shared_textures, write_edits
+from crowdforge.exporters.usd.edit_layer import shared_textures, write_edits
 from crowdforge.exporters.usd.events import write_events
 from crowdforge.exporters.usd.heroes import hero_name, write_heroes
-from crowdforge.exporters.usd.layer import Types, attribute, define
+from crowdforge.exporters.usd.layer import Types, asset_path, attribute, define
 from crowdforge.exporters.usd.looks import Looks
 from crowdforge.exporters.usd.record import open_earlier, write_record
 from crowdforge.exporters.usd.rigs import Rigs
@@ -37,7 +37,7 @@ def write_export(
     note_input(over := Path(over), "the export that this layer goes over")
     earlier = open_earlier(over, shot)
     with drafting() as draft, _new_layer(shot, output, draft) as layer:
-        layer.subLayerPaths.append(path_from(output, over))
+        layer.subLayerPaths.append(asset_path(over, output.parent))
         textures = shared_textures(shot, over, output, draft)
         write_edits(layer, shot, earlier, textures, progress or (lambda *_: None))
 

@@ -4,7 +4,6 @@ An instancer's array holds everyone, so to change one agent in it is to write th
 the edited agents off there, and has instancers of its own for them.
 """
 
-import os
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,7 +16,7 @@ from crowdforge.exporters.textures import TexturePaths, texture_paths, write_tex
 from crowdforge.exporters.usd.crowd import write_crowd
 from crowdforge.exporters.usd.events import write_events
 from crowdforge.exporters.usd.heroes import write_heroes
-from crowdforge.exporters.usd.layer import define
+from crowdforge.exporters.usd.layer import asset_path, define
 from crowdforge.exporters.usd.looks import Looks
 from crowdforge.exporters.usd.record import noted_in
 from crowdforge.exporters.usd.rigs import Rigs
@@ -56,7 +55,7 @@ def write_edits(
 def shared_textures(shot: Shot, earlier: Path, output: Path, draft: Draft) -> TexturePaths:
     """The earlier export's images. Only those that it lacks are written."""
     found = {
-        key: path_from(output, earlier.parent / path)
+        key: asset_path(earlier.parent / path, output.parent)
         for key, path in texture_paths(shot.unedited.materials, earlier).items()
         if (earlier.parent / path).is_file() and (earlier.parent / path).read_bytes() == key[0].data
     }
@@ -66,15 +65,6 @@ def shared_textures(shot: Shot, earlier: Path, output: Path, draft: Draft) -> Te
         if any((each.image, each.srgb) not in found for each in material.maps.values())
     ]
     return write_textures(lacking, output, draft) | found
-
-
-def path_from(output: Path, other: Path) -> str:
-    """As an asset path, which is relative unless the two are on different drives."""
-    try:
-        relative = Path(os.path.relpath(other.parent.resolve() / other.name, output.parent.resolve()))
-    except ValueError:
-        return other.resolve().as_posix()
-    return relative.as_posix() if relative.parts[0] == ".." else f"./{relative.as_posix()}"
 
 
 def _switch_off(layer: Sdf.Layer, old_root: Sdf.PrimSpec, ids: NDArray) -> None:

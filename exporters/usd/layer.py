@@ -1,6 +1,8 @@
 """Short ways to author with Sdf, which is several times faster than a stage for many prims and samples."""
 
+import os
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -152,6 +154,16 @@ def show(prim: Sdf.PrimSpec, frames: range, active: NDArray) -> None:
         sample(visibility, [time], ["inherited" if active[index] else "invisible"])
         before = active[max(index - 1, 0)]
         sample(size, [time - STEP_FRAMES, time], [size.default * int(on) for on in (before, active[index])])
+
+
+def asset_path(file: Path, folder: Path) -> str:
+    """For a layer in `folder`. It is relative, unless the two are on different drives."""
+    file = file.parent.resolve() / file.name
+    try:
+        path = Path(os.path.relpath(file, folder.resolve())).as_posix()
+    except ValueError:
+        return file.as_posix()
+    return path if path.startswith("../") else f"./{path}"
 
 
 def unused_name(parent: Sdf.PrimSpec, text: str) -> str:

@@ -14,7 +14,7 @@ from crowdforge.errors import CrowdforgeError
 from crowdforge.exporters.set_looks import SetLooks, axes_of
 from crowdforge.exporters.shot import Shot
 from crowdforge.exporters.space import FAR_M
-from crowdforge.exporters.usd.layer import Types, attribute, relate
+from crowdforge.exporters.usd.layer import Types, asset_path, attribute, relate
 from crowdforge.sets.readers.contents import SetObject
 from crowdforge.sets.readers.usd import open_stage
 
@@ -47,14 +47,6 @@ def write_reference(group: Sdf.PrimSpec, shot: Shot, looks: SetLooks, folder: Pa
         # Blender rounds each transform to single precision, so the two long ways must cancel within one.
         for prim in _first_placed(stage.GetPseudoRoot()):
             _place(overrides.of(prim.GetPath()), matrix, UsdGeom.Xformable(prim).GetXformOpOrderAttr().Get())
-
-
-def asset_path(file: Path, folder: Path) -> str:
-    try:
-        path = Path(os.path.relpath(file, folder.resolve())).as_posix()
-    except ValueError:  # on another of Windows' drives
-        return file.as_posix()
-    return path if path.startswith("../") else f"./{path}"
 
 
 def rebase_references(path: Path, folder: Path) -> None:
