@@ -75,6 +75,9 @@ class _Network:
             sockets["opacity"] = _input(surface, "opacity", Types.Float, float(look.opacity))
         if look.cutoff:
             _input(surface, "opacityThreshold", Types.Float, float(look.cutoff))
+        elif look.opacity_map and dialect is PREVIEW:
+            # Or the clear parts of a card of hair would still shine, like glass.
+            _input(surface, "opacityMode", Types.Token, "presence")
         if look.normal_map:
             sockets["normal"] = _input(surface, "normal", dialect.vector)
         if look.maps:

@@ -105,6 +105,16 @@ def test_a_gltfs_alpha_counts_as_its_mode_says(tmp_path, keys, opacity, cutoff, 
     assert (look.opacity_map and ends(look.opacity_map).tolist()) == pytest.approx(alphas)
 
 
+def test_the_clear_parts_of_a_blended_map_do_not_shine(folder, tmp_path):
+    clips = rigs.write_list(tmp_path, {"walk": mapped_figure(tmp_path / "figure.glb", alphaMode="BLEND")})
+    export(folder / "t.h5", tmp_path / "shot.usdc", clips=clips)
+    stage = open_stage(tmp_path / "shot.usdc")
+    assert (
+        UsdShade.Shader.Get(stage, "/Crowd/Looks/cloth/Surface").GetInput("opacityMode").Get() == "presence"
+    )
+    assert not problems(stage)
+
+
 def test_a_normal_maps_strength_goes_into_its_image(tmp_path):
     look = material_in(mapped_figure(tmp_path / "figure.glb", normalTexture={"index": 1, "scale": 0.5}))
     x, _, z = look.normal_map.image.texels("rgb")[0, 0] * look.normal_map.scale + look.normal_map.bias
