@@ -2,10 +2,7 @@ import os
 
 import pytest
 from blenders import NAMED
-
-from crowdforge.characters.mannequin import mannequin
-from crowdforge.motion import troupe
-from crowdforge.scene import people
+from scripted import one_figure_for_all
 
 
 def pytest_runtest_setup(item):
@@ -22,7 +19,7 @@ def _own_folders(tmp_path, tmp_path_factory, monkeypatch):
 
 
 @pytest.fixture
-def one_figure(monkeypatch):
+def one_figure():
     """Everyone is the built-in figure, for tests that compare meshes vertex by vertex."""
-    monkeypatch.setattr(troupe, "person", lambda _: mannequin())
-    monkeypatch.setattr(people, "by_height", lambda seed, ids, height: 0 * ids)
+    with one_figure_for_all():
+        yield

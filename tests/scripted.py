@@ -1,13 +1,17 @@
 """Traces with exactly known motion, for testing what lies downstream of the engine."""
 
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+from crowdforge.characters.mannequin import mannequin
+from crowdforge.motion import troupe
 from crowdforge.motion.cast import deal
 from crowdforge.motion.troupe import Troupe
+from crowdforge.scene import people
 from crowdforge.trace import Agents, Events, Frames, Header, Mesh, PropFrames, Props, SetGeometry, write_trace
 
 SHARED = Path(__file__).parents[2] / "shared"
@@ -68,6 +72,14 @@ def scripted_trace(
         if events is not None:
             writer.add_events(events)
     return path
+
+
+@contextmanager
+def one_figure_for_all():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(troupe, "person", lambda _: mannequin())
+        patch.setattr(people, "by_height", lambda seed, ids, height: 0 * ids)
+        yield
 
 
 def played_by(shot, actor):

@@ -1,3 +1,5 @@
+import json
+
 import av
 import numpy as np
 import pytest
@@ -9,14 +11,14 @@ from scripted import flat_set, scripted_trace
 from crowdforge import render_shot
 from crowdforge.commands import main
 from crowdforge.errors import CrowdforgeError
-from crowdforge.motion import palettes
 from crowdforge.trace import Mesh, SetGeometry
+
+pytestmark = pytest.mark.usefixtures("one_figure")
 
 QUICK = {"size": (96, 54), "samples": 2}
 ORIGIN = np.array([500_000, 5_600_000, 0])
-# Ids whose tops are the reddest, greenest and bluest.
-TOPS = palettes.colours(1, np.arange(300))["top"]
-RED, GREEN, BLUE = (TOPS / TOPS.sum(axis=1, keepdims=True)).argmax(axis=0).tolist()
+COLOURS = {"red": "#c81e1e", "green": "#1ea01e", "blue": "#1e3cc8"}
+RED, GREEN, BLUE = range(3)
 
 
 def pixels(path):
@@ -29,10 +31,19 @@ def is_red(picture):
 
 
 def walkers(path, ids, spacing=1.0, **header):
-    """A row along Y that walks east for a second."""
+    """A row along Y that walks east for a second. `clips` dresses them by their ids, modulo 3."""
     across = spacing * (np.arange(len(ids)) - (len(ids) - 1) / 2)
     position = np.stack(np.broadcast_arrays(np.arange(24)[:, None] * 1.3 / 24, across), axis=-1)
-    return scripted_trace(path, position, ids=ids, **header)
+    return scripted_trace(path, position, ids=ids, group=np.mod(ids, 3), groups=tuple(COLOURS), **header)
+
+
+@pytest.fixture(scope="module")
+def clips(tmp_path_factory):
+    path = tmp_path_factory.mktemp("cast") / "cast.yaml"
+    path.write_text(
+        json.dumps({"groups": {name: {"colours": {"top": top}} for name, top in COLOURS.items()}})
+    )
+    return path
 
 
 @pytest.fixture(scope="module")
@@ -53,10 +64,12 @@ def test_a_split_gives_the_same_pictures_as_the_whole(trace, tmp_path):
 
 
 @needs_blender
-def test_a_placed_camera_sees_each_agent_in_its_place_and_colour_in_every_frame_of_a_video(trace, tmp_path):
+def test_a_placed_camera_sees_each_agent_in_its_place_and_colour_in_every_frame_of_a_video(
+    trace, clips, tmp_path
+):
     camera = "{},{},{}:{},{},{}:54".format(*ORIGIN + np.array([6, 0, 1.3]), *ORIGIN + np.array([0, 0, 1.3]))
     video = tmp_path / "a.mp4"
-    render_shot(trace, video, frames=(0, 2), hero_ids=[BLUE], camera=camera, size=(192, 108), samples=2)
+    render_shot(trace, video, frames=(0, 2), heroes=1, clips=clips, camera=camera, size=(192, 108), samples=2)
     with av.open(video) as container:
         assert float(container.streams.video[0].average_rate) == pytest.approx(23.976, abs=1e-3)
         pictures = [frame.to_ndarray(format="rgb24") for frame in container.decode(video=0)]
@@ -69,24 +82,25 @@ def test_a_placed_camera_sees_each_agent_in_its_place_and_colour_in_every_frame_
 
 
 @needs_blender
-def test_the_default_still_shows_the_crowd_and_a_close_view_shows_people_larger(tmp_path):
-    reds = np.flatnonzero(palettes.colours(1, np.arange(900))["top"] @ [1, -12, 0] > 0)[:24]
-    trace = walkers(tmp_path / "row.h5", reds, set=flat_set((-200, -50), (50, 200)))
+def test_the_default_still_shows_the_crowd_and_a_close_view_shows_people_larger(clips, tmp_path):
+    trace = walkers(tmp_path / "row.h5", RED + 3 * np.arange(24), set=flat_set((-200, -50), (50, 200)))
     shares = []
     for name, view in (("wide.png", []), ("close.jpg", ["--view", "Close"])):
         arguments = ["render", trace, "-o", tmp_path / name, "--size", "160x90", "--samples", "2", *view]
-        result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+        result = CliRunner().invoke(
+            main, list(map(str, [*arguments, "--clips", clips])), catch_exceptions=False
+        )
         assert result.stdout.startswith(f"Wrote {tmp_path / name} (frame ")
         shares.append(is_red(pixels(tmp_path / name)).mean())
     assert 0.003 < shares[0] < shares[1]
 
 
 @needs_blender
-def test_a_crowd_under_a_roof_is_found_and_lit(tmp_path):
+def test_a_crowd_under_a_roof_is_found_and_lit(clips, tmp_path):
     floor = flat_set((-60, -60), (60, 60)).floor
     roofed = SetGeometry(floor, Mesh(floor.vertices + np.array([0, 0, 2.5]), floor.faces))
     trace = walkers(tmp_path / "hall.h5", [RED], set=roofed)
-    picture = pixels(render_shot(trace, tmp_path / "a.png", **QUICK).files[0])
+    picture = pixels(render_shot(trace, tmp_path / "a.png", clips=clips, **QUICK).files[0])
     assert is_red(picture).sum() >= 5
     assert picture.mean() > 80
 

@@ -65,6 +65,12 @@ def mask(picture, channel):
     return picture[..., channel] > np.delete(picture, channel, axis=2).max(axis=2) + 45
 
 
+def silhouette(picture, channel):
+    """Pixels that are half covered, whether the figure is lit to a strong colour or a pale one."""
+    excess = picture[..., channel] - np.delete(picture, channel, axis=2).max(axis=2)
+    return excess > np.median(excess[mask(picture, channel)]) / 2
+
+
 def box(shown):
     """Left, top, right and bottom."""
     rows, columns = np.nonzero(shown)
@@ -85,14 +91,14 @@ def test_agents_are_where_blender_renders_them_from_the_same_moving_camera(tmp_p
     trace, clips = trio(tmp_path / "t.h5", np.linspace(start, start + 1, 40), origin=tuple(ORIGIN))
     camera = write_crane(tmp_path / "cam.usd", seconds=(0, 2), origin=ORIGIN)
     options = {"camera": camera, "clips": clips, "frames": (30, 30), "size": SIZE}
-    theirs = pixels(render_shot(trace, "blender.png", samples=2, heroes=1, **options).files[0])
+    theirs = pixels(render_shot(trace, "blender.png", samples=2, shutter=0, heroes=1, **options).files[0])
     preview(trace, "video.mp4", **options | {"frames": (28, 30)})
     ours, filmed = still(trace, **options), video("video.mp4")[-1]
-    # One pixel here is two at 720p. Video smears colour, so there the outline is judged and not the area.
+    # One pixel here is two at 720p. Video has a colour for each 2 × 2, so there each side is judged.
     for channel in (RED, GREEN, BLUE):
-        assert np.linalg.norm(middle(mask(ours, channel)) - middle(mask(theirs, channel))) < 0.5
+        assert np.linalg.norm(middle(silhouette(ours, channel)) - middle(silhouette(theirs, channel))) < 0.5
         off = box(mask(filmed, channel)) - box(mask(theirs, channel))
-        assert np.linalg.norm(off[:2] + off[2:]) / 2 <= 1
+        assert np.abs(off).max() <= 1
 
 
 @needs_blender

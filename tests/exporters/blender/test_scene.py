@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import rigs
 from blenders import needs_blender
-from scripted import scripted_trace, skirmish
+from scripted import one_figure_for_all, scripted_trace, skirmish
 
 from crowdforge.exporters import export
 from crowdforge.exporters.blender import write_addon
@@ -81,6 +81,7 @@ def folder(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
+@one_figure_for_all()
 def seen(folder):
     def exported(name, output, trace=None, **options):
         case = CASES.get(name, Case())
