@@ -31,7 +31,7 @@ def write(
     shot: Shot, output: Path, *, progress: Progress | None = None, blender: str | PathLike[str] | None = None
 ) -> None:
     _check(shot, output)
-    program, total = find_blender(blender), len(shot.heroes) + len(shot.frames)
+    program, total = find_blender(blender), 2 * len(shot.heroes) + 1  # posed, built, saved
     with drafting() as draft, TemporaryDirectory(prefix="crowdforge-") as scratch:
         new, folder = draft(output), Path(scratch)
         agents, materials = [], FbxMaterials(shot, folder)
@@ -39,7 +39,7 @@ def write(
             agents.append(_agent(shot, hero, folder, materials))
             if progress:
                 progress(len(agents), total)
-        for baked in program.steps(
+        for built in program.steps(
             SCRIPT,
             fbx=str(folder / "crowd.fbx"),
             agents=sorted(agents, key=lambda agent: agent["id"]),
@@ -50,7 +50,7 @@ def write(
             metres_per_unit=shot.space.metres_per_unit,
         ):
             if progress:
-                progress(len(agents) + baked, total)
+                progress(len(agents) + built, total)
         shutil.copyfile(folder / "crowd.fbx", new)
     if shot.space.offset.any():
         log.warning(

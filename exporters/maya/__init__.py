@@ -24,7 +24,7 @@ SCRIPT = "crowdforge_maya.py"
 FLOOR_COLOUR, SCENERY_COLOUR, PROP_COLOUR = (0.5, 0.49, 0.46), (0.32, 0.34, 0.37), (0.1, 0.13, 0.2)
 WATER_COLOUR = (0.03, 0.16, 0.3)
 SCENE_SETTINGS = 6  # the script type that Maya runs on opening a scene, and not on importing it
-# Each hero has meshes, weights and keys of its own, as text: about a megabyte for a short shot.
+# Each hero has meshes, weights and keys of its own, as text: 0.3 MB or more for five seconds.
 MANY_HEROES = 200
 
 # Maya plays only these rates (`MTime::Unit`), up to the highest that a scene may have.
