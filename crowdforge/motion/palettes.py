@@ -22,6 +22,8 @@ PALETTES = {
     "hat": "24262b 24262b 55585e 232c42 8c7a5c 5e2a2e 4b5239 b5aa94 96693a",
     "bag": "1f2023 1f2023 2c3444 4b5239 54402f 7d5a3a 66696d 5e2c30",
 }
+# For those whose skin is darker than this, in linear red.
+DARK_SKIN, DARK_HAIR = 0.42, "141110 141110 1c1613 2b1f18"
 # Previews and plots use these too. The first few stay apart under red-green colour blindness.
 TEAM_COLOURS = "1668d9 e8590c 0c9a74 b5338a b58900 5f3dc4 1aa3c9 7a4a21 6a9a0c e0527a"
 # Two agents who draw the same colour still differ in brightness, by up to this share.
@@ -30,7 +32,9 @@ SHADE_SPREAD = 0.3
 
 def colours(seed: NDArray, ids: NDArray) -> dict[str, NDArray]:
     """n × 3 in linear RGB, for each zone."""
-    return {zone: from_palette(seed, ids, ids, zone, palette) for zone, palette in PALETTES.items()}
+    drawn = {zone: from_palette(seed, ids, ids, zone, palette) for zone, palette in PALETTES.items()}
+    dark = drawn["skin"][:, :1] < DARK_SKIN
+    return drawn | {"hair": np.where(dark, from_palette(seed, ids, ids, "hair", DARK_HAIR), drawn["hair"])}
 
 
 def from_palette(seed: NDArray, ids: NDArray, team: NDArray, zone: str, palette: str) -> NDArray:

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from crowdforge.characters.mannequin.forms import LEG, TRUNK
+from crowdforge.characters.mannequin.forms import ANGLES, LEG, TRUNK
 from crowdforge.characters.mannequin.lofting import Grid, Piece, around, by_height, joined, ramp
 
 LEG_ROWS = (0.06, 0.14, 0.26, 0.37, 0.45, 0.505, 0.57, 0.68, 0.79)
@@ -16,7 +16,7 @@ LEG_ANGLES = around(10) - 54
 CROTCH = (-0.01, 0.0, 0.835)
 # How far cloth stands out from the leg, by height.
 STRAIGHT = {0.075: 0.023, 0.14: 0.027, 0.26: 0.017, 0.37: 0.012, 0.505: 0.014, 0.68: 0.006, 0.79: 0.003}
-SLIM = {0.1: 0.005, 0.37: 0.003, 0.505: 0.005, 0.79: 0.002}
+SLIM = {0.1: 0.012, 0.14: 0.014, 0.26: 0.008, 0.37: 0.004, 0.505: 0.008, 0.79: 0.003}
 BAGGY = {0.55: 0.018, 0.79: 0.004}
 
 # fmt: off
@@ -51,11 +51,15 @@ def trousers(hem: float, eases: dict[float, float]) -> Piece:
 
 def skirt(hem: float, legs: str) -> Piece:
     z = np.array([hem, *(z for z in LEG_ROWS if z > hem + 0.03), *SEAT_ROWS])
-    folds = 0.011 * ramp(z, 0.9, 0.45)[:, None] * (np.arange(24) % 2)
-    outside = TRUNK.grid(z, around(24), 0.002 + folds)
+    outside = TRUNK.grid(z, ANGLES, 0.002 + folds(z, len(ANGLES)))
     return joined(
         outside.tube("bottom"), lining(outside.cut([0]), "bottom", closed=True), bare_legs(legs, hem + 0.1)
     )
+
+
+def folds(z: NDArray, columns: int) -> NDArray:
+    """R × C, in metres. A coat has the same as the skirt under it."""
+    return 0.012 * ramp(z, 0.9, 0.5)[:, None] * (np.arange(columns) % 2)
 
 
 def lining(hem: Grid, material: str, *, closed: bool = False) -> Piece:
@@ -93,7 +97,7 @@ def shoes(sole: str, thick: float, *, low: bool = False, shaft: float = 0.0) -> 
     pieces = [upper.welded(), tread.solid(sole)]
     if shaft:
         z = [*(z for z in LEG_ROWS if z < shaft), shaft, shaft]
-        pieces.append(LEG.grid(z, LEG_ANGLES, [0.009] * (len(z) - 1) + [0]).tube("shoes"))
+        pieces.append(LEG.grid(z, LEG_ANGLES, [*(by_height(z[:-1], SLIM) + 0.003), 0]).tube("shoes"))
     return joined(*pieces).paired()
 
 

@@ -10,8 +10,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from crowdforge.characters.mannequin.lofting import Form, ramp, rigid
 
+# The columns of a top or a skirt. Layers that have the same ones bend alike between them too.
+_HALF = np.array([0, 9, 26, 46, 68, 90, 112, 134, 154, 171])
+ANGLES = np.concatenate([_HALF, _HALF + 180])
 # Within this of the midline, cloth that hangs round both legs is shared between them.
-SHARED_M = 0.055
+SHARED_M = 0.03
 
 
 def _trunk_and_legs(points: NDArray, z: NDArray, shared: float = SHARED_M) -> dict[str, ArrayLike]:

@@ -53,13 +53,13 @@ def head() -> Piece:
 
     nose = NOSE.grid([1.636, 1.646, 1.668, 1.696], [-100, -45, 0, 45, 100])
     sides = joined(
-        mark([11, 16, 22, 27.5], EYES_M, [0.0008, 0.004, 0.004, 0.0008], 0.0008, "white"),
-        mark([15.4, 17.4, 21, 23], EYES_M + 0.0004, [0.0025, 0.0046, 0.0046, 0.0025], 0.0018, "trim"),
-        mark([8, 16, 25, 32], [1.698, 1.701, 1.701, 1.696], [0.0028, 0.003, 0.0026, 0.001], 0.0015, "hair"),
+        mark([12, 17, 24, 30.5], EYES_M, [0.0006, 0.0034, 0.0034, 0.0006], 0.0008, "white"),
+        mark([16.5, 18.7, 23, 25.2], EYES_M + 0.0004, [0.0026, 0.0042, 0.0042, 0.0026], 0.0018, "trim"),
+        mark([9, 17, 27, 35], [1.6965, 1.699, 1.699, 1.694], [0.002, 0.0024, 0.0022, 0.0008], 0.0015, "hair"),
         lump((-0.004, 0.075, 1.668), (0.015, 0.008, 0.027), "skin", HEAD.binding, count=6),
     )
     mouth = mark(
-        [-16, -6, 6, 16], [1.615, 1.613, 1.613, 1.615], [0.0006, 0.0032, 0.0032, 0.0006], 0.001, "lips"
+        [-21, -8, 8, 21], [1.617, 1.6145, 1.6145, 1.617], [0.0006, 0.0032, 0.0032, 0.0006], 0.0014, "lips"
     )
     return joined(
         HEAD.grid(ROWS, ANGLES).solid("skin"),
@@ -76,9 +76,8 @@ def _dome(edge: dict[float, float], thick: ArrayLike, material: str, lift: float
     z = low + (CROWN_M - low) * share
     grid = HEAD.grid(z, HAIR_ANGLES, np.where(share > 0, thick, -0.002))
     grid.points[..., 2] += lift * ramp(z, 1.73, CROWN_M)
-    crown = grid.shrunk(-1)
-    rise = CROWN_M + np.ravel(thick)[-1] + lift + 0.002 - crown.points[0, 0, 2]
-    return grid.under(grid.shrunk(-1, (0, 0, rise))).tube(material).welded()
+    crown = Grid.bound(np.zeros((1, len(low), 3)) + (0, 0, CROWN_M + np.ravel(thick)[-1] + lift + 0.002), HEAD.binding)
+    return grid.under(crown).tube(material).welded()
 
 
 def _locks(rows: int, columns: int) -> NDArray:
@@ -157,7 +156,7 @@ def _brim(edge: dict[float, float], angles: NDArray, reach: ArrayLike, droop: Ar
 def _peaked(peak: float, thick: ArrayLike, lift: float) -> Piece:
     edge, angles = {0: 1.722, 90: 1.708, 180: 1.69}, np.linspace(-62, 62, 7)
     reach = peak * np.cos(np.radians(1.35 * angles))
-    return joined(_dome(edge, thick, "hat", lift), _brim(edge, angles, reach, -0.012 * reach / peak))
+    return joined(_dome(edge, thick, "hat", lift), _brim(edge, angles, reach, -0.006 - 0.1 * peak * np.sin(np.radians(2 * angles)) ** 2))
 
 
 def _beanie() -> Piece:
@@ -168,7 +167,7 @@ def _beanie() -> Piece:
 def _brimmed(reach: float, droop: float) -> Piece:
     edge, angles = {0: 1.722, 180: 1.708}, np.linspace(0, 360, 17)
     ring = HEAD.grid(by_angle(angles, edge)[None], angles, 0.018).points[0]
-    steps = ((1, 0), (0.99, 0.024), (0.93, 0.075), (0.8, 0.098), (0, 0.096))
+    steps = ((1, 0), (0.99, 0.022), (0.9, 0.062), (0.62, 0.091), (0, 0.096))
     crown = Grid.bound([ring * [size, size, 1] + [0, 0, up] for size, up in steps], HEAD.binding)
     return joined(crown.sheet(["trim", "hat", "hat", "hat"]).welded(), _brim(edge, angles, reach, droop))
 

@@ -81,6 +81,7 @@ class Physique:
     head: float = 1.0  # its size
     jaw: float = 1.0  # its width, and the length of the nose
     brow: float = 0.0  # m by which the eyes are lower, under a larger forehead
+    chin: float = 0.0  # m by which it is higher
 
     @cached_property
     def skeleton(self) -> Skeleton:
@@ -130,7 +131,7 @@ class Physique:
         on_face = ramp(np.abs(y), 0.03, 0.02) * (z < 1.69)
         x = x - (1 - self.jaw) * 2.5 * np.maximum(x - FACE_M, 0) * on_face
         y = y * by_height(z, {1.5: 1, 1.57: self.jaw, 1.68: 1})
-        z = z + self.brow * by_height(z, {1.5: 0, 1.56: 0.5, 1.68: -1, 1.79: 0})
+        z = z + by_height(z, {1.5: 0, 1.56: self.chin, 1.68: -self.brow, 1.79: 0})
         return self._places[JOINT["head"]] + self.head * (np.column_stack([x, y, z]) - PLACES[JOINT["head"]])
 
 
@@ -166,10 +167,10 @@ _SHRUNK = {1.0: 0, 1.45: -0.028, 1.61: -0.058}
 
 FIGURE = Physique()
 PHYSIQUES = {
-    "woman": Physique(_WOMAN, rise={1.0: 0, 1.45: -0.004}, wrists=0.012, head=1.02, jaw=0.88),
-    "man": Physique(wrists=0.01),
-    "child": Physique(_CHILD, rise={1.0: 0, 1.45: 0.05, 1.61: 0.045}, head=1.4, jaw=0.86, brow=0.012),
-    "old_woman": Physique(_OLD_WOMAN, _SHRUNK, _STOOP, wrists=0.018, head=1.03, jaw=0.94),
-    "old_man": Physique(_OLD_MAN, _SHRUNK, _STOOP, wrists=0.01, head=1.01),
+    "woman": Physique(_WOMAN, rise={1.0: 0, 1.45: -0.004}, wrists=0.024, head=1.02, jaw=0.9, brow=0.004, chin=0.008),
+    "man": Physique(wrists=0.016),
+    "child": Physique(_CHILD, rise={1.0: 0, 1.45: 0.05, 1.61: 0.035}, head=1.42, jaw=0.94, brow=0.01, chin=0.014),
+    "old_woman": Physique(_OLD_WOMAN, _SHRUNK, _STOOP, wrists=0.036, head=1.03, jaw=0.96, chin=0.007),
+    "old_man": Physique(_OLD_MAN, _SHRUNK, _STOOP, wrists=0.018, head=1.01),
 }
 # fmt: on

@@ -25,7 +25,7 @@ HIPS = SKELETON.rest.translation[JOINT["left_thigh"]] * [1, 0, 1]  # their middl
 UP, DOWN = 0.9288, SEAT_M + HIPS_ABOVE_M
 SEATED = (-HIPS_BEHIND_M, 0, DOWN)
 # Where the left wrist lies on its thigh, from the hip joint and in the thigh's axes.
-LAP = np.array([0.112, 0.04, -0.19])
+LAP = np.array([0.126, 0.04, -0.19])
 # The hand starts this much higher and slides down, or the elbow would lock as it reached for the lap.
 SLIDE_M = 0.24
 

@@ -7,8 +7,8 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from crowdforge.characters.mannequin.bottoms import bare_legs, lining
-from crowdforge.characters.mannequin.forms import ARM, THUMB, TRUNK
+from crowdforge.characters.mannequin.bottoms import bare_legs, folds, lining
+from crowdforge.characters.mannequin.forms import ANGLES, ARM, THUMB, TRUNK
 from crowdforge.characters.mannequin.lofting import (
     Piece,
     around,
@@ -23,7 +23,7 @@ from crowdforge.characters.mannequin.lofting import (
 ROWS = (0.68, 0.79, 0.87, 0.93, 1.0, 1.06, 1.13, 1.22, 1.27, 1.31, 1.39, 1.445, 1.478, 1.505)
 ARM_ROWS = (1.0, 1.1, 1.155, 1.21, 1.28, 1.345, 1.39, 1.41, 1.42)
 HAND_ROWS = (0.742, 0.772, 0.815, 0.86, 0.905)
-COLUMNS, ARM_COLUMNS = 18, 8
+ARM_COLUMNS = 8
 NECK_M, WRIST_M = 1.528, 0.915
 # Over the hips a top stands this far out, to clear whatever is worn below.
 OVER_HIPS_M = 0.014
@@ -66,10 +66,8 @@ def _rows(cut: Cut, low: float, usual: tuple[float, ...], until: float) -> NDArr
 def _bodice(cut: Cut) -> Piece:
     z = np.append(_rows(cut, cut.hem, ROWS, 1.42), NECK_M)
     gap, ease = cut.open_at(z), cut.ease_at(z)
-    angles = np.linspace(gap, 360 - gap, COLUMNS + 1, axis=1)
-    # Whatever hangs from the hips falls in folds.
-    folds = 0.007 * ramp(z, 0.88, 0.55)[:, None] * (np.arange(COLUMNS + 1) % 2)
-    outside = TRUNK.grid(z, angles, ease[:, None] + folds)
+    angles = gap[:, None] + np.outer(1 - gap / 180, [*ANGLES, 360])
+    outside = TRUNK.grid(z, angles, ease[:, None] + folds(z, len(ANGLES) + 1))
     bands = ["shirt" if cut.striped and row % 2 and low < 1.4 else "top" for row, low in enumerate(z[:-1])]
     hem = outside.cut([0])
     pieces = [outside.sheet(bands).welded()]
@@ -159,7 +157,7 @@ def _pouch(cut: Cut) -> Piece:
 
 def _belt(cut: Cut, material: str = "top", low: float = 1.075) -> Piece:
     z = np.add(low, [0, 0.004, 0.036, 0.04])
-    return TRUNK.grid(z, around(COLUMNS), cut.ease_at(z) + np.array([-0.002, 0.005, 0.005, -0.002])).tube(
+    return TRUNK.grid(z, ANGLES, cut.ease_at(z) + np.array([-0.002, 0.005, 0.005, -0.002])).tube(
         material
     )
 
