@@ -13,7 +13,7 @@ from crowdforge.motion.odds import Odds, weighted
 # sRGB, for each of `character.ZONES`. A colour that is listed twice is twice as common.
 PALETTES = {
     "top": "dedad0 dedad0 2b2d33 2b2d33 283450 283450 4a6283 8fa5ba 8a8d91 8a8d91 55585e 6b2d33 9a4a3c "
-    "a8703f b3995a 56644a 3d5f5d b0a084 6b4f3c b8938f 5a4a5e",
+    "966c48 a8966a 56644a 3d5f5d b0a084 6b4f3c b8938f 5a4a5e",
     "bottom": "24262b 24262b 232c42 2f3d57 4a4c52 4a4c52 77797c 9a8a68 54453a 4b5239 b8b09c",
     "skin": "e8c0a6 e0b294 e0b294 d4a07c c08c66 a67250 86563a 68422e 503426",
     "hair": "171412 171412 171412 2b1f18 2b1f18 3d2a1d 3d2a1d 5c4028 8c6d45 b0935f 63341e",

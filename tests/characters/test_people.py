@@ -85,10 +85,15 @@ def test_nothing_pokes_through_a_skirt_or_a_coat(kind, build, outer, inner):
     hanging &= ~is_skin & np.isin(outside.joints[outside.faces[:, 0], 0], LOWER)
     hem, legs = corners[hanging][..., 2].min(), np.unique(inside.faces[is_skin if outer == inner else ...])
     covered = legs[(inside.vertices[legs, 2] > hem + 0.04) & (inside.vertices[legs, 2] < 0.8)]
-    covered = covered[np.isin(inside.joints[covered, 0], LOWER) & (np.abs(inside.vertices[covered, 0]) > 0.005)]
+    # Nor the lining of the one within, which ends on the plane x = 0.
+    covered = covered[
+        np.isin(inside.joints[covered, 0], LOWER) & (np.abs(inside.vertices[covered, 0]) > 0.005)
+    ]
     assert len(covered) >= 12
     for name in ("fast_walk", "run", "sit_in", "fall"):
         poses = played(kind, name).sample(np.linspace(0, 1, 9))
         for pose in map(Pose, *poses):
-            within = winding(under.skin(inside, pose)[covered], cloth.skin(outside, pose)[outside.faces[hanging]])
-            print(name,(within<.25).sum(),len(within), inside.vertices[covered][within<.25].round(2).tolist()[:3]) if (within<.25).any() else 0
+            within = winding(
+                under.skin(inside, pose)[covered], cloth.skin(outside, pose)[outside.faces[hanging]]
+            )
+            assert within.min() > 0.25, name

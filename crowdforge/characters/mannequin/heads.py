@@ -76,7 +76,9 @@ def _dome(edge: dict[float, float], thick: ArrayLike, material: str, lift: float
     z = low + (CROWN_M - low) * share
     grid = HEAD.grid(z, HAIR_ANGLES, np.where(share > 0, thick, -0.002))
     grid.points[..., 2] += lift * ramp(z, 1.73, CROWN_M)
-    crown = Grid.bound(np.zeros((1, len(low), 3)) + (0, 0, CROWN_M + np.ravel(thick)[-1] + lift + 0.002), HEAD.binding)
+    crown = Grid.bound(
+        np.zeros((1, len(low), 3)) + (0, 0, CROWN_M + np.ravel(thick)[-1] + lift + 0.002), HEAD.binding
+    )
     return grid.under(crown).tube(material).welded()
 
 
@@ -156,7 +158,10 @@ def _brim(edge: dict[float, float], angles: NDArray, reach: ArrayLike, droop: Ar
 def _peaked(peak: float, thick: ArrayLike, lift: float) -> Piece:
     edge, angles = {0: 1.722, 90: 1.708, 180: 1.69}, np.linspace(-62, 62, 7)
     reach = peak * np.cos(np.radians(1.35 * angles))
-    return joined(_dome(edge, thick, "hat", lift), _brim(edge, angles, reach, -0.006 - 0.1 * peak * np.sin(np.radians(2 * angles)) ** 2))
+    return joined(
+        _dome(edge, thick, "hat", lift),
+        _brim(edge, angles, reach, -0.006 - 0.1 * peak * np.sin(np.radians(2 * angles)) ** 2),
+    )
 
 
 def _beanie() -> Piece:

@@ -39,7 +39,7 @@ class Flesh:
         """The legs count as trunk. It moves all of space smoothly, so layers of cloth keep their order."""
         x, y, z = points.T
         bust = (
-            self.bust * np.exp(-(((z - 1.295) / 0.07) ** 2)) * ramp(np.abs(y), 0.17, 0.07) * ramp(x, 0, 0.09)
+            self.bust * np.exp(-(((z - 1.295) / 0.078) ** 2)) * ramp(np.abs(y), 0.17, 0.07) * ramp(x, 0, 0.09)
         )
         # A leg thickens about its own bone.
         middle = PLACES[JOINT["left_thigh"], 1] * ramp(z, 0.95, 0.6) * np.tanh(y / 0.035)
@@ -141,7 +141,7 @@ _WOMAN = Flesh(
     front={0.05: 0.92, 0.7: 1, 1.0: 0.94, 1.15: 0.86, 1.4: 0.86, 1.55: 0.9},
     back={0.05: 0.95, 0.7: 1, 0.92: 1.08, 1.13: 0.86, 1.4: 0.86, 1.55: 0.9},
     arms=0.84,
-    bust=0.04,
+    bust=0.034,
 )
 _OLD_WOMAN = Flesh(
     width={0.05: 0.92, 0.4: 0.98, 0.92: 1.07, 1.13: 1.02, 1.3: 0.96, 1.46: 0.88, 1.55: 0.9},
@@ -167,10 +167,10 @@ _SHRUNK = {1.0: 0, 1.45: -0.028, 1.61: -0.058}
 
 FIGURE = Physique()
 PHYSIQUES = {
-    "woman": Physique(_WOMAN, rise={1.0: 0, 1.45: -0.004}, wrists=0.024, head=1.02, jaw=0.9, brow=0.004, chin=0.008),
+    "woman": Physique(_WOMAN, rise={1.45: 0, 1.61: -0.012}, wrists=0.018, head=1.05, jaw=0.9, brow=0.004, chin=0.008),
     "man": Physique(wrists=0.016),
     "child": Physique(_CHILD, rise={1.0: 0, 1.45: 0.05, 1.61: 0.035}, head=1.42, jaw=0.94, brow=0.01, chin=0.014),
-    "old_woman": Physique(_OLD_WOMAN, _SHRUNK, _STOOP, wrists=0.036, head=1.03, jaw=0.96, chin=0.007),
+    "old_woman": Physique(_OLD_WOMAN, _SHRUNK, _STOOP, wrists=0.036, head=1.05, jaw=0.96, chin=0.007),
     "old_man": Physique(_OLD_MAN, _SHRUNK, _STOOP, wrists=0.018, head=1.01),
 }
 # fmt: on

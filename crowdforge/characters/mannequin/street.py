@@ -108,7 +108,7 @@ COVERS = {"dress": BOTTOMS, **dict.fromkeys(BIG_HAIR, HATS)}
 
 # sRGB, as in `palettes.PALETTES`, which has the colours of all that is not here.
 _WOOL = "26272b 26272b 3a3c42 252d40 252d40 5b5d61 8c8a86 a58860 a58860 6b5340 4a4d3a 5e2c30 c4b8a2"
-_WATERPROOF = "222327 222327 263049 3d4a5c 4a5138 5f6446 7a6a4c 6e2f2e 8f4a2e 2f4a48 b08d3c 8d9094"
+_WATERPROOF = "222327 222327 263049 3d4a5c 4a5138 5f6446 7a6a4c 6e2f2e 7f4a34 2f4a48 9c8248 8d9094"
 _SUITING = "24262b 2b3348 2b3348 3d4047 585b62 4a3f38"
 _COTTON = "e4e0d6 e4e0d6 dfe3e6 a9bdd1 7f97b0 c9b8a0 c7a19a 8b9a7e 9c5f4a 2b2d33 3c4a66"
 PALETTES: dict[str, dict[str, str]] = {
@@ -127,7 +127,7 @@ PALETTES: dict[str, dict[str, str]] = {
     "long_skirt": {"bottom": "26272b 263049 5e2c30 6b5340 4a5138 8a7a62 585b62 8f5a3c"},
     "trainers": {"shoes": "d8d6d0 d8d6d0 d8d6d0 222327 222327 6d7075 2f3a52 8a7a62"},
 }
-_BRIGHTER = "b5483c c9772f d1ad45 4f8a63 3f78a8 6fa7c4 c7849a 7a5f9c 2f3f66 ddd8cc"
+_BRIGHTER = "a34e42 b57a45 c0a556 5a8266 4d7194 86a5b8 bd8c99 75668a 2f3f5c ddd8cc"
 _GREY = "d5d2cc c2bfb9 a5a29d a5a29d 85827e 6a6662"
 BRIGHT_ON_A_CHILD = ("puffer", "parka", "dress")
 BY_AGE = {

@@ -16,7 +16,6 @@ from crowdforge.characters.mannequin.lofting import (
     by_height,
     joined,
     lump,
-    ramp,
     rigid,
 )
 
@@ -157,9 +156,7 @@ def _pouch(cut: Cut) -> Piece:
 
 def _belt(cut: Cut, material: str = "top", low: float = 1.075) -> Piece:
     z = np.add(low, [0, 0.004, 0.036, 0.04])
-    return TRUNK.grid(z, ANGLES, cut.ease_at(z) + np.array([-0.002, 0.005, 0.005, -0.002])).tube(
-        material
-    )
+    return TRUNK.grid(z, ANGLES, cut.ease_at(z) + np.array([-0.002, 0.005, 0.005, -0.002])).tube(material)
 
 
 def _hood(cut: Cut) -> Piece:
