@@ -157,7 +157,7 @@ def test_a_cast_files_mix_resizes_only_those_whom_it_does_not_suit_and_an_edit_s
 
 def test_a_scenes_mix_sets_who_people_are_and_their_heights(tmp_path):
     mix = CROSSING.replace("goal: east", "goal: east, people: {child: 1, old_man: 1}")
-    with open_shot(crowdforge.simulate(write_scene(tmp_path, mix), duration=0.1).path) as shot:
+    with open_shot(crowdforge.simulate(write_scene(tmp_path, mix), duration=0.1).trace, groups=["eastbound"]) as shot:
         kind, pace = kinds(shot.cast), trait_score(1, "pace", shot.ids)
         assert set(kind) == {"child", "old_man"}
         assert shot.height[kind == "child"].max() < 1.5 < 1.6 < shot.height[kind == "old_man"].min()
@@ -168,7 +168,7 @@ def test_a_scenes_mix_sets_who_people_are_and_their_heights(tmp_path):
 
 
 def test_no_two_of_the_hundred_nearest_in_the_readmes_picture_are_alike(tmp_path):
-    take = crowdforge.simulate("street", output=tmp_path / "street.h5").path
+    take = crowdforge.simulate("street", output=tmp_path / "street.h5").trace
     with open_picture_shot(take, camera=BUNDLED_SCENES / "street/camera.yaml") as shot:
         index, cast = 164, shot.cast
         now = shot.trace.frames(index, index + 1)
@@ -183,4 +183,3 @@ def test_no_two_of_the_hundred_nearest_in_the_readmes_picture_are_alike(tmp_path
     # In sRGB, of what shows from afar. A tenth of the range is plain to see.
     colours = np.hstack([cast.colours[zone][nearest] for zone in ("top", "skin", "hair")]) ** (1 / 2.2)
     assert not (same_outfit & (pdist(colours, "chebyshev") < 0.1)).any()
-    print(same_outfit.sum())
