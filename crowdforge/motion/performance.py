@@ -105,7 +105,7 @@ class Performance:
             yield from (block.track(spans[agent], agent) for agent in batch)
 
     def poses(self, agents: NDArray, numbers: range) -> Iterator[tuple[Track, Pose]]:
-        """Likewise, each with its F × J poses, in character space.
+        """Each with its F × J poses, in character space. Those on stage together come role by role.
 
         A stance or a move can outlast any range of frames, so a whole track is posed and then cut.
         """
@@ -116,6 +116,8 @@ class Performance:
         for batch, cover in _batches(spans):
             block, size = self._gathered(batch, cover), max(1, POSED_JOINTS // (joints * len(cover)))
             attention = self._attention(block)
+            # Each role in a part is posed by itself, at a fixed cost.
+            batch.sort(key=self.cast.role.__getitem__)
             parts = [np.array(batch[first : first + size]) for first in range(0, len(batch), size)]
             for poses in _side_by_side(partial(self._posed, block, attention), parts):
                 for agent, pose in poses.items():

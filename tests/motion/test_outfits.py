@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from manual import blocks
 from PIL import Image
 from rigs import FIGURE, MESH, UVS
 from scipy.spatial.distance import pdist
@@ -22,18 +23,8 @@ from crowdforge.scene.identity import trait_score
 from crowdforge.scene.loading import BUNDLED_SCENES
 from crowdforge.scene.people import KINDS
 
-CLERK = """
-clips: {walk: clerk.glb}
-character:
-  file: clerk.glb
-  tints: {top: Shirt}
-  slots:
-    hair: {Hair_*: 1, Hair_Short: 2, none: 1}
-    hat:
-      none: 3
-      cap: {meshes: [Cap, Badge], hide: Hair_Long}
-    print: {none: 1, check: {textures: {Shirt: check.png}}}
-"""
+(SLOTS,) = (block for block in blocks("cast.md", "yaml") if block.startswith("character:"))
+CLERK = "\nclips: {walk: clerk.glb}\n" + SLOTS
 PLAIN = Texture.of(np.ones((2, 2)))
 
 
@@ -170,7 +161,7 @@ def test_a_scenes_mix_sets_who_people_are_and_their_heights(tmp_path):
 def test_no_two_of_the_hundred_nearest_in_the_readmes_picture_are_alike(tmp_path):
     take = crowdforge.simulate("street", output=tmp_path / "street.h5").trace
     with open_picture_shot(take, camera=BUNDLED_SCENES / "street/camera.yaml") as shot:
-        index, cast = 164, shot.cast
+        index, cast = 157, shot.cast
         now = shot.trace.frames(index, index + 1)
         seen = np.flatnonzero(
             now.active[0] & shot.camera.sees(index, (2, 1), now.position[0], 0 * cast.scale)
@@ -178,6 +169,7 @@ def test_no_two_of_the_hundred_nearest_in_the_readmes_picture_are_alike(tmp_path
         nearest = seen[
             np.argsort(np.linalg.norm(now.position[0, seen] - shot.camera.eye[index], axis=1))[:100]
         ]
+    assert np.isin(nearest, shot.heroes).all()  # so each is seen in its own outfit
     assert len(nearest) == 100 and len(set(kinds(cast)[nearest])) == 5
     same_outfit = pdist(cast.outfit[nearest, None]) == 0
     # In sRGB, of what shows from afar. A tenth of the range is plain to see.
