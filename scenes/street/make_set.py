@@ -1,4 +1,4 @@
-"""Write street.glb beside this file: a shopping street that runs east from a square, to a hall with a clock."""
+"""Write street.glb beside this file: a shopping street that runs east from a square to a clock tower."""
 
 from collections import defaultdict
 from pathlib import Path

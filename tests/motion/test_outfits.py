@@ -148,7 +148,9 @@ def test_a_cast_files_mix_resizes_only_those_whom_it_does_not_suit_and_an_edit_s
 
 def test_a_scenes_mix_sets_who_people_are_and_their_heights(tmp_path):
     mix = CROSSING.replace("goal: east", "goal: east, people: {child: 1, old_man: 1}")
-    with open_shot(crowdforge.simulate(write_scene(tmp_path, mix), duration=0.1).trace, groups=["eastbound"]) as shot:
+    with open_shot(
+        crowdforge.simulate(write_scene(tmp_path, mix), duration=0.1).trace, groups=["eastbound"]
+    ) as shot:
         kind, pace = kinds(shot.cast), trait_score(1, "pace", shot.ids)
         assert set(kind) == {"child", "old_man"}
         assert shot.height[kind == "child"].max() < 1.5 < 1.6 < shot.height[kind == "old_man"].min()

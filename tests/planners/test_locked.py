@@ -69,7 +69,7 @@ def performance(path, groups, frames, clips):
             "position": block.frames.position + shot.header.origin,
             "take": cast.take,
             "poses": np.concatenate(
-                [np.concatenate(hero.pose, axis=2) for hero in shot.baked_heroes()], axis=1
+                [np.concatenate(hero.pose, axis=2) for hero in sorted(shot.baked_heroes())], axis=1
             ),
         }
         return names, numbers

@@ -23,13 +23,17 @@ CHEST = rigid("chest")
 def _strap(z: ArrayLike, angles: ArrayLike, half: ArrayLike) -> Piece:
     """Up the trunk through these places, `half` degrees each way."""
     edges = np.column_stack([np.subtract(angles, half), np.add(angles, half)])
-    return TRUNK.patch(z, edges, by_height(z, {1.2: 0.031, 1.39: 0.027, 1.49: 0.018}), 0.024, "bag")
+    return TRUNK.patch(
+        z, edges, by_height(z, {1.19: 0.014, 1.24: 0.028, 1.39: 0.027, 1.49: 0.018}), 0.024, "bag"
+    )
 
 
 def backpack() -> Piece:
-    z = [1.22, 1.31, 1.39, 1.445, 1.478, 1.495]
-    half = np.array([4, 6, 7, 8, 10, 22])
-    straps = joined(_strap(z, [62, 42, 37, 39, 48, 72], half), _strap(z[2:], [150, 145, 134, 108], half[2:]))
+    z = [1.19, 1.22, 1.31, 1.39, 1.445, 1.478, 1.495]
+    half = np.array([9, 7, 6, 7, 8, 10, 22])
+    straps = joined(
+        _strap(z, [98, 66, 43, 37, 39, 48, 72], half), _strap(z[3:], [150, 145, 134, 108], half[3:])
+    )
     whole = joined(
         straps.paired(),
         lump((-0.185, 0, 1.245), (0.088, 0.142, 0.21), "bag", CHEST, 3.2, 12),

@@ -122,7 +122,9 @@ PALETTES: dict[str, dict[str, str]] = {
     "shirt": {"top": _COTTON},
     "blouse": {"top": _COTTON},
     "stripes": {"top": "263049 263049 2b2d33 84393a 4c6650", "shirt": "ddd8cc"},
-    "dress": {"top": "26272b 263049 7c3335 a0603f 4c6650 6f87a3 b9964b cdbfa8 a9807e 34565a"},
+    "dress": {
+        "top": "26272b 263049 3d4047 703438 8f6448 4c6650 8a9472 c9b68c 7d8fa3 cdc5b6 a08078 34565a 5a4a5e"
+    },
     "jeans": {"bottom": "222a3c 2c3a54 2c3a54 3f5573 3f5573 647d99 8297ad 222327 222327 4a4c52"},
     "long_skirt": {"bottom": "26272b 263049 5e2c30 6b5340 4a5138 8a7a62 585b62 8f5a3c"},
     "trainers": {"shoes": "d8d6d0 d8d6d0 d8d6d0 222327 222327 6d7075 2f3a52 8a7a62"},
