@@ -26,7 +26,8 @@ with open_shot(sys.argv[1], heroes="all") as shot:
     assert all(role.table and role.moves for role in shot.cast.roles)
     ready = time.process_time()
     count = sum(1 for _ in shot.baked_heroes())
-print(f"{sys.argv[2]}: ready in {ready - start:.2f} s, {count:,} posed in {time.process_time() - ready:.1f} s;",
+posing = time.process_time() - ready
+print(f"{sys.argv[2]}: ready in {ready - start:.2f} s, {count:,} posed in {posing:.1f} s;",
       f"{len(shot.cast.roles)} roles, {len(shot.cast.outfits):,} outfits of {len(shot.cast.parts)} parts")
 """
 

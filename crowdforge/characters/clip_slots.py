@@ -10,6 +10,7 @@ from pydantic import BeforeValidator, Field
 
 from crowdforge.characters.character import NONE, Alternative, Character, Slot, Wardrobe
 from crowdforge.characters.clip_files import Files
+from crowdforge.characters.material import Texture
 from crowdforge.characters.outfits import part_of
 from crowdforge.errors import suggest
 from crowdforge.scene.choices import Weight, as_weights
@@ -79,7 +80,7 @@ def _slot(
     worn: dict[str, tuple[frozenset[str], Alternative]] = {}
     for typed, entry in entries.items():
         at = (*keys, typed)
-        textures = {}
+        textures: dict[str, Texture] = {}
         for pattern, file in entry.textures.items():
             where = (*at, "textures", pattern)
             materials = matching(yaml, where, "material", [pattern], [m.name for m in character.materials])

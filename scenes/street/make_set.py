@@ -27,7 +27,11 @@ chance = np.random.default_rng(1)
 
 
 def box(low: ArrayLike, high: ArrayLike) -> trimesh.Trimesh:
-    return trimesh.creation.box(bounds=[low, high])
+    return trimesh.creation.box(bounds=np.array([low, high]))
+
+
+def hull(points: ArrayLike) -> trimesh.Trimesh:
+    return trimesh.convex.convex_hull(np.array(points))
 
 
 def house(wall: str, shop: str, awning: str | None, bays: int, storeys: int) -> Shapes:
@@ -39,11 +43,7 @@ def house(wall: str, shop: str, awning: str | None, bays: int, storeys: int) -> 
         box((0, -0.3, high - 0.3), (wide, 0, high + 0.05)),
         box((0, -0.3, 3.5), (wide, 0, 3.62)),
     ]
-    shapes[SLATE].append(
-        trimesh.convex.convex_hull(
-            [(x, y, high + z) for x in (0.1, wide) for y, z in ((0, 0), (3, 2), (9, 0))]
-        )
-    )
+    shapes[SLATE].append(hull([(x, y, high + z) for x in (0.1, wide) for y, z in ((0, 0), (3, 2), (9, 0))]))
     shapes[shop] += [
         box((0.2, -0.2, 2.85), (wide - 0.2, 0, 3.5)),
         box((0.2, -0.12, 0), (wide - 0.2, 0, 0.55)),
@@ -54,9 +54,7 @@ def house(wall: str, shop: str, awning: str | None, bays: int, storeys: int) -> 
     shapes[GLASS].append(box((0.3, -0.04, 0.55), (wide - 0.3, 0, 2.85)))
     if awning:
         edge = ((0, 2.9), (-1.4, 2.45), (-1.4, 2.27))
-        shapes[awning].append(
-            trimesh.convex.convex_hull([(x, *at) for x in (0.4, wide - 0.4) for at in edge])
-        )
+        shapes[awning].append(hull([(x, *at) for x in (0.4, wide - 0.4) for at in edge]))
     for x in BAY_M * (np.arange(bays) + 0.5):
         for z in STOREY_M * np.arange(1, storeys) + 1.25:
             shapes[GLASS].append(box((x - 0.5, -0.02, z), (x + 0.5, 0, z + 1.7)))
@@ -82,7 +80,7 @@ def tower() -> Shapes:
         "#b5a488": [box((-2.2, 0, 0), (2.2, 4.4, 19))],
         STONE: [*cornices, dial(1.35, 0.14)],
         IRON: [dial(1.5, 0.1), *hands, *openings, box((-1.2, -0.05, 0), (1.2, 0, 3.6))],
-        "#5f7f74": [trimesh.convex.convex_hull(spire)],
+        "#5f7f74": [hull(spire)],
     }
 
 

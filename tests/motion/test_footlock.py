@@ -17,7 +17,7 @@ def feet(tmp_path, *journeys):
                     shot.space.orientations(hero.heading)[:, None, None],
                     skeleton.world(hero.pose).translation[:, [leg.foot for leg in skeleton.legs]],
                 )
-                for hero in shot.baked_heroes()
+                for hero in sorted(shot.baked_heroes())
             ]
         )
 

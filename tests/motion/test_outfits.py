@@ -163,7 +163,7 @@ def test_a_scenes_mix_sets_who_people_are_and_their_heights(tmp_path):
 def test_no_two_of_the_hundred_nearest_in_the_readmes_picture_are_alike(tmp_path):
     take = crowdforge.simulate("street", output=tmp_path / "street.h5").trace
     with open_picture_shot(take, camera=BUNDLED_SCENES / "street/camera.yaml") as shot:
-        index, cast = 157, shot.cast
+        index, cast = 179, shot.cast
         now = shot.trace.frames(index, index + 1)
         seen = np.flatnonzero(
             now.active[0] & shot.camera.sees(index, (2, 1), now.position[0], 0 * cast.scale)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from crowdforge.characters.mannequin.forms import ANGLES, LEG, TRUNK
-from crowdforge.characters.mannequin.lofting import Grid, Piece, around, by_height, joined, ramp
+from crowdforge.characters.mannequin.lofting import MATERIAL, Grid, Piece, around, by_height, joined, ramp
 
 LEG_ROWS = (0.06, 0.14, 0.26, 0.37, 0.45, 0.505, 0.57, 0.68, 0.79)
 SEAT_ROWS = (0.87, 0.93, 1.0, 1.06)
@@ -85,14 +85,15 @@ def shoes(sole: str, thick: float, *, low: bool = False, shaft: float = 0.0) -> 
         return Grid.bound(np.stack(np.broadcast_arrays(x, 0.09 + half_width * across, z), axis=-1), _foot)
 
     welt = bottom + thick
-    upper = rows(
+    arches = rows(
         [1, 0.92, 0.58, 0, -0.58, -0.92, -1], welt + (top - welt) * [0, 0.45, 0.87, 1, 0.87, 0.45, 0]
     )
-    upper = upper.shrunk(0, (-0.004, 0, 0)).under(upper, upper.shrunk(-1, (0.004, 0, -0.003))).tube("shoes")
+    heel, toe = arches.shrunk(0, (-0.004, 0, 0)), arches.shrunk(-1, (0.004, 0, -0.003))
+    upper = heel.under(arches, toe).tube("shoes")
     if low:
         middles = upper.vertices[upper.faces].mean(axis=1)
         instep = (middles[:, 0] < 0.135) & (middles[:, 2] > 0.05)
-        upper.material[instep] = bare_legs("skin").material[0]
+        upper.material[instep] = MATERIAL["skin"]
     tread = rows([-1.02, 1.02, 1.05, -1.05], bottom + thick * np.array([0, 0, 1, 1]))
     pieces = [upper.welded(), tread.solid(sole)]
     if shaft:

@@ -69,16 +69,15 @@ def head() -> Piece:
     )
 
 
-def _dome(edge: dict[float, float], thick: ArrayLike, material: str, lift: float = 0.0) -> Piece:
+def _dome(edge: dict[int, float], thick: ArrayLike, material: str, lift: float = 0.0) -> Piece:
     """Over the skull, from that edge up. It is `thick`, by row or all over, and `lift` higher at the top."""
     low = by_angle(HAIR_ANGLES, edge)
     share = np.array([0, 0.04, 0.3, 0.56, 0.78, 0.93, 1])[:, None]
     z = low + (CROWN_M - low) * share
     grid = HEAD.grid(z, HAIR_ANGLES, np.where(share > 0, thick, -0.002))
     grid.points[..., 2] += lift * ramp(z, 1.73, CROWN_M)
-    crown = Grid.bound(
-        np.zeros((1, len(low), 3)) + (0, 0, CROWN_M + np.ravel(thick)[-1] + lift + 0.002), HEAD.binding
-    )
+    top = CROWN_M + np.ravel(thick)[-1] + lift + 0.002
+    crown = Grid.bound(np.tile([0, 0, top], (1, len(low), 1)), HEAD.binding)
     return grid.under(crown).tube(material).welded()
 
 
@@ -87,12 +86,12 @@ def _locks(rows: int, columns: int) -> NDArray:
     return np.sin(np.add.outer(0.9 * np.arange(rows) ** 2, 2.4 * np.arange(columns) ** 1.3))
 
 
-def _hair(edge: dict[float, float], thick: float, rough: float = 0.0) -> Piece:
+def _hair(edge: dict[int, float], thick: float, rough: float = 0.0) -> Piece:
     fullness = np.array([0, 0.65, 0.9, 1, 1, 1, 1])[:, None]
     return _dome(edge, thick * fullness + rough * _locks(7, len(HAIR_ANGLES)) * (fullness < 1.1), "hair")
 
 
-def _hanging(edge: dict[float, float], ends: dict[float, float]) -> Piece:
+def _hanging(edge: dict[int, float], ends: dict[int, float]) -> Piece:
     angles = np.linspace(52, 308, 17)
     low = by_angle(angles, ends) + 0.006 * _locks(1, len(angles))
     z = low + (1.745 - low) * np.array([0, 0.1, 0.35, 0.6, 0.82, 1])[:, None]
@@ -145,7 +144,7 @@ def glasses(*, dark: bool = False) -> Piece:
     return joined(rim, *(grid.sheet("trim") for grid in grids)).paired()
 
 
-def _brim(edge: dict[float, float], angles: NDArray, reach: ArrayLike, droop: ArrayLike) -> Piece:
+def _brim(edge: dict[int, float], angles: NDArray, reach: ArrayLike, droop: ArrayLike) -> Piece:
     inner = HEAD.grid(by_angle(angles, edge)[None] + 0.004, angles, 0.012).points[0]
     turn = np.radians(angles)
     outer = inner + np.column_stack(np.broadcast_arrays(reach * np.cos(turn), reach * np.sin(turn), droop))

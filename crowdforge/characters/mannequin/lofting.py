@@ -4,7 +4,7 @@ Angles are in degrees, anticlockwise from the front as seen from above. R counts
 bottom up, and C its columns, by rising angle.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -151,12 +151,12 @@ def ramp(values: ArrayLike, start: float, end: float) -> NDArray:
     return share**2 * (3 - 2 * share)
 
 
-def by_angle(angles: ArrayLike, values: dict[float, float]) -> NDArray:
+def by_angle(angles: ArrayLike, values: Mapping[int, float]) -> NDArray:
     """Given from the front round to the back, and the same on both sides."""
     return np.interp(np.abs((np.asarray(angles) + 180) % 360 - 180), list(values), list(values.values()))
 
 
-def by_height(z: ArrayLike, values: dict[float, float]) -> NDArray:
+def by_height(z: ArrayLike, values: Mapping[float, float]) -> NDArray:
     return np.interp(np.asarray(z, float), list(values), list(values.values()))
 
 

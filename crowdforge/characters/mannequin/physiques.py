@@ -163,13 +163,14 @@ _CHILD = Flesh(
     arms=0.98,
 )
 _STOOP = {1.0: 0, 1.2: 0.012, 1.35: 0.034, 1.47: 0.066, 1.61: 0.118}
+_SHORTER_NECK, _LONGER_TRUNK = {1.45: 0.0, 1.61: -0.012}, {1.0: 0, 1.45: 0.05, 1.61: 0.035}
 _SHRUNK = {1.0: 0, 1.45: -0.028, 1.61: -0.058}
 
 FIGURE = Physique()
 PHYSIQUES = {
-    "woman": Physique(_WOMAN, rise={1.45: 0, 1.61: -0.012}, wrists=0.018, head=1.05, jaw=0.9, brow=0.004, chin=0.008),
+    "woman": Physique(_WOMAN, _SHORTER_NECK, wrists=0.018, head=1.05, jaw=0.9, brow=0.004, chin=0.008),
     "man": Physique(wrists=0.016),
-    "child": Physique(_CHILD, rise={1.0: 0, 1.45: 0.05, 1.61: 0.035}, head=1.42, jaw=0.94, brow=0.01, chin=0.014),
+    "child": Physique(_CHILD, _LONGER_TRUNK, head=1.42, jaw=0.94, brow=0.01, chin=0.014),
     "old_woman": Physique(_OLD_WOMAN, _SHRUNK, _STOOP, wrists=0.036, head=1.05, jaw=0.96, chin=0.007),
     "old_man": Physique(_OLD_MAN, _SHRUNK, _STOOP, wrists=0.018, head=1.01),
 }

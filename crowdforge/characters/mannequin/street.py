@@ -16,8 +16,9 @@ from crowdforge.characters.mannequin.tops import TOPS
 ON_THE_BODY = {"top": TOPS, "bottom": BOTTOMS, "shoes": SHOES, "scarf": SCARVES, "bag": BAGS}
 ON_THE_HEAD = {"hat": HATS, "hair": HAIR, "beard": BEARDS, "glasses": GLASSES}
 
-# Weights. One of 0 is worn only where it is asked for, and one that is left out never is.
-COLUMNS, _ = ("woman", "man", "girl", "boy", "old_woman", "old_man"), None
+# Weights. One of 0 is worn only where it is asked for, and an X never is.
+COLUMNS = ("woman", "man", "girl", "boy", "old_woman", "old_man")
+X = None
 # fmt: off
 WEIGHTS: dict[str, dict[str, tuple[float | None, ...]]] = {
     "build": {
@@ -29,7 +30,7 @@ WEIGHTS: dict[str, dict[str, tuple[float | None, ...]]] = {
         "t_shirt":          ( 2,  3,  4,  5,  0,  0),
         "stripes":          ( 1, .5,  2,  2,  0,  0),
         "shirt":            ( 1,  3,  0,  0,  0,  2),
-        "blouse":           ( 2,  _,  0,  _,  1,  _),
+        "blouse":           ( 2,  X,  0,  X,  1,  X),
         "sweater":          ( 2,  2,  2,  2,  1,  2),
         "hoodie":           ( 1,  3,  3,  4,  0,  0),
         "cardigan":         ( 2,  0,  1,  0,  4,  2),
@@ -40,20 +41,20 @@ WEIGHTS: dict[str, dict[str, tuple[float | None, ...]]] = {
         "parka":            ( 2,  2,  2,  2,  1,  1),
         "coat":             ( 3,  2,  0,  0,  4,  3),
         "raincoat":         ( 2, .5,  0,  0,  3,  1),
-        "dress":            ( 3,  _,  4,  _,  1,  _),
+        "dress":            ( 3,  X,  4,  X,  1,  X),
     },
     "bottom": {
         "trousers":         ( 3,  6,  1,  3,  3,  9),
         "jeans":            ( 5,  4,  3,  3,  0,  0),
         "shorts":           (.5, 1.5, 2,  4,  0, .3),
-        "skirt":            ( 2,  _,  3,  _,  1,  _),
-        "skirt_and_tights": ( 2,  _,  2,  _,  0,  _),
-        "long_skirt":       (1.5, _,  0,  _,  6,  _),
+        "skirt":            ( 2,  X,  3,  X,  1,  X),
+        "skirt_and_tights": ( 2,  X,  2,  X,  0,  X),
+        "long_skirt":       (1.5, X,  0,  X,  6,  X),
     },
     "shoes": {
         "shoes":            ( 2,  5,  1,  1,  5,  8),
         "trainers":         ( 4,  5,  5,  6,  1,  1),
-        "pumps":            ( 3,  _,  1,  _,  3,  _),
+        "pumps":            ( 3,  X,  1,  X,  3,  X),
         "boots":            ( 2,  0,  1,  0,  0,  0),
     },
     "scarf": {
@@ -78,7 +79,7 @@ WEIGHTS: dict[str, dict[str, tuple[float | None, ...]]] = {
         "shaved":           ( 0,  2,  0,  1,  0,  1),
         "tousled":          (.7,  3,  0,  5,  3,  1),
         "curly":            ( 1, .6,  1, .7,  3,  0),
-        "balding":          ( _,  1,  _,  _,  _,  6),
+        "balding":          ( X,  1,  X,  X,  X,  6),
         "bob":              ( 3,  0,  3,  0,  3,  0),
         "long":             ( 6, .1,  3,  0,  0,  0),
         "ponytail":         ( 3, .1,  5,  0,  0,  0),
@@ -86,8 +87,8 @@ WEIGHTS: dict[str, dict[str, tuple[float | None, ...]]] = {
     },
     "beard": {
         NONE:               ( 1, 12,  1,  1,  1,  6),
-        "beard":            ( _,  4,  _,  _,  _,  2),
-        "moustache":        ( _, .6,  _,  _,  _,  2),
+        "beard":            ( X,  4,  X,  X,  X,  2),
+        "moustache":        ( X, .6,  X,  X,  X,  2),
     },
     "glasses": {
         NONE:               (14, 14, 12, 12,  4,  4),

@@ -1,6 +1,6 @@
 """What is worn above the waist. Each brings the skin that it leaves bare, and no body lies under it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -35,7 +35,7 @@ class Cut:
     cuff: float
     ease: float  # how far it stands out from the body, m
     waist: float = 0.0  # and how much further at the waist, where a loose one hangs straight
-    opening: dict[float, float] = field(default_factory=dict)  # by height, degrees each side of the middle
+    opening: Mapping[float, float] = field(default_factory=dict)  # by height, degrees each side of the middle
     under: str = "shirt"  # what shows in the opening
     striped: bool = False
     quilted: bool = False
