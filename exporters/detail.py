@@ -26,21 +26,22 @@ COARSENINGS = (*2 ** (np.arange(48) / 4), np.inf)
 # How many outfits beyond one for each role are tried.
 SPARE_OUTFITS = (48, 32, 24, 16, 12, 8, 6, 4, 2, 0)
 MOST_VERTICES = 3000  # in one pose
-# Edited agents may add this share of the budget.
-EDITS_SHARE = 0.25
+# Edited agents may add this share of the budget, and those who are recast so many outfits.
+EDITS_SHARE, RECAST_OUTFITS = 0.25, 12
 
 
 class Budget(NamedTuple):
     poses: int  # a host takes about a millisecond to load each
     vertices: int  # in all of them
     coarsest: float  # another outfit is not worth a gait that is coarser than this
+    outfits: int = 48  # the most besides one for each role
     whole: bool = False  # whether accessories and hand props are part of the figures
 
 
 # With no camera anyone may be seen closely, so the feet's grip comes before variety.
 CROWD = Budget(4000, 2_000_000, 3)
 FAR_CROWD = CROWD._replace(coarsest=16)
-VIEWPORT = Budget(1200, 500_000, 32, whole=True)
+VIEWPORT = Budget(1200, 500_000, 12, outfits=8, whole=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +64,7 @@ class Level:
 
     def __init__(self, shot: Shot, agents: NDArray, budget: Budget) -> None:
         self.agents, self._shot, self._budget = agents, shot, budget
-        self._stand_ins = StandIns.of(shot.unedited.cast, agents, SPARE_OUTFITS[0], whole=budget.whole)
+        self._stand_ins = StandIns.of(shot.unedited.cast, agents, budget.outfits, whole=budget.whole)
         self.figure = np.full(len(shot.agents), -1)  # n, index into `figures`
         self.figure[agents] = [self._stand_ins.nearest[agent] for agent in agents.tolist()]
         self.accessories = self._stand_ins.accessories
@@ -87,8 +88,9 @@ class Level:
         """`wanted` are the poses of the unedited shot, at their finest and for every stand-in."""
         budget, stand_ins = self._budget, self._stand_ins
         roles, (figure, entry) = stand_ins.roles, np.divmod(wanted, ENTRIES)
-        for spare in SPARE_OUTFITS:
-            count = min(len(roles), len(set(roles)) + spare)
+        for count in sorted(
+            {min(len(roles), len(set(roles)) + spare) for spare in SPARE_OUTFITS}, reverse=True
+        ):
             poses = np.unique(stand_ins.among_first(count)[figure] * ENTRIES + entry)
             coarsest = _coarsened(roles, poses, budget.coarsest, budget.coarsest)
             if len(np.unique(coarsest)) <= budget.poses:
@@ -111,7 +113,7 @@ class Level:
         shot, before = self._shot, self._shot.unedited.cast
         edited = np.intersect1d(self.agents, shot.edited)
         agents = edited[[self._look(shot.cast, each) != self._look(before, each) for each in edited]]
-        stand_ins = StandIns.of(shot.cast, agents, SPARE_OUTFITS[0] // 4, whole=self._budget.whole)
+        stand_ins = StandIns.of(shot.cast, agents, RECAST_OUTFITS, whole=self._budget.whole)
         self.figure[agents] = [len(self.figures) + stand_ins.nearest[agent] for agent in agents.tolist()]
         self.accessories = self.accessories | stand_ins.accessories
         self._add_figures(stand_ins, len(stand_ins.roles))

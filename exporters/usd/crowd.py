@@ -9,12 +9,12 @@ from crowdforge.exporters import detail
 from crowdforge.exporters.names import identifiers
 from crowdforge.exporters.shot import Progress, Shot
 from crowdforge.exporters.usd.attached import Attached, held, worn
-from crowdforge.exporters.usd.instancer import Dressed, Instances
+from crowdforge.exporters.usd.instancer import Instances, Piece
 from crowdforge.exporters.usd.layer import Saver, Types, attribute, define, extent, primvar, sample
 from crowdforge.exporters.usd.looks import Looks, colour_primvars
 from crowdforge.exporters.usd.paths import Paths
 from crowdforge.exporters.usd.slots import Slots
-from crowdforge.exporters.usd.viewport import Viewport, for_renders, variant_path
+from crowdforge.exporters.usd.viewport import Viewport, for_renders
 from crowdforge.motion.performance import Block
 
 BYTES_PER_AGENT_FRAME = 140
@@ -62,16 +62,14 @@ def write_crowd(
             paths.add(block, position)
             saver.added(block.frames.active.size * BYTES_PER_AGENT_FRAME)
 
-    def dress(figure: Character) -> Dressed:
+    def uncut(figure: Character) -> dict[str, Piece]:
         faces = looks.figure(figure, figure.meshes[0])
         attribute(faces, "points", Types.Point3fArray, figure.meshes[0].vertices)  # at rest
-        return figure, faces
+        return {"Agents": Piece(slice(None), faces)}
 
-    bodies.write_poses(prims[0], dress, saver, earlier and earlier.nameChildren["Agents"])
-    bodies.write_extent()
+    bodies.write_poses(prims[:1], uncut, earlier)
     for view in views:
-        path = earlier and variant_path(earlier.path.AppendChild("Viewport"))
-        view.write(looks, saver, earlier and earlier.layer.GetPrimAtPath(path))
+        view.write(looks, earlier)
         for prim in prims:
             for_renders(prim)
     paths.write(parent)

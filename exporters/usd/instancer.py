@@ -1,7 +1,8 @@
 """Agents as instances: each shows, in each frame, one of a list of posed meshes."""
 
-from collections.abc import Callable, Iterator
-from itertools import repeat
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,9 +24,16 @@ SKINNED_VERTICES_AT_ONCE = 500_000
 # An orientation is stored in halves, whose rounding can enlarge an instance by this much.
 HALF_PRECISION = 1.002
 
-Dressed = tuple[Character, Sdf.PrimSpec]  # a character with one mesh, and the class that has its faces
-# From a figure in the export's space to what an instancer shows of it, if anything.
-Dresser = Callable[[Character], Dressed | None]
+
+class Piece(NamedTuple):
+    """What one instancer shows of a figure."""
+
+    vertices: NDArray | slice
+    faces: Sdf.PrimSpec  # a class, which its poses inherit
+
+
+# From a figure in the export's space to its pieces, by the name of their instancer.
+Cutter = Callable[[Character], Mapping[str, Piece]]
 
 
 class Instances:
@@ -43,7 +51,6 @@ class Instances:
         self._prototypes = attribute(prim, "protoIndices", Types.IntArray)
         self._hidden = attribute(prim, "invisibleIds", Types.Int64Array)
         self._bounds: list[NDArray] = []  # of the positions, by frame
-        self._reach = np.zeros((2, 3))  # the box round all poses
         joints = max((len(figure.role.skeleton.names) for figure in level.figures), default=0)
         self._located = np.zeros((0, joints, 7))  # by prototype: places and turns, as far as are known
 
@@ -79,54 +86,78 @@ class Instances:
         return Pose(*np.split(self._located[prototypes, joints], [3], axis=-1))
 
     def write_poses(
-        self, prim: Sdf.PrimSpec, dress: Dresser, saver: Saver, earlier: Sdf.PrimSpec | None = None
+        self, prims: Sequence[Sdf.PrimSpec], cut: Cutter, earlier: Sdf.PrimSpec | None, *, plain: bool = False
     ) -> None:
-        """Under the instancer `prim`. It borrows those that the same instancer of an earlier export has."""
-        level, scope = self._level, define(prim, "Poses", "Scope")
-        known = earlier.nameChildren["Poses"].nameChildren if earlier else {}
-        stems, paths = identifiers(map(_stem, level.figures)), np.empty(len(self._prototype_of), object)
-        for number, prototypes, entries in self._by_figure():
-            dressed = dress(self._shot.space.character(level.figures[number].character))
-            posed = self._skinned(number, dressed[0], entries, saver) if dressed else repeat(None)
-            for prototype, entry, points in zip(prototypes, entries, posed, strict=False):
-                name = f"{stems[number]}_{entry:04d}"
-                if number < level.unedited_figures and name in known:
-                    pose = known[name]
-                elif dressed and points:
-                    shape(pose := define(scope, name, "Mesh", like=dressed[1]), *points)
-                else:
-                    pose = define(scope, name, "Xform")  # a list of prototypes cannot name one twice
-                paths[prototype] = pose.path
-        # An instancer is invalid with no prototype at all.
-        relate(prim, "prototypes", *(paths if len(paths) else [define(scope, "nobody", "Xform").path]))
+        """Under each of these instancers. They borrow the poses that their namesakes under `earlier` have.
 
-    def write_extent(self) -> None:
-        """After the poses, which may face any way."""
+        A `plain` pose has only points: no normals, and one extent for all the poses of its figure.
+        """
+        level, saver, stems = (
+            self._level,
+            Saver(self._prim.layer),
+            identifiers(map(_stem, self._level.figures)),
+        )
+        scopes = {prim.name: define(prim, "Poses", "Scope") for prim in prims}
+        known = {name: _poses_under(earlier, name) for name in scopes}
+        paths = {name: np.empty(len(self._prototype_of), object) for name in scopes}
+        reach = np.zeros((2, 3))
+        for number, prototypes, entries in self._by_figure():
+            character = self._shot.space.character(level.figures[number].character)
+            pieces, box = cut(character), np.zeros((2, 3))
+            for run, vertices, normals in self._skinned(number, character, entries, plain):
+                box = extent(np.vstack([box, *extent(vertices)]))
+                with Sdf.ChangeBlock():
+                    for (owner, scope), (row, index) in product(scopes.items(), enumerate(run)):
+                        name, piece = f"{stems[number]}_{entries[index]:04d}", pieces.get(owner)
+                        if number < level.unedited_figures and name in known[owner]:
+                            pose = known[owner][name]
+                        elif not piece:
+                            pose = define(scope, name, "Xform")  # a list of prototypes cannot name one twice
+                        elif plain:
+                            pose = define(scope, name, "Mesh", like=piece.faces)
+                            attribute(pose, "points", Types.Point3fArray, vertices[row, piece.vertices])
+                        else:
+                            pose = define(scope, name, "Mesh", like=piece.faces)
+                            shape(pose, vertices[row], None if normals is None else normals[row])
+                        paths[owner][prototypes[index]] = pose.path
+                saver.added(2 * vertices.nbytes)
+            for piece in pieces.values():
+                attribute(piece.faces, "extent", Types.Float3Array, box)
+            reach = extent(np.vstack([reach, box * self._shot.scale[level.figure == number].max()]))
+        for prim in prims:
+            # An instancer is invalid with no prototype at all.
+            listed = paths[prim.name].tolist() or [define(scopes[prim.name], "nobody", "Xform").path]
+            relate(prim, "prototypes", *listed)
+        self._write_extent(reach)
+
+    def _write_extent(self, reach: NDArray) -> None:
+        """`reach` is the box round all poses, which may then face any way."""
         level = self._shot.space.up_axis == 0
-        radius = np.linalg.norm(np.abs(self._reach[:, level]).max(axis=0))
-        turned = np.where(level, [[-radius], [radius]], self._reach) * HALF_PRECISION
+        radius = np.linalg.norm(np.abs(reach[:, level]).max(axis=0))
+        turned = np.where(level, [[-radius], [radius]], reach) * HALF_PRECISION
         sample(attribute(self._prim, "extent", Types.Float3Array), self._shot.frames, self._bounds + turned)
 
     def _skinned(
-        self, number: int, character: Character, entries: NDArray, saver: Saver
-    ) -> Iterator[tuple[NDArray, NDArray | None]]:
-        """The vertices and normals of each of a figure's poses."""
+        self, number: int, character: Character, entries: NDArray, plain: bool
+    ) -> Iterator[tuple[NDArray, NDArray, NDArray | None]]:
+        """Runs of places among a figure's entries, with their vertices and normals."""
         (mesh,), role = character.meshes, self._level.figures[number].role
-        largest = self._shot.scale[self._level.figure == number].max()
-        run_length = max(1, SKINNED_VERTICES_AT_ONCE // len(mesh.vertices))
-        for run in np.split(entries, range(run_length, len(entries), run_length)):
-            pose = self._shot.space.pose(role.table_poses(run))
-            vertices = character.skin(mesh, pose)
-            self._reach = extent(np.vstack([self._reach, *extent(vertices) * largest]))
-            saver.added(2 * vertices.nbytes)
-            normals = repeat(None) if mesh.normals is None else character.skin_normals(mesh, pose)
-            yield from zip(vertices, normals, strict=False)
+        length = max(1, SKINNED_VERTICES_AT_ONCE // len(mesh.vertices))
+        for run in np.split(np.arange(len(entries)), range(length, len(entries), length)):
+            pose = self._shot.space.pose(role.table_poses(entries[run]))
+            normals = None if plain or mesh.normals is None else character.skin_normals(mesh, pose)
+            yield run, character.skin(mesh, pose), normals
 
     def _by_figure(self, first: int = 0) -> Iterator[tuple[int, NDArray, NDArray]]:
         """Each figure's number, with its prototypes from `first` on, and their entries."""
         figure, entry = np.divmod(np.array(list(self._prototype_of)[first:], int), ENTRIES)
         for number in np.unique(figure).tolist():
             yield number, first + np.flatnonzero(figure == number), entry[figure == number]
+
+
+def _poses_under(parent: Sdf.PrimSpec | None, instancer: str) -> dict[str, Sdf.PrimSpec]:
+    scope = parent and parent.layer.GetPrimAtPath(parent.path.AppendPath(f"{instancer}/Poses"))
+    return dict(scope.nameChildren.items()) if scope else {}
 
 
 def _stem(figure: Figure) -> str:

@@ -14,12 +14,13 @@ from crowdforge.characters.character import Character
 from crowdforge.characters.reduction import with_faces
 from crowdforge.exporters.detail import Level
 from crowdforge.exporters.shot import Shot
-from crowdforge.exporters.usd.instancer import Dressed, Instances
-from crowdforge.exporters.usd.layer import Saver, Types, attribute, define, define_class, primvar, triangles
+from crowdforge.exporters.usd.instancer import Instances, Piece
+from crowdforge.exporters.usd.layer import Types, attribute, define, define_class, primvar, triangles
 from crowdforge.exporters.usd.looks import Looks
 from crowdforge.exporters.usd.slots import Slots
 
 VARIANT_SET, FULL, MAYA = "display", "full", "maya"
+NO_ZONE = "other"
 
 
 def in_variant(prim: Sdf.PrimSpec) -> Sdf.PrimSpec:
@@ -49,31 +50,31 @@ class Viewport:
         self._group = define(in_variant(parent), "Viewport", "Xform")
         attribute(self._group, "purpose", Types.Token, "proxy", uniform=True)
         self._motion = define_class(self._group, "_Motion", "PointInstancer")
+        self._faces = define_class(self._group, "_Faces", "Scope")
         self.instances = Instances(self._motion, shot, slots, level)
 
-    def write(self, looks: Looks, saver: Saver, earlier: Sdf.PrimSpec | None) -> None:
-        level, occupants = self._level, self._slots.occupants
+    def write(self, looks: Looks, earlier: Sdf.PrimSpec | None) -> None:
+        """`earlier` is the root of an export whose poses it can use."""
+        level, occupants, prims = self._level, self._slots.occupants, []
         figures = (level.figures[number] for number in np.setdiff1d(level.figure[occupants], [-1]))
         zones = {look.zone for figure in figures for part in figure.outfit for look in part.materials}
         for zone in sorted(zones, key=str):
-            prim = define(self._group, zone or "other", "PointInstancer", like=self._motion)
+            prims.append(define(self._group, zone or NO_ZONE, "PointInstancer", like=self._motion))
             if zone:
-                colours = primvar(prim, "displayColor", Types.Color3fArray, "vertex")
+                colours = primvar(prims[-1], "displayColor", Types.Color3fArray, "vertex")
                 self._slots.write(colours, self._shot.colours[zone][occupants])
-            before = earlier.nameChildren.get(prim.name) if earlier else None
-            self.instances.write_poses(prim, partial(self._piece, looks, zone), saver, before)
-        self.instances.write_extent()
+        before = earlier and earlier.layer.GetPrimAtPath(variant_path(earlier.path.AppendChild("Viewport")))
+        self.instances.write_poses(prims, partial(self._cut, looks), before, plain=True)
 
-    def _piece(self, looks: Looks, zone: str | None, figure: Character) -> Dressed | None:
-        """Maya makes its own normals. What is in no zone keeps its materials."""
-        (mesh,) = figure.meshes
-        chosen = np.array([look.zone == zone for look in figure.materials])[mesh.face_material]
-        if not chosen.any():
-            return None
-        mesh = replace(with_faces(mesh, chosen), normals=None)
-        faces = define_class(self._group, "_Faces", "Mesh")
-        if zone:
-            triangles(faces, mesh.faces, subdivision="catmullClark")
-        else:
-            looks.dress(faces, figure, mesh)
-        return replace(figure, meshes=(mesh,)), faces
+    def _cut(self, looks: Looks, figure: Character) -> dict[str, Piece]:
+        """What is in no zone keeps its materials. Maya makes its own normals."""
+        mesh, pieces = replace(figure.meshes[0], normals=None), {}
+        zones = np.array([look.zone or NO_ZONE for look in figure.materials])[mesh.face_material]
+        for zone in np.unique(zones).tolist():
+            faces = define(self._faces, f"{zone}_{len(self._faces.nameChildren)}", "Mesh")
+            if zone == NO_ZONE:
+                looks.dress(faces, figure, with_faces(mesh, zones == zone))
+            else:
+                triangles(faces, with_faces(mesh, zones == zone).faces, subdivision="catmullClark")
+            pieces[zone] = Piece(np.unique(mesh.faces[zones == zone]), faces)
+        return pieces

@@ -116,4 +116,24 @@ def test_for_maya_everyone_has_colours_by_the_one_route_that_its_viewport_reads(
     far = drawn(open_stage(tmp_path / "far.usd"), 30)
     for agent in seen:
         pieces = np.vstack([points for name, points in stand_ins[agent].items() if name not in full[agent]])
-        assert gap_m(far[agent]["Agents"], pieces) < 0.02
+        assert gap_m(pieces, far[agent]["Agents"]) < 1e-4
+
+
+def test_a_few_instances_wear_their_own_outfits_and_many_keep_their_own_hats(tmp_path, monkeypatch):
+    trace = trace_of(tmp_path / "t.h5", [journey(1.3, turn=0.3)] * 8)
+    shown = []
+    for name, heroes, outfits in (("skinned", "all", 48), ("few", 0, 48), ("many", 0, 0)):
+        monkeypatch.setattr(detail, "CROWD", detail.Budget(10**4, 10**8, 1, outfits))
+        with open_shot(trace, heroes=heroes, frames=(80, 80), up="y") as shot:
+            usd.write(shot, tmp_path / f"{name}.usd")
+        shown.append(drawn(open_stage(tmp_path / f"{name}.usd"), 80))
+    skinned, few, many = shown
+    for agent, own in few.items():
+        assert sum(map(len, own.values())) == len(skinned[agent]["Heroes"])
+        assert np.array_equal(own.get("Worn", []), many[agent].get("Worn", []))
+        if "Worn" in own:
+            # A hero also turns its head.
+            assert gap_m(own["Worn"], skinned[agent]["Heroes"]) < 0.05
+    assert sum("Worn" in own for own in few.values()) >= 4
+    assert len({len(own["Agents"]) for own in many.values()}) == len(shot.cast.roles)
+    assert len({len(own["Agents"]) for own in few.values()}) > len(shot.cast.roles)

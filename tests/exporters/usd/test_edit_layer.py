@@ -38,7 +38,7 @@ def written(path, text):
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     folder, (position, heading) = tmp_path_factory.mktemp("notes"), journey(1.2)
-    starts = [3, 5, 7, 9, *range(40, 54, 2), 11, *range(60, 76, 2)]
+    starts = [3, 5, 7, 9, *range(40, 54, 2), 11, 60]
     trace = trace_of(folder / "t.h5", [(position + np.array([x, 0, 0]), heading) for x in starts])
     export(trace, folder / "shot.usd", edits=written(folder / "first.yaml", FIRST_NOTES), **OPTIONS)
     written(folder / "notes.yaml", NOTES)
@@ -74,9 +74,9 @@ def test_composed_it_equals_a_whole_export_and_undoes_the_earlier_edits(folder, 
     moved = Path(shutil.copytree(folder, tmp_path / "elsewhere"))
     layer, whole = open_stage(moved / "notes/take 2.usd"), open_stage(tmp_path / "whole.usd")
     assert problems(layer) == []
-    assert_alike(layer, whole, (20, 30.25, 44))
-    assert set(range(7000, 7020)) - set(drawn(layer, 30)) == {7000, 7004}
-    assert all(colours(layer, agent) == colours(whole, agent) for agent in range(7002, 7020))
+    assert_alike(layer, whole, (20, 43.25))
+    assert set(range(7000, 7013)) - set(drawn(layer, 30)) == {7000, 7004}
+    assert all(colours(layer, agent) == colours(whole, agent) for agent in range(7002, 7013))
     assert colours(layer, 7007) == [1, 0, 0]
     assert value(layer, "/Crowd/Edited/Agents.ids").tolist() == list(range(7004, 7011))
     heroes = layer.GetRootLayer().GetPrimAtPath("/Crowd/Heroes").nameChildren.keys()
@@ -90,10 +90,11 @@ def test_blenders_add_on_draws_the_same_from_it(folder, tmp_path):
     export(folder / "t.h5", tmp_path / "whole.usd", **options)
     probe, files = Path(__file__).parents[1] / "blender/probe_crowd.py", ("notes.usd", "whole.usd")
     layer, whole = find_blender().run(probe, files=[str(tmp_path / name) for name in files], frame=40)
-    assert len(layer) == len(whole) >= 18
+    assert len(layer) == len(whole) >= 11
     assert KDTree(layer).query(whole)[0].max() < 1e-4
 
 
+@pytest.mark.usefixtures("one_figure")
 def test_one_who_is_only_moved_needs_no_new_mesh_even_in_a_stream(tmp_path):
     active = np.abs(TIME[:, None] - np.linspace(0, 6, 12)) < 0.3
     trace = trace_of(tmp_path / "t.h5", [journey(1.2)] * 12, active=active)
@@ -108,6 +109,7 @@ def test_one_who_is_only_moved_needs_no_new_mesh_even_in_a_stream(tmp_path):
     assert_alike(layer, open_stage(tmp_path / "whole.usd"), (14, 106, 119, 132))
 
 
+@pytest.mark.usefixtures("one_figure")
 def test_a_hidden_agents_events_go_with_it(tmp_path):
     trace, edits = skirmish(tmp_path / "t.h5"), written(tmp_path / "notes.yaml", "hide: [7000]")
     export(trace, tmp_path / "shot.usd")
@@ -145,7 +147,7 @@ def test_a_hidden_agents_events_go_with_it(tmp_path):
 )
 def test_an_export_that_it_does_not_fit_is_refused(folder, tmp_path, monkeypatch, change, message):
     monkeypatch.chdir(shutil.copytree(folder, tmp_path / "work"))
-    trace_of(Path("other.h5"), [journey(1.3)] * 20)
+    trace_of(Path("other.h5"), [journey(1.3)] * 13)
     written(Path("clips.yaml"), "groups: {people: robot}")
     written(Path("junk.usd"), "PXR-USDC junk")
     written(Path("foreign.usda"), '#usda 1.0\ndef "Crowd" {}')

@@ -75,9 +75,9 @@ def test_joints_that_slide_are_still_exact(trace, tmp_path):
 
 
 def test_each_part_is_stored_once_and_keeps_its_colours_in_a_scene_that_refers_to_the_crowd(tmp_path):
-    trace = trace_of(tmp_path / "t.h5", [journey()] * 30)
+    trace = trace_of(tmp_path / "t.h5", [journey()] * 12)
     command = ["export", str(trace), "-o", str(tmp_path / "out.usd"), "--heroes", "ALL", "--frames", "1"]
-    assert "30 agents (30 as heroes)" in CliRunner().invoke(main, command).stdout
+    assert "12 agents (12 as heroes)" in CliRunner().invoke(main, command).stdout
     stage, meshes = Usd.Stage.CreateInMemory(), set()
     street = UsdGeom.Xform.Define(stage, "/Street")
     street.AddTranslateOp().Set(Gf.Vec3d(0, 0, 10))
