@@ -23,6 +23,9 @@ from crowdforge.motion.cast import HANDS
 from crowdforge.motion.performance import Block
 from crowdforge.motion.stand_ins import joint_of
 
+# Instances times frames. More would only add to the peak of memory.
+PLACED_AT_ONCE = 50_000
+
 
 class Thing(NamedTuple):
     name: str
@@ -113,6 +116,12 @@ class Attached:
 
     def add(self, block: Block, bodies: Instances, prototypes: NDArray) -> None:
         """`prototypes` are those of all the bodies."""
+        length = max(1, PLACED_AT_ONCE // len(self._slots))
+        for first in range(0, len(block.numbers), length):
+            rows = slice(first, first + length)
+            self._place(block.part(block.numbers[rows], block.agents), bodies, prototypes[rows])
+
+    def _place(self, block: Block, bodies: Instances, prototypes: NDArray) -> None:
         shot, slots, agents = self._shot, self._slots, block.agents[self._slots]
         fixing = self._fixing[agents, self._places]
         at, turned = bodies.joints(prototypes[:, slots], self._joint[fixing])
