@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from numbers import Integral
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -12,12 +11,15 @@ from numpy.typing import NDArray
 
 from crowdforge.errors import CrowdforgeError, suggest
 from crowdforge.exporters.camera import Camera
+from crowdforge.exporters.hero_choice import Heroes, choose_heroes
 from crowdforge.exporters.shot import Shot
 from crowdforge.exporters.space import Space
-from crowdforge.files import note_input
-from crowdforge.motion.cast import Look, Troupe, deal
+from crowdforge.files import current_inputs, note_input
+from crowdforge.motion.cast import deal
 from crowdforge.motion.performance import Direction
+from crowdforge.motion.troupe import Look, Troupe
 from crowdforge.trace import Header, Trace, open_trace
+from crowdforge.trace.edited import EditedTrace
 
 
 @contextmanager
@@ -27,8 +29,8 @@ def open_shot(
     frames: tuple[int, int] | None = None,
     ids: Sequence[int] | None = None,
     groups: Sequence[str] | None = None,
-    camera: str | PathLike[str] | None = None,
-    heroes: int = 0,
+    camera: Camera | str | PathLike[str] | None = None,
+    heroes: Heroes = None,
     hero_ids: Sequence[int] | None = None,
     clips: str | PathLike[str] | None = None,
     edits: str | PathLike[str] | None = None,
@@ -44,20 +46,28 @@ def open_shot(
         indices = opened.indices(frames)
         first = indices.start + (header.start_frame if start_frame is None else start_frame - header.handles)
         agents = _choose_agents(opened, ids, groups, hero_ids)
-        viewer = None if camera is None else _camera(camera, header)
-        troupe, edited, recast, direction = _directed(opened, clips, edits)
-        nearest = viewer.by_nearness(edited, agents, indices) if viewer and heroes else None
+        viewer = camera if isinstance(camera, Camera | None) else _camera(camera, header)
+        troupe, clip_files = _troupe(opened, clips)
+        edited, recast, direction = _edits(opened, troupe, edits)
+        changes = edited.changes if isinstance(edited, EditedTrace) else {}
+        named = [*changes, *recast, *(call.agent for call in direction.calls)]
+        skinned, editable = choose_heroes(opened, agents, heroes, hero_ids or (), viewer)
         yield Shot(
             trace=edited,
-            cast=deal(edited.header, agents, troupe, recast),
+            cast=deal(edited, agents, troupe, recast),
             direction=direction,
             space=Space.of(header, up=up, units=units, recentre=recentre),
             indices=indices,
             frames=range(first, first + len(indices)),
             agents=agents,
-            heroes=_choose_heroes(header.agents.id[agents], heroes, hero_ids or (), nearest),
+            heroes=skinned,
+            editable=editable,
             camera=viewer,
             events=events,
+            skins_large=heroes is None and viewer is not None,
+            edited=np.flatnonzero(np.isin(agents, named)),
+            unedited_cast=None if edits is None else deal(opened, agents, troupe),
+            clip_files=clip_files,
         )
 
 
@@ -75,20 +85,25 @@ def _camera(camera: str | PathLike[str], header: Header) -> Camera:
     return loaded
 
 
-def _directed(
-    trace: Trace, clips: str | PathLike[str] | None, edits: str | PathLike[str] | None
-) -> tuple[Troupe, Trace, dict[int, Look], Direction]:
-    """The readers are slow to import, so a plain crowd goes without."""
-    troupe = Troupe()
-    if clips is not None:
-        from crowdforge.motion import cast_list
+def _troupe(trace: Trace, clips: str | PathLike[str] | None) -> tuple[Troupe, tuple[Path, ...]]:
+    """With the files that it was read from. The readers are slow to import, so a plain crowd goes without."""
+    if clips is None:
+        return Troupe(), ()
+    from crowdforge.motion import cast_list
 
-        troupe = cast_list.load(Path(clips), trace)
+    before = set(current_inputs().roles)
+    troupe = cast_list.load(Path(clips), trace)
+    return troupe, tuple(current_inputs().roles.keys() - before)
+
+
+def _edits(
+    trace: Trace, troupe: Troupe, edits: str | PathLike[str] | None
+) -> tuple[Trace, dict[int, Look], Direction]:
     if edits is None:
-        return troupe, trace, {}, Direction()
+        return trace, {}, Direction()
     from crowdforge.motion import edits as edit_list
 
-    return troupe, *edit_list.load(Path(edits), trace, troupe)
+    return edit_list.load(Path(edits), trace, troupe)
 
 
 def _choose_agents(
@@ -113,12 +128,3 @@ def _choose_agents(
     if not chosen.any():
         raise CrowdforgeError(f"{trace.path}: that choice holds no agents. Choose other ids or groups.")
     return np.flatnonzero(chosen)
-
-
-def _choose_heroes(ids: NDArray, count: int, hero_ids: Sequence[int], nearest: NDArray | None) -> NDArray:
-    if not isinstance(count, Integral) or count < 0:
-        raise CrowdforgeError(f"There cannot be {count} heroes. Give 0 or more.")
-    order = np.argsort(ids) if nearest is None else nearest
-    named = np.isin(ids[order], hero_ids)
-    heroes = order[named | (np.cumsum(~named) <= count - named.sum())]
-    return heroes[np.argsort(ids[heroes])]

@@ -4,21 +4,25 @@ Shapes use F for the chosen frames and n for the chosen agents.
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from crowdforge.characters.character import Character
+from crowdforge.characters.material import Material
 from crowdforge.characters.skeleton import Pose
 from crowdforge.exporters.camera import Camera
+from crowdforge.exporters.set_looks import SetLooks, find_looks
 from crowdforge.exporters.space import Space
 from crowdforge.motion.cast import Cast
 from crowdforge.motion.cueing import Choice
 from crowdforge.motion.performance import Block, Direction, Performance, Track
 from crowdforge.trace import Header, PropFrames, Trace
+from crowdforge.trace.edited import EditedTrace
 from crowdforge.trace.presence import Presence
 from crowdforge.trace.timeline import Timeline
 
@@ -44,10 +48,33 @@ class Shot:
     indices: range  # F, into the trace's frames
     frames: range  # F, as numbered in the export
     agents: NDArray  # n, indices along the trace's N, rising
-    heroes: NDArray  # indices along n, by rising id
+    heroes: NDArray  # those who are skinned: indices along n, by rising id
+    editable: NDArray  # those of them who have a mesh of their own, and in Blender an armature
     events: bool = True  # whether they are wanted
     camera: Camera | None = None
     direction: Direction = field(default_factory=Direction)
+    skins_large: bool = False  # whether the camera chose the heroes, so that all the others are small
+    edited: NDArray = field(default_factory=lambda: np.zeros(0, int))  # indices along n, rising
+    unedited_cast: Cast | None = None  # where there are edits
+    clip_files: tuple[Path, ...] = ()  # the clip list, and all that it reads
+
+    @cached_property
+    def unedited(self) -> "Shot":
+        if not self.unedited_cast:
+            return self
+        trace, cast, nobody = self.trace.unedited, self.unedited_cast, self.edited[:0]
+        return replace(self, trace=trace, cast=cast, direction=Direction(), edited=nobody, unedited_cast=None)
+
+    @cached_property
+    def posed_anew(self) -> NDArray:
+        """The `edited`, and those whose heads the edits may turn."""
+        traits, found = self.header.agents, np.isin(np.arange(len(self.agents)), self.edited)
+        changed = list(self.trace.changes) if isinstance(self.trace, EditedTrace) else []
+        moved = {*traits.id[changed].tolist(), *(self.header.groups[each] for each in traits.group[changed])}
+        following = (gaze for gaze in self.header.gazes if gaze.person in moved or gaze.group in moved)
+        for gaze in (*following, *self.direction.gazes):
+            found |= np.isin(self.header.groups, gaze.groups)[self.group] | np.isin(self.ids, gaze.ids)
+        return np.flatnonzero(found)
 
     @property
     def header(self) -> Header:
@@ -91,6 +118,15 @@ class Shot:
         """An agent's character with what it holds, in the export's space. Those alike get one object."""
         converted = cache(self.space.character)
         return lambda agent: converted(self.cast.character_of(agent))
+
+    @cached_property
+    def set_looks(self) -> SetLooks | None:
+        return find_looks(self.trace)
+
+    @property
+    def materials(self) -> tuple[Material, ...]:
+        """The cast's and the set's."""
+        return self.cast.materials + (self.set_looks.materials if self.set_looks else ())
 
     @cached_property
     def timeline(self) -> Timeline:

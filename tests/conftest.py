@@ -2,6 +2,7 @@ import os
 
 import pytest
 from blenders import NAMED
+from scripted import one_figure_for_all
 
 
 def pytest_runtest_setup(item):
@@ -15,3 +16,10 @@ def _own_folders(tmp_path, tmp_path_factory, monkeypatch):
     """No test sees the working copy's brains or the user's cache, or leaves files in either."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("CROWDFORGE_CACHE", str(tmp_path_factory.getbasetemp() / "cache"))
+
+
+@pytest.fixture
+def one_figure():
+    """Everyone is the built-in figure, for tests that compare meshes vertex by vertex."""
+    with one_figure_for_all():
+        yield

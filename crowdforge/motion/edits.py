@@ -15,11 +15,12 @@ from pydantic import BeforeValidator, Field, model_validator
 from crowdforge.chance import uniform
 from crowdforge.characters.action import WAY_IN, WAY_OUT
 from crowdforge.errors import suggest
-from crowdforge.motion.cast import Look, Troupe, deal
+from crowdforge.motion.cast import deal
 from crowdforge.motion.clashes import clashes
 from crowdforge.motion.looks import LookEntry
 from crowdforge.motion.performance import Direction
 from crowdforge.motion.plays import LONG, SHORTEST_S, Call
+from crowdforge.motion.troupe import Look, Troupe
 from crowdforge.scene.gaze import LookAt
 from crowdforge.scene.source import Keys, Mistake, Settings, load_yaml
 from crowdforge.scene.values import Name, Names, OrNoItems, OrNoKeys, Time, as_known
@@ -233,7 +234,7 @@ class _Reader:
     def _calls(self, number: int, play: _Play, recast: dict[int, Look]) -> list[Call]:
         keys, calls = ("play", number), []
         spans, agents = self._spans(keys, play), [self.places[agent_id] for agent_id in play.ids]
-        cast = deal(self.trace.header, np.array(agents), self.troupe, recast)
+        cast = deal(self.trace, np.array(agents), self.troupe, recast)
         for column, (agent, (agent_id, start, stop)) in enumerate(zip(agents, spans, strict=True)):
             role, known = cast.role_of(column), cast.repertoire(column)
             if (clip := as_known(play.clip, known)) not in known:

@@ -4,6 +4,7 @@ Shapes use F for frames, N for agents, P for props and E for events.
 """
 
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -34,6 +35,7 @@ class Agents(NamedTuple):
     first_frame: NDArray = np.zeros(0, int)  # N, the number of the frame at which its clock reads 0
     party: NDArray = np.zeros(0, int)  # N, the id of the first of its companions; by default its own
     locked: NDArray = np.zeros(0, int)  # N, how many takes ago it was simulated
+    person: NDArray = np.zeros(0, int)  # N, which kind of built-in person it is; with -1, its height says
 
 
 class Trimmed(NamedTuple):
@@ -103,6 +105,13 @@ class Events(NamedTuple):
     target: NDArray  # E, index along N, or -1
 
 
+class SetSource(NamedTuple):
+    """The set's file, where exports find its materials. They can do without it."""
+
+    file: Path
+    shown: NDArray  # for each of the file's triangles: whether it is among those that begin the scenery
+
+
 @dataclass(frozen=True)
 class SetGeometry:
     floor: Mesh  # where one can walk; its open edges are the walls
@@ -111,6 +120,7 @@ class SetGeometry:
     metres_per_unit: float = 1.0  # the set file's own unit
     scale: float = 1.0  # world metres = set file's coordinates × metres_per_unit × scale
     sha256: str = ""
+    source: SetSource | None = None  # only for a file that has materials or colours
 
 
 @dataclass(frozen=True)
@@ -151,7 +161,7 @@ class Header:
         each = np.ones(len(self.agents.id), int)
         first_frame = self.start_frame + self.handles
         own = {"seed": each * self.seed, "team": self.agents.group, "first_frame": each * first_frame}
-        return own | {"party": self.agents.id, "locked": each * 0}
+        return own | {"party": self.agents.id, "locked": each * 0, "person": -each}
 
     def team_of(self, group: int) -> int:
         """The number of a group's colour."""

@@ -34,6 +34,7 @@ def check_header(header: Header) -> None:
     _indices("agents/team", agents.team, each, 2**31)
     _indices("agents/party", agents.party, each, 2**31)
     _indices("agents/locked", agents.locked, each, 2**31)
+    _indices("agents/person", agents.person, each, 2**31, low=-1)
     before, after, locked = header.trimmed
     _indices("trimmed", (before, after), (2,), MAX_FRAMES)
     _indices("trimmed", locked, (), len(agents.id) + 1, low=int(before + after > 0))
@@ -42,6 +43,9 @@ def check_header(header: Header) -> None:
     for name, (vertices, faces) in (("floor", ground.floor), ("scenery", ground.scenery)):
         _numbers(f"set/{name}/vertices", vertices, (len(vertices), 3))
         _indices(f"set/{name}/faces", faces, (len(faces), 3), len(vertices))
+    if ground.source:
+        check_layout("set/source/shown", ground.source.shown, (len(ground.source.shown),), "b")
+        _indices("set/source/shown", ground.source.shown.sum(), (), len(ground.scenery.faces) + 1)
 
     check_layout("props/shape", np.array(props.shape, str), (len(props.name),), "U")
     _numbers("props/size", props.size, (len(props.name), 3), low=0)

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from crowdforge.errors import CrowdforgeError
 from crowdforge.files import replacing
-from crowdforge.trace.inputs import write_inputs
+from crowdforge.trace.inputs import write_inputs, write_set_source
 from crowdforge.trace.presence import is_stream
 from crowdforge.trace.records import (
     FORMAT,
@@ -66,6 +66,8 @@ class TraceWriter:
         self._path, self._disk, self._header = path, disk, header
         _write_header(file, header)
         write_inputs(file, path)
+        if header.set.source:
+            write_set_source(file, path, header.set.source)
         self._frames = FrameWriter(file.create_group("frames"), header.frame_count, len(header.agents.id))
         self._props = _allocate(file["props"], PropFrames._fields, header.frame_count, len(header.props.name))
         if header.trimmed.agents:
@@ -191,7 +193,7 @@ def _write_header(file: h5py.File, header: Header) -> None:
         file[name] = np.array(list(values), TEXT)
     file["props/size"] = np.asarray(header.props.size, "f4")
     file["props/colour"] = np.asarray(header.props.colour, "f4").reshape(-1, 3)
-    kinds, defaults = ("i4", "i4", "f4", "f4", "?", "i8", "i4", "i8", "i4", "i4"), header.agent_defaults
+    kinds, defaults = ("i4", "i4", "f4", "f4", "?", "i8", "i4", "i8", "i4", "i4", "i4"), header.agent_defaults
     for (name, values), kind in zip(header.agents._asdict().items(), kinds, strict=True):
         if name not in defaults or not np.array_equal(values, defaults[name]):
             file[f"agents/{name}"] = np.asarray(values, kind)

@@ -1,6 +1,8 @@
 """Short ways to author with Sdf, which is several times faster than a stage for many prims and samples."""
 
+import os
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -46,8 +48,18 @@ class Saver:
 def define(parent: Sdf.PrimSpec, name: str, kind: str, *, like: Sdf.PrimSpec | None = None) -> Sdf.PrimSpec:
     prim = Sdf.PrimSpec(parent, name, Sdf.SpecifierDef, kind)
     if like:
-        prim.inheritPathList.Prepend(like.path)
+        prim.inheritPathList.Prepend(like.path.StripAllVariantSelections())
     return prim
+
+
+def define_class(parent: Sdf.PrimSpec, name: str, kind: str) -> Sdf.PrimSpec:
+    """Nothing in it is drawn, except through a prim that inherits it or refers to it."""
+    return Sdf.PrimSpec(parent, unused_name(parent, name), Sdf.SpecifierClass, kind)
+
+
+def refer(prim: Sdf.PrimSpec, source: Sdf.PrimSpec) -> None:
+    """The list is explicit, so that it replaces any in a weaker layer."""
+    prim.referenceList.explicitItems = [Sdf.Reference(primPath=source.path)]
 
 
 def apply_schema(prim: Sdf.PrimSpec, schema: str) -> None:
@@ -81,7 +93,8 @@ def primvar(
 
 
 def relate(prim: Sdf.PrimSpec, name: str, *targets: Sdf.Path) -> None:
-    Sdf.RelationshipSpec(prim, name, custom=False).targetPathList.explicitItems = targets
+    paths = [target.StripAllVariantSelections() for target in targets]
+    Sdf.RelationshipSpec(prim, name, custom=False).targetPathList.explicitItems = paths
 
 
 def sample(spec: Sdf.AttributeSpec, times: Iterable[float], values: Iterable[Any]) -> None:
@@ -141,6 +154,16 @@ def show(prim: Sdf.PrimSpec, frames: range, active: NDArray) -> None:
         sample(visibility, [time], ["inherited" if active[index] else "invisible"])
         before = active[max(index - 1, 0)]
         sample(size, [time - STEP_FRAMES, time], [size.default * int(on) for on in (before, active[index])])
+
+
+def asset_path(file: Path, folder: Path) -> str:
+    """For a layer in `folder`. It is relative, unless the two are on different drives."""
+    file = file.parent.resolve() / file.name
+    try:
+        path = Path(os.path.relpath(file, folder.resolve())).as_posix()
+    except ValueError:
+        return file.as_posix()
+    return path if path.startswith("../") else f"./{path}"
 
 
 def unused_name(parent: Sdf.PrimSpec, text: str) -> str:

@@ -51,21 +51,27 @@ def test_an_agent_on_the_path_of_a_move_or_of_its_mirror_image_plays_that(tmp_pa
     assert matched < 0.6 * blended
 
 
+def without_moves(shot):
+    assert shot.cast.role_of(0).moves
+    return played_by(shot, replace(shot.cast.role_of(0).actor, moves_of=None))
+
+
 def test_a_steady_walk_keeps_to_its_gait(tmp_path):
     trace = trace_of(tmp_path / "t.h5", [journey(1.3, turn=0.1)])
     with open_picture_shot(trace, heroes=1) as shot:
-        assert (posed_in(shot).at == posed_in(played_by(shot, replace(mannequin(), moves=()))).at).all()
+        assert (posed_in(shot).at == posed_in(without_moves(shot)).at).all()
 
 
 def test_one_who_comes_on_and_goes_off_in_mid_stride_neither_starts_nor_stops(tmp_path):
     trace = trace_of(tmp_path / "t.h5", [journey(1.3)], active=(abs(TIME - 3) < 1.5)[:, None])
     with open_picture_shot(trace, heroes=1) as shot:
-        assert (posed_in(shot).at == posed_in(played_by(shot, replace(mannequin(), moves=()))).at).all()
+        assert (posed_in(shot).at == posed_in(without_moves(shot)).at).all()
 
 
 def test_no_joint_jumps_further_than_it_does_in_the_clips(tmp_path):
     with open_picture_shot(trace_of(tmp_path / "t.h5", BUSY[:5] * 3), heroes=15) as shot:
-        joints = np.array([SKELETON.world(hero.pose).translation for hero in shot.baked_heroes()])
+        heroes = played_by(shot, mannequin()).baked_heroes()
+        joints = np.array([SKELETON.world(hero.pose).translation for hero in heroes])
     fastest = np.linalg.norm(np.diff(joints, axis=1), axis=-1).max(axis=(0, 1)) * FPS
     sources = {name: speeds(move.poses, MOVE_FPS) for name, move in MOVES.items()}
     sources |= {clip.name: speeds(clip.poses, len(clip.contacts) / clip.cycle) for clip in mannequin().clips}
@@ -89,7 +95,8 @@ def test_a_range_of_frames_and_a_few_agents_get_the_poses_of_the_whole_shot(tmp_
     with open_picture_shot(trace, heroes=6) as shot:
         for hero in shot.baked_heroes():
             rows = slice(55 - hero.numbers.start, 91 - hero.numbers.start)
-            own = SKELETON.world(hero.pose.take(rows)).translation[..., 2]
+            own = shot.cast.role_of(hero.agent).skeleton.world(hero.pose.take(rows)).translation[..., 2]
+            own *= shot.scale[hero.agent]
             assert own == pytest.approx(whole[:, hero.agent, :, 2], abs=1e-6)
     monkeypatch.setattr(performance, "BATCH_AGENT_FRAMES", 1)
     assert posed(trace, frames=(55, 90), ids=[7002, 7003]).at == pytest.approx(whole[:, 2:4], abs=1e-6)

@@ -14,14 +14,15 @@ from PIL import Image
 from scripted import flat_set, scripted_trace, skirmish
 
 from crowdforge import export, preview, render_shot
-from crowdforge.characters.character import ZONES, Material, Texture
+from crowdforge.characters.character import ZONES
 from crowdforge.characters.mannequin import mannequin
+from crowdforge.characters.material import Material, Texture
 from crowdforge.commands import main
 from crowdforge.exporters.blender.process import find_blender
 from crowdforge.exporters.props import prop_mesh
 from crowdforge.render import crowd_drawing, palette
 from crowdforge.render.burn_in import HERO
-from crowdforge.render.puppets import Puppet
+from crowdforge.render.puppets import painted
 from crowdforge.trace import Mesh
 from crowdforge.trace.timeline import COLOURS
 
@@ -64,6 +65,12 @@ def mask(picture, channel):
     return picture[..., channel] > np.delete(picture, channel, axis=2).max(axis=2) + 45
 
 
+def silhouette(picture, channel):
+    """Pixels that are half covered, whether the figure is lit to a strong colour or a pale one."""
+    excess = picture[..., channel] - np.delete(picture, channel, axis=2).max(axis=2)
+    return excess > np.median(excess[mask(picture, channel)]) / 2
+
+
 def box(shown):
     """Left, top, right and bottom."""
     rows, columns = np.nonzero(shown)
@@ -84,14 +91,14 @@ def test_agents_are_where_blender_renders_them_from_the_same_moving_camera(tmp_p
     trace, clips = trio(tmp_path / "t.h5", np.linspace(start, start + 1, 40), origin=tuple(ORIGIN))
     camera = write_crane(tmp_path / "cam.usd", seconds=(0, 2), origin=ORIGIN)
     options = {"camera": camera, "clips": clips, "frames": (30, 30), "size": SIZE}
-    theirs = pixels(render_shot(trace, "blender.png", samples=2, heroes=1, **options).files[0])
+    theirs = pixels(render_shot(trace, "blender.png", samples=2, shutter=0, heroes=1, **options).files[0])
     preview(trace, "video.mp4", **options | {"frames": (28, 30)})
     ours, filmed = still(trace, **options), video("video.mp4")[-1]
-    # One pixel here is two at 720p. Video smears colour, so there the outline is judged and not the area.
+    # One pixel here is two at 720p. Video has a colour for each 2 × 2, so there each side is judged.
     for channel in (RED, GREEN, BLUE):
-        assert np.linalg.norm(middle(mask(ours, channel)) - middle(mask(theirs, channel))) < 0.5
+        assert np.linalg.norm(middle(silhouette(ours, channel)) - middle(silhouette(theirs, channel))) < 0.5
         off = box(mask(filmed, channel)) - box(mask(theirs, channel))
-        assert np.linalg.norm(off[:2] + off[2:]) / 2 <= 1
+        assert np.abs(off).max() <= 1
 
 
 @needs_blender
@@ -211,7 +218,7 @@ def test_a_textured_face_takes_the_colour_under_it():
     uvs = np.column_stack([0 * mesh.vertices[:, 2] + 0.25, mesh.vertices[:, 2] / 2.468])
     cloth = Material("cloth", texture=Texture(rigs.PNG, ".png"))
     figure = replace(actor.character, meshes=(replace(mesh, uvs=uvs),), materials=(cloth,))
-    colours = Puppet.of(figure, actor.clips, blank=False).model.colours
+    colours = painted(figure, blank=False).colours
     np.testing.assert_array_equal(colours[:, 1] > 0.5, mesh.vertices[mesh.faces, 2].mean(axis=1) > 1.234)
 
 
@@ -224,4 +231,4 @@ def test_a_texture_wraps_as_its_material_says(wrap, v, yellow):
     mesh = replace(mesh, face_material=0 * mesh.face_material, uvs=0 * mesh.vertices[:, :2] + [0.25, v])
     cloth = Material("cloth", texture=Texture(rigs.PNG, ".png"), wrap=("repeat", wrap))
     figure = replace(actor.character, meshes=(mesh,), materials=(cloth,))
-    assert set(Puppet.of(figure, actor.clips, blank=False).model.colours[:, 1] > 0.5) == {yellow}
+    assert set(painted(figure, blank=False).colours[:, 1] > 0.5) == {yellow}

@@ -8,12 +8,12 @@ import numpy as np
 import pytest
 import rigs
 from blenders import needs_blender
-from scripted import scripted_trace, skirmish
+from scripted import one_figure_for_all, scripted_trace, skirmish
 
 from crowdforge.exporters import export
 from crowdforge.exporters.blender import write_addon
 from crowdforge.exporters.blender.process import find_blender
-from crowdforge.motion import wardrobe
+from crowdforge.motion import palettes
 from crowdforge.trace import PropFrames, Props
 
 pytestmark = needs_blender
@@ -81,6 +81,7 @@ def folder(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
+@one_figure_for_all()
 def seen(folder):
     def exported(name, output, trace=None, **options):
         case = CASES.get(name, Case())
@@ -178,7 +179,7 @@ def test_walkers_stride(seen, name, agent):
 
 @pytest.mark.parametrize("name", CASES)
 def test_agents_keep_their_own_colours_as_poses_change_and_others_leave(seen, name):
-    tops = wardrobe.colours(1, IDS)["top"]
+    tops = palettes.colours(1, IDS)["top"]
     for _, agent, figure in sightings(seen[name]):
         assert figure["top"] == pytest.approx(tops[agent], abs=1e-6)
 

@@ -8,8 +8,8 @@ from maya_reader import BrokenScene, MayaScene
 from scipy.spatial import KDTree
 from scripted import played_by, scripted_trace
 
-from crowdforge.characters.character import Material, Texture
 from crowdforge.characters.mannequin import mannequin
+from crowdforge.characters.material import Material, Texture
 from crowdforge.characters.skeleton import Pose
 from crowdforge.commands import main
 from crowdforge.errors import CrowdforgeError
@@ -119,14 +119,15 @@ def test_clip_weights_and_phase_are_keyed(trace, scene):
 
 def skin_error(scene, shot, frames):
     """The furthest that any vertex lies from where the character's own skinning puts it, in centimetres."""
-    mesh, (hero,), worst = shot.characters[0].merged(), shot.baked_heroes(), 0
+    (hero,), worst = shot.baked_heroes(), 0
+    mesh = shot.character_of(hero.agent).merged()
     shapes = [shape for shape in scene.of_kind("mesh") if "i" in shape.inputs]
     for frame in frames:
         row = shot.frames.index(frame)
         turn = Pose(
             shot.space.offset + hero.position[row], shot.space.orientations(hero.heading[row])
         ).matrices()
-        local = shot.characters[0].skin(mesh, hero.pose.take(row)) * shot.scale[hero.agent]
+        local = shot.character_of(hero.agent).skin(mesh, hero.pose.take(row)) * shot.scale[hero.agent]
         wanted = local @ turn[:3, :3].T + turn[:3, 3]
         found = np.vstack([scene.world_points(shape, frame) for shape in shapes])
         worst = max(worst, KDTree(found).query(wanted)[0].max(), KDTree(wanted).query(found)[0].max())
@@ -144,6 +145,7 @@ def test_a_heros_skin_follows_its_baked_pose(tmp_path, cast, origin, up):
         assert abs(np.diff(scene.value(curve, "o", np.arange(1, 98)))).max() < 60
 
 
+@pytest.mark.usefixtures("one_figure")
 def test_a_standing_hero_has_its_height_and_an_absent_one_is_hidden(trace, tmp_path):
     scene = exported(trace, tmp_path, ids=[7002, 7003], heroes=2)
     skins = [shape for shape in scene.of_kind("mesh") if "i" in shape.inputs]
@@ -277,3 +279,14 @@ def test_the_script_is_put_beside_the_scene_but_an_edited_one_is_kept(trace, tmp
 def test_the_reader_rejects_a_broken_file(text, pattern, damage, complaint):
     with pytest.raises(BrokenScene, match=complaint):
         MayaScene(re.sub(pattern, damage, text, count=1))
+
+
+@pytest.mark.parametrize(("heroes", "skinned"), [(None, 0), ("all", 4)])
+def test_a_camera_skins_nobody_unasked_and_many_heroes_get_a_warning(
+    trace, tmp_path, monkeypatch, caplog, heroes, skinned
+):
+    monkeypatch.setattr(maya, "MANY_HEROES", 3)
+    scene = exported(trace, tmp_path, camera="10,14,1:10,20,1:35", heroes=heroes, frames=(30, 31))
+    assert sum(name.endswith("_bindPose") for name in scene.nodes) == skinned
+    assert scene["shot_camera"]
+    assert ("4 heroes make a very large scene" in caplog.text) == bool(skinned)

@@ -9,11 +9,10 @@ from pxr import UsdGeom, UsdShade, UsdSkel
 from scripted import SHARED, needs_shared, played_by
 from shots import Shot
 from stages import (
+    exported_feet,
     foot_joints,
     foot_slide,
-    hero_feet,
     heroes_of,
-    instance_feet,
     open_stage,
     posed_meshes,
     problems,
@@ -23,8 +22,10 @@ from stages import (
 from walks import journey, pulse, trace_of
 
 from crowdforge import simulate
-from crowdforge.characters.character import Actor, Material, Texture, rest_normals
+from crowdforge.characters.character import ZONES, Actor, rest_normals
 from crowdforge.characters.mannequin import mannequin
+from crowdforge.characters.material import Material, Texture
+from crowdforge.characters.reduction import reduced
 from crowdforge.exporters import export, usd
 from crowdforge.exporters.opening import open_shot
 
@@ -81,10 +82,9 @@ def station(tmp_path_factory):
 def test_walking_feet_grip_the_ground(tmp_path, source, clips):
     """`pytest -s` prints the figures in docs/animation.md, here and below."""
     trace = trace_of(tmp_path / "t.h5", WALKS * 2, height=HEIGHTS * 2)
-    export(trace, tmp_path / "out.usd", heroes=len(WALKS), clips=clips, frames=(25, 96), up="y", units="cm")
-    stage = open_stage(tmp_path / "out.usd")
-    heroes = np.median(foot_slide(np.array([hero_feet(hero) for hero in heroes_of(stage)])), axis=1)
-    instances = np.median(foot_slide(instance_feet(stage)), axis=1)
+    options = {"clips": clips, "frames": (25, 96), "up": "y", "units": "cm"}
+    stage, *feet = exported_feet(trace, tmp_path / "out.usd", heroes=len(WALKS), **options)
+    heroes, instances = (np.median(foot_slide(each), axis=1) for each in feet)
     print(f"\n{source}: heroes {heroes.max():.3f}, crowd {np.median(instances):.3f} to {instances.max():.3f}")
     assert heroes.max() < 0.05
     assert instances.max() < 0.15
@@ -95,10 +95,8 @@ def test_feet_grip_the_ground_in_a_simulated_crowd(tmp_path, station, source, cl
     walking = station.active & (station.speed > 0.5) & (station.speed < 2)
     ids = station.id[walking.all(axis=0)].tolist()
     assert len(ids) >= 20
-    export(station.path, tmp_path / "out.usd", ids=ids, heroes=5, clips=clips)
-    stage = open_stage(tmp_path / "out.usd")
-    heroes = np.median(foot_slide(np.array([hero_feet(hero) for hero in heroes_of(stage)])), axis=1)
-    slide = foot_slide(instance_feet(stage))
+    _, near, far = exported_feet(station.path, tmp_path / "out.usd", ids=ids, heroes=5, clips=clips)
+    heroes, slide = np.median(foot_slide(near), axis=1), foot_slide(far)
     crowd, worst = np.median(slide), np.median(slide, axis=1).max()
     print(f"\n{source}, {len(ids)} simulated: heroes {heroes.max():.3f}, crowd {crowd:.3f} to {worst:.3f}")
     assert heroes.max() < 0.05
@@ -106,10 +104,10 @@ def test_feet_grip_the_ground_in_a_simulated_crowd(tmp_path, station, source, cl
 
 
 def test_the_measure_of_slide_notices_a_root_that_moves_a_quarter_too_fast(tmp_path):
-    export(trace_of(tmp_path / "t.h5", [journey(1.3)] * 2), tmp_path / "out.usd", heroes=1, frames=(1, 48))
-    stage = open_stage(tmp_path / "out.usd")
+    trace = trace_of(tmp_path / "t.h5", [journey(1.3)] * 2)
+    _, *both = exported_feet(trace, tmp_path / "out.usd", heroes=1, frames=(1, 48))
     drift = journey(0.25 * 1.3)[0][:48, None]
-    for feet in (hero_feet(heroes_of(stage)[0]), instance_feet(stage)[0]):
+    for feet in both:
         assert np.median(foot_slide(feet + drift)) > 0.2
 
 
@@ -117,7 +115,7 @@ def test_usd_skins_a_hero_as_we_do_and_within_its_extent(tmp_path):
     trace = trace_of(tmp_path / "t.h5", [journey(4 * pulse(0, 9, 2), turn=0.4)])
     with open_shot(trace, heroes=1, frames=(60, 62), up="y", units="cm") as shot:
         usd.write(shot, tmp_path / "out.usd")
-        expected = shot.characters[0].skin(shot.characters[0].merged(), next(shot.baked_heroes()).pose)
+        expected = shot.character_of(0).skin(shot.character_of(0).merged(), next(shot.baked_heroes()).pose)
     stage = open_stage(tmp_path / "out.usd")
     low, high = value(stage, "/Crowd/Heroes/agent_7000.extent", 61)
     assert (low - 1e-3 <= expected[1]).all() and (expected[1] <= high + 1e-3).all()
@@ -138,8 +136,9 @@ def test_an_agent_wears_the_same_colours_as_a_hero_and_in_the_crowd(tmp_path):
     export(trace, tmp_path / "hero.usd", frames=(1, 1), hero_ids=[7001])
     crowd, hero = open_stage(tmp_path / "crowd.usd"), open_stage(tmp_path / "hero.usd")
     body = heroes_of(hero)[0].GetChild("Body")
-    assert len(body.GetChildren()) == 5
-    for subset in body.GetChildren():
+    zoned = [subset for subset in body.GetChildren() if subset.GetName() in ZONES]
+    assert len(zoned) >= 5
+    for subset in zoned:
         primvar = "primvars:" + bound_shader(subset, "Colour").GetInput("varname").Get()
         assert (value(crowd, f"/Crowd/Agents.{primvar}")[1] == body.GetAttribute(primvar).Get()[0]).all()
 
@@ -147,6 +146,8 @@ def test_an_agent_wears_the_same_colours_as_a_hero_and_in_the_crowd(tmp_path):
 def test_an_artists_meshes_uvs_normals_textures_and_names_survive(tmp_path):
     figure = mannequin().character
     body = figure.meshes[0]
+    # Two of it must be few enough for the far crowd to leave them whole.
+    body = reduced(body, 1400)
     body = replace(
         body, face_material=0 * body.face_material, uvs=body.vertices[:, 1:], normals=rest_normals(body)
     )
