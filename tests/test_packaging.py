@@ -11,7 +11,7 @@ PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
 TOOL = PROJECT["tool"]["setuptools"]
 FOLDERS = {package: ROOT / folder for package, folder in TOOL["package-dir"].items()}
 # These exist only inside Blender and Maya.
-HOSTED = {"bpy", "bpy_extras", "crowdforge_blender", "crowdforge_maya", "mathutils", "maya"}
+HOSTED = {"bpy", "bpy_extras", "crowdforge_blender", "crowdforge_maya", "mathutils", "maya", "mayaUsd"}
 
 
 def test_every_package_is_listed_and_lies_inside_crowdforge():
