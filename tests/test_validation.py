@@ -57,9 +57,11 @@ def test_two_doors_empty_a_room_in_about_twice_the_time_of_four(tmp_path):
     assert (four.speed * four.active).sum(axis=0).mean() < 10.5
 
 
-@pytest.mark.parametrize(
-    "brain", "walker runner strolling commuting hurrying panicking avoider crosser pupil passer dodger".split()
-)
+TEMPERAMENTS = ["strolling", "commuting", "hurrying", "panicking"]
+FROM_THE_GALLERY = ["avoider", "crosser", "pupil", "passer", "dodger"]
+
+
+@pytest.mark.parametrize("brain", ["walker", "runner", *TEMPERAMENTS, *FROM_THE_GALLERY])
 def test_no_brain_that_heads_for_a_goal_pours_through_a_door(tmp_path, brain):
     scene = f"""
     duration: 30
@@ -140,8 +142,7 @@ def test_corridors_pass_as_many_people_as_were_measured_and_about_as_fast(run, f
         figures.append(run_tool("corridor_figures.py", shot.path) | {"middle": shot.x[waiting].mean()})
     mean = {name: np.mean([each[name] for each in figures]) for name in figures[0]}
     assert mean["flow"] == pytest.approx(flow, rel=0.15)
-    # In a full corridor, agents pack closer than people and go slower.
-    assert speed - 0.25 < mean["speed"] < speed + 0.15
+    assert mean["speed"] == pytest.approx(speed, abs=0.15)
     assert mean["middle"] == pytest.approx(0.9, abs=0.5)
 
 

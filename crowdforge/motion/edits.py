@@ -151,9 +151,7 @@ class _Reader:
         for agent_id, offset in listed.offset.items():
             self._change(("offset", agent_id), agent_id, offset=(offset.x, offset.y, offset.z))
         recast = {
-            self._place(("recast", agent_id), agent_id): look.checked(
-                self.troupe, self.yaml, ("recast", agent_id)
-            )
+            self._place(("recast", agent_id), agent_id): self._look(agent_id, look)
             for agent_id, look in listed.recast.items()
         }
         calls = [
@@ -176,6 +174,10 @@ class _Reader:
         if len(notes) > MOST_WARNINGS:
             log.warning("%s: and %d more such notes.", self.yaml.path, len(notes) - MOST_WARNINGS)
         return Edits(edited, recast, Direction(tuple(call for _, call in calls), gazes))
+
+    def _look(self, agent_id: int, entry: LookEntry) -> Look:
+        played = deal(self.trace, np.array([self.places[agent_id]]), self.troupe).role_of(0).name
+        return entry.checked(self.troupe, self.yaml, ("recast", agent_id), played)
 
     def _place(self, keys: Keys, agent_id: int) -> int:
         if agent_id not in self.places:

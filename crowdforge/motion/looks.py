@@ -55,8 +55,8 @@ class LookEntry(Settings):
             key if spellings.get(key) in value else spellings.get(key, key): v for key, v in value.items()
         }
 
-    def checked(self, troupe: Troupe, yaml: Source, keys: Keys) -> Look:
-        """`keys` lead to this entry in `yaml`."""
+    def checked(self, troupe: Troupe, yaml: Source, keys: Keys, played: str | None = None) -> Look:
+        """`keys` lead to this entry in `yaml`. `played` is a single agent's character so far."""
 
         def named(at: Keys, given: Mapping[str, Any], kind: str, known: Collection[str]) -> dict[str, Any]:
             found: dict[str, Any] = {}
@@ -75,7 +75,11 @@ class LookEntry(Settings):
             raise yaml.error((*keys, "people"), message)
         props = [*HAND_PROPS, *troupe.props, NONE]
         characters = named(("characters",), self.characters, "character", troupe.names)
-        slots = troupe.slots(characters or troupe.names) if self.slots else {}
+        wearers = characters or ([played] if played else troupe.names)
+        if self.people and PEDESTRIAN not in wearers:
+            message = f'is for the built-in people, and not for "{next(iter(wearers))}".'
+            raise yaml.error((*keys, "people"), f"{message} Give `characters: {PEDESTRIAN}` too.")
+        slots = troupe.slots(wearers) if self.slots else {}
         return Look(
             characters,
             named(("colours",), self.colours, "zone", ZONES),

@@ -49,7 +49,8 @@ def open_earlier(path: Path, shot: Shot) -> Sdf.Layer:
         )
     if not _is_whole(layer, record) or record.get("version") != sources["version"]:
         raise CrowdforgeError(
-            f"{path}: not a USD export by this version of crowdforge. Export the whole crowd again."
+            f"{path}: not a USD export by this version of crowdforge, or one that belongs to a .blend. "
+            "Export the whole crowd again, as .usd."
         )
     if record.get("take") != sources["take"]:
         raise CrowdforgeError(
@@ -60,7 +61,7 @@ def open_earlier(path: Path, shot: Shot) -> Sdf.Layer:
         if record.get(key) != sources[key]:
             raise CrowdforgeError(
                 f"{path}: differs from this export in {flags}. Repeat the options that it was exported "
-                "with, or export the whole crowd again."
+                "with, on unchanged files, or export the whole crowd again."
             )
     return layer
 

@@ -102,6 +102,15 @@ def test_a_group_and_an_edit_change_the_odds_and_nothing_else(tmp_path, clerk):
 
 
 @pytest.mark.parametrize(
+    ("look", "message"),
+    [("people: child", "is for the built-in people"), ("slots: {beard: beard}", 'no slot named "beard"')],
+)
+def test_a_recast_that_the_agents_own_character_cannot_take_is_refused(tmp_path, look, message):
+    with pytest.raises(CrowdforgeError, match=message):
+        dealt(tmp_path, "groups: {guards: robot}", f"recast: {{1: {{{look}}}}}")
+
+
+@pytest.mark.parametrize(
     ("old", "new", "message"),
     [
         ("Hair_Short", "Hair_Shrot", r':7: .*no mesh named "Hair_Shrot". Did you mean "Hair_Short"'),
