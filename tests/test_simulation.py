@@ -61,7 +61,9 @@ def test_nobody_flickers_between_brains(square):
     assert ((square.brain[1:] != square.brain[:-1]).sum(axis=0) == 2).all()
 
 
-def test_fast_walkers_are_fast_runners(square):
+def test_fast_walkers_are_fast_runners(tmp_path):
+    square = shoot(tmp_path, SQUARE, agents=60)  # with room to run
+
     def mean(where):
         return (square.speed * where).sum(axis=0) / where.sum(axis=0)
 

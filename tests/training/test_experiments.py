@@ -31,13 +31,13 @@ brains:
 """
 
 
-def record(folder, speed, late_speed=None, shift=0.0):
+def record(folder, speed, late_speed=None, shift=0.0, rate=2):
     """Film a take, as if it were people. The last quarter can have another speed."""
     way = "spawn: lobby, goal: street"
     groups = f"""
     groups:
-      early: {{count: 24, emit: 2, {way}, speed: {speed}}}
-      late: {{count: 8, emit: {{rate: 2, start: 20}}, {way}, speed: {late_speed or speed}}}
+      early: {{count: 24, emit: {rate}, {way}, speed: {speed}}}
+      late: {{count: 8, emit: {{rate: {rate}, start: {40 / rate}}}, {way}, speed: {late_speed or speed}}}
     """
     shot = shoot(folder, HALL, groups, duration=70)
     rows = (f"{k} {f} {shot.x[f, k] + shift:.3f} {shot.y[f, k]:.3f} 0\n" for f, k in np.argwhere(shot.active))
@@ -68,7 +68,7 @@ def test_a_replay_of_the_walkers_own_take_matches_it(tmp_path):
 
 
 def test_a_replay_fits_a_slower_crowd_and_shows_the_people_held_out(tmp_path):
-    record(tmp_path, 0.85)
+    record(tmp_path, 0.85, rate=1)  # so that the early ones do not queue, as the late ones never do
     scene = write_scene(tmp_path, HALL, GUESTS, REPLAY)
     before = figures(crowdforge.evaluate(scene, episodes=1).comparisons, held_out=True)["time"]
     after = figures(crowdforge.train(scene, generations=25).comparisons, held_out=True)["time"]
