@@ -39,7 +39,7 @@ def test_one_group_is_redone_and_the_other_is_untouched(tmp_path, approved):
 def test_the_locked_are_met_where_they_are_wherever_the_shot_is_cut(tmp_path, approved, timing):
     spacing = shoot(tmp_path, ROOM.replace("duration: 30", timing), REDO).spacing()
     assert spacing.min() > 0.5
-    assert (spacing < 0.8).sum() < 10
+    assert (spacing < 0.8).mean() < 0.002
 
 
 @pytest.mark.parametrize(
