@@ -127,8 +127,8 @@ def rvo2_steps(crowd: Crowd) -> Iterator[NDArray]:
         yield places + crowd.origin
         for number, goal in enumerate(crowd.goals):
             own = np.flatnonzero((crowd.goal == number) & np.isfinite(places[:, 0]))
-            which, spots = ground.locate(places[own])
-            way[own[which]] = ground.sample(goal.route.way, spots)
+            which, locations = ground.locate(places[own])
+            way[own[which]] = ground.sample(goal.route.way, locations)
             for k in own[shapely.contains_xy(goal.areas[0].outline.buffer(0.1), *places[own].T)].tolist():
                 # It cannot remove anyone.
                 peer.set_agent_position(k, (1000.0 + 10 * k, 1000.0))

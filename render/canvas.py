@@ -57,7 +57,7 @@ class Canvas:
     ) -> None:
         """Discs, each with a dark wedge that opens towards its heading (anticlockwise as seen)."""
         has_nose = radius.max(initial=0) >= SMALLEST_NOSE_PX
-        for disc, x, y, cover in _spots(centre, radius, lambda x, y, r: r - np.sqrt(x * x + y * y)):
+        for disc, x, y, cover in _covered_pixels(centre, radius, lambda x, y, r: r - np.sqrt(x * x + y * y)):
             paint = colour[disc]
             if has_nose:
                 ahead, aside = _turned(x, y, heading[disc])
@@ -77,7 +77,7 @@ class Canvas:
         def depth(ahead: NDArray, aside: NDArray, size: NDArray) -> NDArray:
             return outline.depths(ahead / size, aside / size)[0] * size
 
-        for body, x, y, cover in _spots(centre, radius, depth, heading):
+        for body, x, y, cover in _covered_pixels(centre, radius, depth, heading):
             size = radius[body]
             _, trim = outline.depths(*(part / size for part in _turned(x, y, heading[body])))
             paint = mixed(colour[body], BLACK, 0.7 * (trim * size + 0.5).clip(0, 1))
@@ -126,7 +126,7 @@ class Canvas:
     def _stamp(
         self, centre: NDArray, radius: NDArray, colour: NDArray, opacity: NDArray, depth: Depth
     ) -> None:
-        for shape, x, y, cover in _spots(centre, radius, depth):
+        for shape, x, y, cover in _covered_pixels(centre, radius, depth):
             x, y = (x + centre[shape, 0]).round(), (y + centre[shape, 1]).round()
             self._blend(x, y, colour[shape], cover * opacity[shape])
 
@@ -137,7 +137,7 @@ class Canvas:
         self._words[where] = mixed(self._words[where], colour[inside], opacity[inside])
 
 
-def _spots(
+def _covered_pixels(
     centre: NDArray, radius: NDArray, depth: Depth, heading: NDArray | None = None
 ) -> Iterator[tuple[NDArray, ...]]:
     """Runs of the pixels that small shapes cover: whose each is, its offset from that centre, its cover.
@@ -154,12 +154,12 @@ def _spots(
         cover = depth(x, y, radius[first : first + batch, None]) + 0.5
         # Rims first: of two values for one pixel only the last is kept, and a rim must not punch a hole.
         for part in ((cover > 0) & (cover < 1), cover >= 1):
-            spots = np.flatnonzero(part)
+            pixels = np.flatnonzero(part)
             yield (
-                first + spots // grid.shape[1],
-                dx.take(spots),
-                dy.take(spots),
-                np.minimum(cover.take(spots), 1),
+                first + pixels // grid.shape[1],
+                dx.take(pixels),
+                dy.take(pixels),
+                np.minimum(cover.take(pixels), 1),
             )
 
 

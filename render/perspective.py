@@ -153,12 +153,12 @@ class Perspective:
 
     def _label(self, picture: NDArray, raster: Raster, position: NDArray) -> None:
         """Each id points at the highest pixel that shows of its agent. The nearest come first."""
-        spots, names = raster.showing(kernels.NAME)
+        pixels, names = raster.showing(kernels.NAME)
         agents, first, area = np.unique(names, return_index=True, return_counts=True)
         is_hero = np.isin(agents, self._shot.heroes)
         order = np.argsort(raster.depth(position[agents]), kind="stable")
         order = order[(is_hero | (area >= FEWEST_LABELLED_PX * self._zoom**2))[order]]
-        row, column = np.array(np.divmod(spots[first[order]], raster.size[0])) // self._zoom
+        row, column = np.array(np.divmod(pixels[first[order]], raster.size[0])) // self._zoom
         burn_ids(picture, np.column_stack([column, row]), self._shot.ids[agents[order]], is_hero[order])
 
 

@@ -115,8 +115,8 @@ class Raster:
 
     def showing(self, kind: int) -> tuple[NDArray, NDArray]:
         """The pixels, counted row by row, that show one of the kernels' kinds of thing, and their colours."""
-        spots = np.flatnonzero(self._paint & kernels.KIND == kind)
-        return spots, self.cells.take(spots) & kernels.COLOUR
+        pixels = np.flatnonzero(self._paint & kernels.KIND == kind)
+        return pixels, self.cells.take(pixels) & kernels.COLOUR
 
     def depth(self, points: NDArray) -> NDArray:
         """Metres ahead of the camera, and no less than its near limit."""

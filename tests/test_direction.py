@@ -308,10 +308,10 @@ def test_those_who_wait_do_not_circle_their_places(tmp_path, speed):
 
 @pytest.mark.parametrize("speed", [1.3, 3.5])
 def test_a_tiny_goal_beside_the_start_is_reached_and_not_circled(tmp_path, speed):
-    scene = YARD + "  spot: {circle: {centre: [20, 20], radius: 0.1}}"
+    scene = YARD + "  location: {circle: {centre: [20, 20], radius: 0.1}}"
     for start in ("20,21,0", "19,20,180", "20,18,20", "17,17,-30"):
         (tmp_path / "one.csv").write_text(f"x,y,heading\n{start}")
-        group = f"groups: {{a: {{points: one.csv, goal: spot, speed: {speed}}}}}"
+        group = f"groups: {{a: {{points: one.csv, goal: location, speed: {speed}}}}}"
         shot = shoot(tmp_path, scene, group, duration=12)
         assert shot.arrived.all()
         assert np.ptp(shot.heading) < 2 * np.pi

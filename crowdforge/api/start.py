@@ -18,7 +18,7 @@ from crowdforge.engine.device import start as start_device
 from crowdforge.engine.tables import ABSENT
 from crowdforge.errors import CrowdforgeError
 from crowdforge.files import current_inputs, tracking_inputs
-from crowdforge.ground.surface import Spots
+from crowdforge.ground.surface import Locations
 from crowdforge.planners.orders import Destination, Orders, Script
 from crowdforge.recording import ON_STEP, record
 from crowdforge.recording.shot import shot_model, start_shot
@@ -102,11 +102,11 @@ class Stepper:
 
         With no height the place is on the lowest floor. Without `stop`, the agent does not slow for it.
         """
-        number, spot = self._number(agent), self._spot(place)
-        point, islands = navigation_of(self._stage).nearest(spot)[0], self._stage.ground.islands
-        if point < 0 or islands[spot.patch[0]] != islands[self._run.read("patch", np.array([number]))[0]]:
+        number, location = self._number(agent), self._location(place)
+        point, islands = navigation_of(self._stage).nearest(location)[0], self._stage.ground.islands
+        if point < 0 or islands[location.patch[0]] != islands[self._run.read("patch", np.array([number]))[0]]:
             raise CrowdforgeError(f"agent {agent} has no way to {_shown(place)}.")
-        self._order(number, Destination(spot.position[0], point, stop))
+        self._order(number, Destination(location.position[0], point, stop))
 
     def release(self, agent: int) -> None:
         """Give the agent with that id back to the scene."""
@@ -130,7 +130,7 @@ class Stepper:
             raise CrowdforgeError(f"no agent has the id {agent!r:.40}. The state gives their ids.")
         return self._numbers[agent]
 
-    def _spot(self, place: ArrayLike) -> Spots:
+    def _location(self, place: ArrayLike) -> Locations:
         try:
             given = np.array(place, float)
         except (TypeError, ValueError, OverflowError):
@@ -140,13 +140,13 @@ class Stepper:
                 f"a place should be [x, y] or [x, y, z] in world metres, not {place!r:.60}."
             )
         ground, point = self._stage.ground, np.append(given, np.nan)[:3] - self._stage.set.typing.origin
-        if len((spot := self._stage.drop(point[None])[1]).patch):
-            return spot
+        if len((location := self._stage.drop(point[None])[1]).patch):
+            return location
         middles = ground.corners.mean(axis=1)
         apart = np.linalg.norm(np.nan_to_num(middles - point), axis=1)
         if apart.min() > OFF_GROUND_M:
             raise CrowdforgeError(self._stage.off_the_ground(_shown(place)))
-        return Spots(middles[[apart.argmin()]], apart.argmin()[None])
+        return Locations(middles[[apart.argmin()]], apart.argmin()[None])
 
 
 def _shown(place: ArrayLike) -> str:

@@ -19,7 +19,7 @@ from crowdforge.crowd.learners import home_of
 from crowdforge.crowd.notes import shot_notes
 from crowdforge.errors import CrowdforgeError
 from crowdforge.ground.routes import follow_route
-from crowdforge.ground.surface import Spots
+from crowdforge.ground.surface import Locations
 from crowdforge.planners.locked import open_locked
 from crowdforge.planners.tally import check_outcomes
 from crowdforge.recording.shot import shot_starts
@@ -67,7 +67,7 @@ def check(scene: Scene, folder: Path, output: Path | None) -> Checked:
     list(replays_of(stage, names))
     if scene.spec.task and scene.spec.task.agents:
         Restarts(build_stage(replace(scene, agents=scene.spec.task.agents)))
-    members = {name: starts.spots.take(starts.group == number) for number, name in enumerate(stage.homes)}
+    members = {name: starts.locations.take(starts.group == number) for number, name in enumerate(stage.homes)}
     if output is not None:
         plans = {name: (at.position, _paths(stage, name, at)) for name, at in members.items()}
         draw_site(output, stage, plans)
@@ -76,18 +76,18 @@ def check(scene: Scene, folder: Path, output: Path | None) -> Checked:
     return Checked(scene.frame_count, stage.set.floor_m2, groups, paths, notes, stage.set.objects)
 
 
-def _walk(stage: Stage, group: str, spots: Spots) -> tuple[float, float] | None:
+def _walk(stage: Stage, group: str, locations: Locations) -> tuple[float, float] | None:
     if not stage.orders.of_group[group]:
         return None
-    metres = stage.orders.journey(group, spots)[0]
+    metres = stage.orders.journey(group, locations)[0]
     return float(metres.min()), float(metres.max())
 
 
-def _paths(stage: Stage, group: str, spots: Spots) -> list[NDArray]:
+def _paths(stage: Stage, group: str, locations: Locations) -> list[NDArray]:
     """A few agents' ways along each leg."""
-    paths, spots = [], spots.take(slice(ROUTES_DRAWN))
+    paths, locations = [], locations.take(slice(ROUTES_DRAWN))
     for leg in stage.orders.of_group[group]:
-        trail = follow_route(stage.ground, stage.orders.goal_of(leg).route, spots, 0.5)
-        paths += np.split(trail.spots.position, trail.ends[:-1] + 1)
-        spots = trail.spots.take(trail.ends)
+        trail = follow_route(stage.ground, stage.orders.goal_of(leg).route, locations, 0.5)
+        paths += np.split(trail.locations.position, trail.ends[:-1] + 1)
+        locations = trail.locations.take(trail.ends)
     return paths

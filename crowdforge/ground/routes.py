@@ -18,7 +18,7 @@ from crowdforge.ground.areas import Area
 from crowdforge.ground.narrows import find_narrows
 from crowdforge.ground.shortest import shortest_paths
 from crowdforge.ground.stream import stream_directions
-from crowdforge.ground.surface import Ground, Spots, cross, unit
+from crowdforge.ground.surface import Ground, Locations, cross, unit
 from crowdforge.ground.walls import left_of, wall_normals
 
 # The most that a huge crowd leans, and the size of a crowd that leans half as much.
@@ -44,11 +44,11 @@ class Route:
     way: NDArray  # V × 2. Next to the goal it is the step that reaches it, elsewhere of length one.
     shortest: NDArray  # V × 2: the way before it leans
 
-    def left(self, ground: Ground, spots: Spots) -> NDArray:
-        """The distance from each spot."""
+    def left(self, ground: Ground, locations: Locations) -> NDArray:
+        """The distance from each location."""
         with np.errstate(invalid="ignore"):
             return np.nan_to_num(
-                ground.sample(self.distance, spots), nan=np.inf, posinf=np.inf, neginf=np.inf
+                ground.sample(self.distance, locations), nan=np.inf, posinf=np.inf, neginf=np.inf
             )
 
 
@@ -96,7 +96,7 @@ def solve_flight(ground: Ground, threat: Seeds, safe: float, slowness: NDArray |
 class Trail(NamedTuple):
     """The footprints of several walkers, one walker after another."""
 
-    spots: Spots
+    locations: Locations
     walker: NDArray
     stride: NDArray  # 0 at each walker's start
 
@@ -106,31 +106,31 @@ class Trail(NamedTuple):
         return np.flatnonzero(np.diff(self.walker, append=-1))
 
 
-def follow_route(ground: Ground, route: Route, starts: Spots, stride: float) -> Trail:
+def follow_route(ground: Ground, route: Route, starts: Locations, stride: float) -> Trail:
     """Walk from `starts` with nobody in the way."""
-    walking, spots, trail = np.arange(len(starts.patch)), starts, []
+    walking, locations, trail = np.arange(len(starts.patch)), starts, []
     longest = 2 * np.nan_to_num(route.left(ground, starts), posinf=0).max(initial=0)
     for _ in range(math.ceil(longest / stride) + 1):
-        trail.append((walking, spots))
-        going = (stride < (left := route.left(ground, spots))) & (left < np.inf)
-        walking, spots = walking[going], spots.take(going)
+        trail.append((walking, locations))
+        going = (stride < (left := route.left(ground, locations))) & (left < np.inf)
+        walking, locations = walking[going], locations.take(going)
         if not len(walking):
             break
-        ahead = spots.position[:, :2] + stride * unit(ground.sample(route.way, spots))
+        ahead = locations.position[:, :2] + stride * unit(ground.sample(route.way, locations))
         which, found = ground.locate(ahead)
-        level = abs(found.position[:, 2] - spots.position[which, 2]) < 2 * stride
+        level = abs(found.position[:, 2] - locations.position[which, 2]) < 2 * stride
         # Whoever would step off the ground goes on to the next patch instead.
-        beside = ground.neighbours[spots.patch]
+        beside = ground.neighbours[locations.patch]
         left = np.where(beside >= 0, route.distance[ground.patches[beside]].mean(axis=2), np.inf)
         patch = np.where(
-            beside.max(axis=1) >= 0, beside[np.arange(len(left)), left.argmin(axis=1)], spots.patch
+            beside.max(axis=1) >= 0, beside[np.arange(len(left)), left.argmin(axis=1)], locations.patch
         )
-        spots = Spots(ground.corners[patch].mean(axis=1), patch)
-        spots.position[which[level]], spots.patch[which[level]] = found.take(level)
+        locations = Locations(ground.corners[patch].mean(axis=1), patch)
+        locations.position[which[level]], locations.patch[which[level]] = found.take(level)
     walker = np.concatenate([who for who, _ in trail])
     strides = np.repeat(np.arange(len(trail)), [len(who) for who, _ in trail])
     order = np.lexsort((strides, walker))
-    return Trail(Spots.join([at for _, at in trail]).take(order), walker[order], strides[order])
+    return Trail(Locations.join([at for _, at in trail]).take(order), walker[order], strides[order])
 
 
 def seeds_of(ground: Ground, goals: Sequence[Area]) -> Seeds:
@@ -147,9 +147,9 @@ def seeds_of(ground: Ground, goals: Sequence[Area]) -> Seeds:
     return _nearest_seeds(np.concatenate(vertices), np.concatenate(steps))
 
 
-def seeds_at(ground: Ground, spots: Spots) -> Seeds:
-    steps = spots.position[:, None, :2] - ground.corners[spots.patch, :, :2]
-    return _nearest_seeds(ground.patches[spots.patch].ravel(), steps.reshape(-1, 2))
+def seeds_at(ground: Ground, locations: Locations) -> Seeds:
+    steps = locations.position[:, None, :2] - ground.corners[locations.patch, :, :2]
+    return _nearest_seeds(ground.patches[locations.patch].ravel(), steps.reshape(-1, 2))
 
 
 def _nearest_seeds(vertices: NDArray, steps: NDArray) -> Seeds:

@@ -14,18 +14,18 @@ from scipy.sparse.csgraph import connected_components
 from crowdforge.ground.areas import Area
 
 
-class Spots(NamedTuple):
+class Locations(NamedTuple):
     """Places on the ground. The patch tells levels apart."""
 
     position: NDArray  # N × 3
     patch: NDArray  # N
 
-    def take(self, which: NDArray | slice) -> "Spots":
-        return Spots(self.position[which], self.patch[which])
+    def take(self, which: NDArray | slice) -> "Locations":
+        return Locations(self.position[which], self.patch[which])
 
     @staticmethod
-    def join(parts: "Sequence[Spots]") -> "Spots":
-        return Spots(*(np.concatenate(column) for column in zip(*parts, strict=True)))
+    def join(parts: "Sequence[Locations]") -> "Locations":
+        return Locations(*(np.concatenate(column) for column in zip(*parts, strict=True)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,8 +91,8 @@ class Ground:
         touches[~touches] = shapely.intersects(area.outline, shapely.polygons(plan[~touches]))
         return found[touches]
 
-    def locate(self, plan: NDArray) -> tuple[NDArray, Spots]:
-        """Every spot over or under each plan position, with the index of that position."""
+    def locate(self, plan: NDArray) -> tuple[NDArray, Locations]:
+        """Every location over or under each plan position, with the index of that position."""
         which, patch = self._index.query(shapely.points(plan))
         weights = self.weights(patch, plan[which])
         inside = weights.min(axis=1) >= -1e-9
@@ -102,17 +102,17 @@ class Ground:
         order = np.lexsort((patch, height.round(2), which))
         repeat = (np.diff(which[order], prepend=-1) == 0) & (np.diff(height[order], prepend=0) < 0.02)
         order = order[~repeat]
-        return which[order], Spots(np.column_stack([plan[which], height]), patch).take(order)
+        return which[order], Locations(np.column_stack([plan[which], height]), patch).take(order)
 
     def weights(self, patch: NDArray, plan: NDArray) -> NDArray:
         """N × 3 barycentric weights of each patch's corners."""
         offsets = self.corners[patch, :, :2] - plan[:, None, :2]
         return cross(np.roll(offsets, -1, 1), np.roll(offsets, -2, 1)) / (2 * self.patch_areas[patch, None])
 
-    def sample(self, values: NDArray, spots: Spots) -> NDArray:
+    def sample(self, values: NDArray, locations: Locations) -> NDArray:
         """Interpolate values given at the vertices."""
-        weights = self.weights(spots.patch, spots.position)
-        return np.einsum("nk,nk...->n...", weights, values[self.patches[spots.patch]])
+        weights = self.weights(locations.patch, locations.position)
+        return np.einsum("nk,nk...->n...", weights, values[self.patches[locations.patch]])
 
 
 def components(count: int, start: NDArray, end: NDArray) -> NDArray:

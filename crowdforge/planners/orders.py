@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from crowdforge.engine.run import Run
 from crowdforge.engine.tables import NONE, RUNNING, STOPPING
-from crowdforge.ground.surface import Spots
+from crowdforge.ground.surface import Locations
 from crowdforge.staging.navigation import navigation_of
 
 
@@ -40,8 +40,8 @@ class Orders:
         if self._standing:
             who = np.array(list(self._standing))
             places, points, stop = map(np.array, zip(*self._standing.values(), strict=True))
-            spots = Spots(run.positions(who).astype(float), run.read("patch", who))
-            marks = navigation_of(run.model.stage).next_marks(spots, points, places)
+            locations = Locations(run.positions(who).astype(float), run.read("patch", who))
+            marks = navigation_of(run.model.stage).next_marks(locations, points, places)
             run.write("ordered", who, np.where(stop & (marks == places).all(axis=1), STOPPING, RUNNING))
             run.write("ordered_mark", who, marks[:, :2])
         return run.steps_taken + 1

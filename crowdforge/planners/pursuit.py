@@ -12,7 +12,7 @@ from crowdforge import chance
 from crowdforge.engine.orders.chase import IN_SIGHT_M
 from crowdforge.engine.run import Run
 from crowdforge.engine.tables import ABSENT, ALIVE, ITINERARY, NONE, PLAN, RUNNING
-from crowdforge.ground.surface import Spots
+from crowdforge.ground.surface import Locations
 from crowdforge.planners.genetic import PathSearch
 from crowdforge.scene.plans import Plan
 from crowdforge.staging.navigation import CUT_OFF_M, navigation_of
@@ -58,29 +58,29 @@ class Pursuit:
         alive, absent = (presence[self._members] == each for each in (ALIVE, ABSENT))
         if not (alive.any() or (absent & (run.read("exited", self._members) == NONE)).any()):
             return math.inf
-        spots = Spots(run.positions().astype(float), run.read("patch"))
+        locations = Locations(run.positions().astype(float), run.read("patch"))
         # Any other source of orders has overridden the plan.
         free = alive & np.isin(run.read("source", self._members), (ITINERARY, PLAN))
-        own = spots.take(self._members)
+        own = locations.take(self._members)
         self._until[~free] = -np.inf
         self._note_arrivals(run.time, own)
-        rivals = self._rivals(spots, presence)
+        rivals = self._rivals(locations, presence)
         if self._next_choice <= run.time + 1e-6:
             self._next_choice = run.time + CHOOSE_EVERY_S
             if len(due := np.flatnonzero(free & (self._until <= run.time + 1e-6))):
-                self._choose(run.time, due, spots, rivals[due])
+                self._choose(run.time, due, locations, rivals[due])
         going = free & (self.paths[:, 0] != NONE)
         if self._plan.opponents:
             going &= rivals[:, 0] != NONE
         run.write("planned", self._members, np.where(going, RUNNING, NONE))
         if len(who := np.flatnonzero(going)):
-            run.write("planned_mark", self._members[who], self._marks(who, spots, rivals[who, 0])[:, :2])
+            run.write("planned_mark", self._members[who], self._marks(who, locations, rivals[who, 0])[:, :2])
         return run.steps_taken + max(1, round(LOOK_EVERY_S / run.model.stage.scene.spec.step))
 
     def _next_points(self) -> NDArray:
         return np.where(self.reached == 0, self.paths[:, 0], self.paths[:, 1])
 
-    def _note_arrivals(self, time: float, own: Spots) -> None:
+    def _note_arrivals(self, time: float, own: Locations) -> None:
         who = np.flatnonzero((self.paths[:, 0] != NONE) & (self._until > time - 1e-6))
         while len(who):
             points = self._navigation.points.position[self._next_points()[who]]
@@ -90,22 +90,22 @@ class Pursuit:
             self._until[who] = np.where(self.reached[who] == 1, time + self._plan.wait, -np.inf)
             who = who[self.reached[who] == 1]
 
-    def _rivals(self, spots: Spots, presence: NDArray) -> NDArray:
+    def _rivals(self, locations: Locations, presence: NDArray) -> NDArray:
         """Members × RIVALS: the opponents nearest each as the crow flies, and then NONE."""
         live = self._opponents[presence[self._opponents] == ALIVE]
-        places = np.column_stack([spots.position, self._worlds * BETWEEN_WORLDS_M])
+        places = np.column_stack([locations.position, self._worlds * BETWEEN_WORLDS_M])
         found = KDTree(places[live]).query(
             places[self._members], RIVALS, distance_upper_bound=BETWEEN_WORLDS_M / 2
         )[1]
         return np.append(live, NONE)[found]
 
-    def _choose(self, time: float, due: NDArray, spots: Spots, rivals: NDArray) -> None:
+    def _choose(self, time: float, due: NDArray, locations: Locations, rivals: NDArray) -> None:
         """New paths. One with nobody to chase or flee gets none, and tries again next time."""
         plan, navigation = self._plan, self._navigation
         proven = np.where(self.reached[due, None] == 2, self.paths[due], NONE)
         self.paths[due], self.reached[due] = NONE, 0
-        here = navigation.nearest(spots.take(self._members[due]))
-        there = self._opponent_points(here, spots, rivals) if plan.opponents else here
+        here = navigation.nearest(locations.take(self._members[due]))
+        there = self._opponent_points(here, locations, rivals) if plan.opponents else here
         able = (here >= 0) & (there >= 0)
         due, here, there, proven = due[able], here[able], there[able], proven[able]
         if not len(due):
@@ -127,22 +127,26 @@ class Pursuit:
             walk = navigation.distances[here, point[:, 0]]
             self._until[due] = time + plan.wait + walk / (SLOWEST_WANDER * self._speed)
 
-    def _opponent_points(self, here: NDArray, spots: Spots, rivals: NDArray) -> NDArray:
+    def _opponent_points(self, here: NDArray, locations: Locations, rivals: NDArray) -> NDArray:
         """The point of each one's opponent, or NONE if that is out of range."""
         agents, which = np.unique(rivals[rivals != NONE], return_inverse=True)
         points = np.full(rivals.shape, NONE)
-        points[rivals != NONE] = self._navigation.nearest(spots.take(agents))[which]
+        points[rivals != NONE] = self._navigation.nearest(locations.take(agents))[which]
         apart = np.where(points < 0, np.inf, self._distances[here.clip(0)[:, None], points.clip(0)])
         nearest = points[np.arange(len(here)), apart.argmin(axis=1)]
         return np.where(apart.min(axis=1) < (self._plan.within or CUT_OFF_M), nearest, NONE)
 
-    def _marks(self, who: NDArray, spots: Spots, nearest: NDArray) -> NDArray:
-        navigation, own, points = self._navigation, spots.take(self._members[who]), self._next_points()[who]
+    def _marks(self, who: NDArray, locations: Locations, nearest: NDArray) -> NDArray:
+        navigation, own, points = (
+            self._navigation,
+            locations.take(self._members[who]),
+            self._next_points()[who],
+        )
         straight = self._plan.distances == "straight"
         marks = navigation.points.position[points] if straight else navigation.next_marks(own, points)
         if self._plan.chase:
             # A quarry is seldom on a point, so the last metres lead to the quarry itself.
-            quarry = spots.position[nearest]
+            quarry = locations.position[nearest]
             close = np.flatnonzero(np.linalg.norm(quarry - own.position, axis=1) < self._pounce)
             close = close[in_view(navigation.ground, own.take(close), quarry[close])]
             marks[close] = quarry[close]

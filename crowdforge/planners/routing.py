@@ -12,7 +12,7 @@ from crowdforge.engine.run import Run
 from crowdforge.engine.tables import ALIVE, NO_QUARRY_LEFT, NONE
 from crowdforge.ground.detours import real_detours
 from crowdforge.ground.routes import Route, Seeds, seeds_at
-from crowdforge.ground.surface import Spots
+from crowdforge.ground.surface import Locations
 from crowdforge.staging.stage import Stage
 
 LOOK_EVERY_S = 0.5
@@ -120,7 +120,10 @@ class Routing:
         """Give each chaser the nearest of the group as its quarry, and a route to where that group is now."""
         stage, heading_for = self._stage, self._goals_of(run, None)
         group = np.where(run.read("presence") == ALIVE, run.read("group"), NONE)
-        spots, quarries = Spots(run.positions().astype(float), run.read("patch")), np.full(run.count, NONE)
+        locations, quarries = (
+            Locations(run.positions().astype(float), run.read("patch")),
+            np.full(run.count, NONE),
+        )
         for world, number in np.ndindex(self._solved_at.shape):
             members, name = _members(run, world), stage.orders.goals[number].quarry
             if not (name and len(chasers := members[heading_for[members] == number])):
@@ -128,9 +131,11 @@ class Routing:
             if not len(chased := members[group[members] == list(stage.homes).index(name)]):
                 quarries[chasers] = NO_QUARRY_LEFT
                 continue
-            quarries[chasers] = chased[KDTree(spots.position[chased]).query(spots.position[chasers])[1]]
+            quarries[chasers] = chased[
+                KDTree(locations.position[chased]).query(locations.position[chasers])[1]
+            ]
             if run.time - self._solved_at[world, number] >= len(self._unjammed) / CHASE_VERTICES_A_SECOND:
-                seeds = seeds_at(stage.ground, spots.take(chased))
+                seeds = seeds_at(stage.ground, locations.take(chased))
                 self._solve(run, world, number, self._slowness(run, world), seeds)
         run.write("quarry", None, quarries)
 

@@ -26,7 +26,7 @@ Spacing = Annotated[
     ),
 ]
 # In plan, with a height where there are several floors.
-Spot = Annotated[tuple[Coordinate, ...], Field(min_length=2, max_length=3)]
+Position = Annotated[tuple[Coordinate, ...], Field(min_length=2, max_length=3)]
 
 
 def exactly_one(settings: Settings, *keys: str) -> None:
@@ -39,7 +39,7 @@ class Place(Settings):
 
     short_keys = ("area", "point")
     area: Name | None = None
-    point: Spot | None = None
+    point: Position | None = None
 
     @classmethod
     def expand(cls, value: Any) -> Any:
@@ -68,18 +68,30 @@ class Target(Settings):
         return self
 
 
-class Guide(Settings):
-    """A curve to walk along: typed points, or one drawn in an OBJ or USD file."""
+class Curve(Settings):
+    """Typed points, or a curve that is drawn in an OBJ or USD file."""
 
-    points: Annotated[tuple[Spot, ...], Field(min_length=2)] | None = None
+    short_keys = ("points", "file")
+    points: Annotated[tuple[Position, ...], Field(min_length=2)] | None = None
     file: FileName | None = None
     name: Name | None = None
-    width: float = Field(4.0, ge=1, le=1000)  # m
+
+    @classmethod
+    def expand(cls, value: Any) -> Any:
+        if isinstance(value, dict | Curve):
+            return value
+        return {"points" if isinstance(value, list | tuple) else "file": value}
 
     @model_validator(mode="after")
     def _check(self) -> Self:
         exactly_one(self, "points", "file")
         return self
+
+
+class Guide(Curve):
+    """A curve to walk along."""
+
+    width: float = Field(4.0, ge=1, le=1000)  # m
 
 
 def _not_negative(seconds: tuple[float, float]) -> tuple[float, float]:
@@ -189,7 +201,7 @@ class Stagger(Settings):
 
 class Key(Settings):
     time: Time
-    at: Spot
+    at: Position
     heading: float | None = None  # degrees; by default the way that it moves
 
 

@@ -6,7 +6,7 @@ from typing import Any, Self
 from pydantic import model_validator
 
 from crowdforge.errors import suggest
-from crowdforge.scene.direction import Spot, exactly_one
+from crowdforge.scene.direction import Position, exactly_one
 from crowdforge.scene.source import Settings
 from crowdforge.scene.values import Name
 
@@ -22,7 +22,7 @@ class LookAt(Settings):
     area: Name | None = None
     mover: Name | None = None
     group: Name | None = None
-    point: Spot | None = None
+    point: Position | None = None
     id: int | None = None
 
     @classmethod

@@ -13,6 +13,7 @@ from crowdforge.scene.experiments import ExperimentSpec
 from crowdforge.scene.plans import MAX_POINTS, Plan
 from crowdforge.scene.set_spec import SetSpec
 from crowdforge.scene.source import Keys, Mistake, Settings
+from crowdforge.scene.spots import SpotList
 from crowdforge.scene.task import Outcome, Task
 from crowdforge.scene.things import Item, Road
 from crowdforge.scene.values import AnyCase, Interval, Name, OrNoItems, OrNoKeys, PartSettings, Shape, Time
@@ -43,6 +44,7 @@ class SceneSpec(Settings):
     set: SetSpec  # a mesh, a floor plan or a typed floor
     coordinates: Annotated[Literal["world", "set"], AnyCase] = "world"  # that shapes are typed in
     areas: Annotated[dict[Name, Shape], OrNoKeys] = Field(default_factory=dict)  # shapes, by name
+    spots: Annotated[dict[Name, SpotList], OrNoKeys] = Field(default_factory=dict)  # seats and counters
     groups: dict[Name, Group] = Field(min_length=1)  # the crowd, by name
     regions: Annotated[tuple[Region, ...], OrNoItems] = Field((), max_length=MAX_REGIONS)
     movers: Annotated[dict[Name, Mover], OrNoKeys] = Field(default_factory=dict)

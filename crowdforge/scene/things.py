@@ -4,7 +4,7 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
-from crowdforge.scene.direction import Span, Spot
+from crowdforge.scene.direction import Position, Span
 from crowdforge.scene.source import Mistake, Settings
 from crowdforge.scene.values import Name, Positive
 
@@ -14,7 +14,7 @@ MAX_ITEMS = 10_000
 class Road(Settings):
     """A straight road. Cars leave at one end and come back at the other."""
 
-    line: tuple[Spot, Spot]  # its middle
+    line: tuple[Position, Position]  # its middle
     two_way: bool = True  # cars keep right; else one lane, from the first point to the second
     lane: float = Field(3.2, gt=0, le=100)  # width, m
     speed: Span = (6.0, 10.0)  # m/s; each lane draws its own

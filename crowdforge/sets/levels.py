@@ -54,9 +54,9 @@ def split_levels(ground: Ground, inhabited: NDArray) -> list[NDArray]:
         np.arange(0, len(middles), len(middles) // MOST_SAMPLES + 1),
         np.unique(ground.islands, return_index=True)[1],
     )
-    which, spots = ground.locate(middles[samples, :2])
-    above, upper, lower = samples[which], middles[samples[which], 2], spots.position[:, 2]
-    covering = major[spots.patch] & (upper - lower > 2 * GAP_M)
+    which, locations = ground.locate(middles[samples, :2])
+    above, upper, lower = samples[which], middles[samples[which], 2], locations.position[:, 2]
+    covering = major[locations.patch] & (upper - lower > 2 * GAP_M)
     cuts = [-math.inf]
     while len(covers := upper[covering & major[above] & (lower >= cuts[-1])]) and len(cuts) < MOST_LEVELS:
         cuts.append(covers.min() - GAP_M)

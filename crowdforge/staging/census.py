@@ -9,7 +9,7 @@ import shapely
 from numpy.typing import NDArray
 
 from crowdforge.ground.areas import Area
-from crowdforge.ground.surface import Ground, Spots
+from crowdforge.ground.surface import Ground, Locations
 from crowdforge.scene.columns import read_columns, refuse
 from crowdforge.scene.crowd import MAX_AGENTS, Group
 from crowdforge.scene.identity import first_id
@@ -24,7 +24,7 @@ class Home:
     area: Area
     patches: NDArray
     count: int
-    points: Spots | None = None  # given in a file
+    points: Locations | None = None  # given in a file
     headings: NDArray | None = None  # likewise; radians, or NaN where the file has none
     start: float = 0.0  # an emitter's, s
     rate: float = 0.0  # likewise, agents a second
@@ -114,22 +114,26 @@ def _is_bound_inside(site: Site, name: str, group: Group, outside: NDArray) -> b
 def _from_points(site: Site, name: str, group: Group) -> Home:
     path = site.scene.file(str(group.points), ("groups", name, "points"))
     values, lines = read_columns(path, ("x", "y"), ("z", "heading"))
-    which, spots = site.drop(site.points(np.column_stack([values[axis] for axis in "xyz" if axis in values])))
+    which, locations = site.drop(
+        site.points(np.column_stack([values[axis] for axis in "xyz" if axis in values]))
+    )
     off = site.off_the_ground(f"the point, which must be {site.ground.clearance:.2f} m clear of walls,")
     faults = [(lines[row], off) for row in np.setdiff1d(np.arange(len(lines)), which)]
     # An emitter's agents use a point in turn.
-    if not group.emit and len(used := spots.position[which < (group.count or len(lines))]):
+    if not group.emit and len(used := locations.position[which < (group.count or len(lines))]):
         _, first, place = np.unique(np.rint(used / SAME_POINT_M), True, True, axis=0)
-        for spot in np.flatnonzero(first[place] < np.arange(len(used))):
-            earlier = lines[which[first[place[spot]]]]
-            faults.append((lines[which[spot]], f"is the same point as line {earlier}. Move or delete one."))
+        for location in np.flatnonzero(first[place] < np.arange(len(used))):
+            earlier = lines[which[first[place[location]]]]
+            faults.append(
+                (lines[which[location]], f"is the same point as line {earlier}. Move or delete one.")
+            )
     refuse(path, faults)
-    heights = spots.position[:, 2]
+    heights = locations.position[:, 2]
     area = Area(
-        shapely.multipoints(spots.position[:, :2]).convex_hull.buffer(0.3),
+        shapely.multipoints(locations.position[:, :2]).convex_hull.buffer(0.3),
         0,
         heights.min() - 1,
         heights.max() + 1,
     )
     headings = np.radians(values["heading"]) if "heading" in values else None
-    return Home(area, np.unique(spots.patch), group.count or len(lines), spots, headings)
+    return Home(area, np.unique(locations.patch), group.count or len(lines), locations, headings)

@@ -14,7 +14,6 @@ from crowdforge.ground.surface import Ground, cross, unit
 from crowdforge.ground.walls import left_of
 from crowdforge.scene.direction import Guide
 from crowdforge.scene.source import Keys
-from crowdforge.sets.readers import read_curve
 from crowdforge.staging.site import Site
 
 SAMPLE_M = 0.25
@@ -43,7 +42,7 @@ class Section(NamedTuple):
 
 
 def guide_sections(site: Site, guide: Guide, keys: Keys) -> list[Section]:
-    points = site.points(guide.points) if guide.points else _drawn(site, guide, keys)
+    points = site.curve(guide, keys)
     along = np.concatenate([[0], np.cumsum(np.linalg.norm(np.diff(points[:, :2], axis=0), axis=1))])
     if not 1 <= along[-1] <= 100_000:
         raise site.scene.error(
@@ -70,10 +69,3 @@ def solve_section(ground: Ground, section: Section, gate: Seeds, slowness: NDArr
     way = leaning_way(ground, shortest, section.tangents[nearest] * (outside == 0)[:, None], ALONG_RAD)
     way[gate.vertices] = gate.steps
     return Route(distance, way, shortest)
-
-
-def _drawn(site: Site, guide: Guide, keys: Keys) -> NDArray:
-    """An OBJ declares no axes or units, so it is taken to have the set's."""
-    spec, path = site.scene.spec.set, site.scene.file(str(guide.file), (*keys, "file"))
-    like_set = {"up": spec.up, "units": spec.units} if path.suffix.lower() == ".obj" else {}
-    return read_curve(path, guide.name, scale=spec.scale, **like_set) - site.set.typing.origin

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from crowdforge.ground.areas import Area
 from crowdforge.ground.cache import Entry
 from crowdforge.ground.routes import Route, Seeds, seeds_of, solve_flight, solve_route
-from crowdforge.ground.surface import Ground, Spots
+from crowdforge.ground.surface import Ground, Locations
 from crowdforge.scene.crowd import Group, Region, stays
 from crowdforge.scene.direction import Stop, Target
 from crowdforge.scene.source import Keys
@@ -97,11 +97,11 @@ class Itineraries:
         """Whether a group's own orders end in an arrival."""
         return any(self.legs[leg].then == END for leg in self.of_group[group])
 
-    def can_start(self, group: str, spots: Spots) -> NDArray:
-        """Whether all of a group's stops can be reached from each spot."""
-        allowed = np.ones(len(spots.patch), bool)
+    def can_start(self, group: str, locations: Locations) -> NDArray:
+        """Whether all of a group's stops can be reached from each location."""
+        allowed = np.ones(len(locations.patch), bool)
         for leg in self.of_group[group]:
-            allowed &= self.goal_of(leg).reached_from(spots.patch)
+            allowed &= self.goal_of(leg).reached_from(locations.patch)
         return allowed
 
     def onward(self, leg: int) -> tuple[float, float]:
@@ -115,11 +115,11 @@ class Itineraries:
             leg = then
         return metres, seconds
 
-    def journey(self, group: str, spots: Spots) -> tuple[NDArray, float]:
-        """Roughly the metres from each spot through all of a group's stops, and the seconds of waiting."""
+    def journey(self, group: str, locations: Locations) -> tuple[NDArray, float]:
+        """The rough metres from each location via all of a group's stops, and the seconds of waiting."""
         first = self.of_group[group][0]
         metres, seconds = self.onward(first)
-        return metres + self.goal_of(first).route.left(self._site.ground, spots), seconds
+        return metres + self.goal_of(first).route.left(self._site.ground, locations), seconds
 
     def _group(self, name: str, group: Group) -> range:
         home, first = self._homes[name], len(self.legs)

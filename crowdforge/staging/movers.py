@@ -120,10 +120,10 @@ def _headings(table: KeyTable, times: NDArray, position: NDArray) -> NDArray:
 
 
 def floor_heights(site: Site, plan: NDArray) -> NDArray:
-    which, spots = site.drop(np.column_stack([plan, np.full(len(plan), np.nan)]))
+    which, locations = site.drop(np.column_stack([plan, np.full(len(plan), np.nan)]))
     if not len(which):
         return np.full(len(plan), site.ground.vertices[:, 2].min())
-    return np.interp(np.arange(len(plan)), which, spots.position[:, 2])
+    return np.interp(np.arange(len(plan)), which, locations.position[:, 2])
 
 
 def _typed(site: Site, mover: Mover, keys: Keys) -> KeyTable:

@@ -13,12 +13,12 @@ from scipy.sparse.csgraph import dijkstra
 from scipy.spatial import KDTree
 
 from crowdforge.ground.shortest import WALL_COST
-from crowdforge.ground.surface import Ground, Spots
+from crowdforge.ground.surface import Ground, Locations
 from crowdforge.sets import Set
 from crowdforge.staging.sight import in_view
 from crowdforge.staging.site import Site
 
-# Points are picked from this many times as many random spots.
+# Points are picked from this many times as many random locations.
 CANDIDATES = 16
 # They keep this far from the ground's edge, and from each other. So a small set has fewer.
 OFF_WALLS_M, LEAST_SPACING_M = 0.35, 0.8
@@ -43,7 +43,7 @@ def navigation_of(site: Site) -> "Navigation":
 
 
 class Navigation:
-    def __init__(self, ground: Ground, points: Spots) -> None:
+    def __init__(self, ground: Ground, points: Locations) -> None:
         self.ground, self.points, self.count = ground, points, len(points.patch)
         self.islands = ground.islands[points.patch]
         self.tree = KDTree(points.position)
@@ -64,22 +64,24 @@ class Navigation:
         self._solve(np.arange(self.count))
         return self._apart
 
-    def nearest(self, spots: Spots) -> NDArray:
-        """The point nearest each spot on its own side of any wall; negative on an island that has none."""
-        owners = self._owner[self.ground.patches[spots.patch]]
-        apart = np.linalg.norm(self.points.position[owners.clip(0)] - spots.position[:, None], axis=2)
+    def nearest(self, locations: Locations) -> NDArray:
+        """The point nearest each location on its own side of any wall; negative on an island with none."""
+        owners = self._owner[self.ground.patches[locations.patch]]
+        apart = np.linalg.norm(self.points.position[owners.clip(0)] - locations.position[:, None], axis=2)
         by_corner = owners[np.arange(len(owners)), apart.argmin(axis=1)]
-        closest = self.tree.query(spots.position)[1]
+        closest = self.tree.query(locations.position)[1]
         doubtful = np.flatnonzero(closest != by_corner)
-        seen = doubtful[in_view(self.ground, spots.take(doubtful), self.points.position[closest[doubtful]])]
+        seen = doubtful[
+            in_view(self.ground, locations.take(doubtful), self.points.position[closest[doubtful]])
+        ]
         by_corner[seen] = closest[seen]
         return by_corner
 
-    def next_marks(self, spots: Spots, points: NDArray, ends: NDArray | None = None) -> NDArray:
-        """N × 3: the farthest place in view along the way from each spot to its point, and on to its end."""
+    def next_marks(self, locations: Locations, points: NDArray, ends: NDArray | None = None) -> NDArray:
+        """N × 3: the farthest place in view on the way from each location to its point, and on to its end."""
         self._solve(points)
-        corners, rows = self.count + self.ground.patches[spots.patch], np.arange(len(points))
-        apart = np.linalg.norm(self._nodes[corners] - spots.position[:, None], axis=2)
+        corners, rows = self.count + self.ground.patches[locations.patch], np.arange(len(points))
+        apart = np.linalg.norm(self._nodes[corners] - locations.position[:, None], axis=2)
         way = [corners[rows, apart.argmin(axis=1)]]
         for _ in range(HOPS):
             way.append(self._toward[points, way[-1]])
@@ -87,8 +89,8 @@ class Navigation:
         if ends is not None:
             places[way[-1] == points, -1] = ends[way[-1] == points]
         seen = np.diff(places, axis=1, prepend=places[:, :1]).any(axis=2)
-        seen[seen] = in_view(self.ground, spots.take(seen.nonzero()[0]), places[seen])
-        # The first place is a corner of the spot's own patch, and so always in view.
+        seen[seen] = in_view(self.ground, locations.take(seen.nonzero()[0]), places[seen])
+        # The first place is a corner of the location's own patch, and so always in view.
         return places[rows, (seen * np.arange(HOPS + 2)).max(axis=1)]
 
     def _solve(self, points: NDArray) -> None:
@@ -127,20 +129,20 @@ class Navigation:
         return np.array([self.tree.query(self._nodes[nodes], most)[1].ravel(), nodes.repeat(most)])
 
 
-def _spread(loaded: Set, count: int) -> Spots:
+def _spread(loaded: Set, count: int) -> Locations:
     """Each point is the candidate that lies farthest from all before it."""
     ground, random = loaded.ground, np.random.default_rng(0)
     areas = ground.patch_areas * (1 if loaded.inhabited is None else loaded.inhabited)
     patch = random.choice(len(areas), CANDIDATES * count, p=areas / areas.sum())
     weights = random.dirichlet(np.ones(3), len(patch))
-    spots = Spots((weights[..., None] * ground.corners[patch]).sum(axis=1), patch)
+    locations = Locations((weights[..., None] * ground.corners[patch]).sum(axis=1), patch)
     starts, ends = ground.vertices[ground.walls.T]
     walls = np.linspace(starts, ends, 8).reshape(-1, 3)
-    roomy = KDTree(walls).query(spots.position, distance_upper_bound=OFF_WALLS_M)[0] >= OFF_WALLS_M
-    spots = spots.take(roomy | ~np.isin(ground.islands[patch], ground.islands[patch[roomy]]))
-    columns, gaps_sq = spots.position.T.copy(), np.full(len(spots.patch), np.inf)
+    roomy = KDTree(walls).query(locations.position, distance_upper_bound=OFF_WALLS_M)[0] >= OFF_WALLS_M
+    locations = locations.take(roomy | ~np.isin(ground.islands[patch], ground.islands[patch[roomy]]))
+    columns, gaps_sq = locations.position.T.copy(), np.full(len(locations.patch), np.inf)
     chosen: list[int] = []
     while len(chosen) < count and gaps_sq[farthest := gaps_sq.argmax()] >= LEAST_SPACING_M**2:
         chosen.append(int(farthest))
         gaps_sq = np.minimum(gaps_sq, ((columns - columns[:, farthest, None]) ** 2).sum(axis=0))
-    return spots.take(np.array(chosen))
+    return locations.take(np.array(chosen))

@@ -17,7 +17,7 @@ from scipy.spatial import KDTree
 from crowdforge import chance
 from crowdforge.ground.areas import Area
 from crowdforge.ground.cache import Entry
-from crowdforge.ground.surface import Ground, Spots
+from crowdforge.ground.surface import Ground, Locations
 
 # The least distance between slots in each round, and the tile's width, in units of the ground's clearance.
 ROUND_SPACINGS = (5.4, 3.8, 2.9, 2.4, 2.06)
@@ -26,7 +26,7 @@ SMALL_AREA_M2, FINE_M = 16.0, 0.05
 
 
 class Slots(NamedTuple):
-    spots: Spots
+    locations: Locations
     key: NDArray  # N: the same number for a slot, whichever area it is found through
     round: NDArray  # N
 
@@ -36,7 +36,7 @@ class Request:
     name: str
     count: int
     area: Area
-    allowed: Callable[[Spots], NDArray]  # for example, those from which the goal can be reached
+    allowed: Callable[[Locations], NDArray]  # for example, those from which the goal can be reached
     # Picks from all the slots' positions, given in their usual order. By default the first are taken.
     seat: Callable[[NDArray], NDArray] | None = None
 
@@ -53,61 +53,61 @@ def find_slots(ground: Ground, area: Area, seed: int, rounds: range = range(len(
     number = np.flatnonzero(np.isin(pattern_round, rounds))
     plan = (tiles[first, None] * width + pattern[number] * ground.clearance).reshape(-1, 2)
     in_plan = np.flatnonzero(Area(area.outline).contains(np.pad(plan, [(0, 0), (0, 1)])))
-    which, spots = ground.locate(plan[in_plan])
+    which, locations = ground.locate(plan[in_plan])
     level = np.arange(len(which)) - np.searchsorted(which, which)
     tile, slot = np.divmod(in_plan[which], len(number))
     key = (tile_key[tile] * len(pattern) + number[slot]) * 256 + level
-    keep = area.contains(spots.position)
-    return Slots(spots.take(keep), key[keep], pattern_round[number[slot]][keep])
+    keep = area.contains(locations.position)
+    return Slots(locations.take(keep), key[keep], pattern_round[number[slot]][keep])
 
 
-def scatter(ground: Ground, requests: Sequence[Request], seed: int) -> list[Spots]:
-    """Spots for each request, in the order of the agents' numbers; too few where the area is full."""
+def scatter(ground: Ground, requests: Sequence[Request], seed: int) -> list[Locations]:
+    """Locations for each request, in the order of the agents' numbers; too few where the area is full."""
     shares, slots_in = _own_slots(ground, requests, seed), cache(lambda area: find_slots(ground, area, seed))
     taken = np.concatenate([np.zeros(0, np.int64), *(keys for _, keys in shares)])
     placed = []
-    for request, (spots, keys) in zip(requests, shares, strict=True):
+    for request, (locations, keys) in zip(requests, shares, strict=True):
         if missing := request.count - len(keys):
             # Borrow what others left, starting with the slots that they would want last.
             slots = slots_in(request.area)
             free = np.flatnonzero(~np.isin(slots.key, taken))
-            free = free[request.allowed(slots.spots.take(free))]
+            free = free[request.allowed(slots.locations.take(free))]
             free = free[_in_order(slots, seed, free)[::-1][:missing]]
             taken = np.concatenate([taken, slots.key[free]])
-            spots = Spots.join([spots, slots.spots.take(free)])
-        placed.append(spots)
+            locations = Locations.join([locations, slots.locations.take(free)])
+        placed.append(locations)
     for number, request in enumerate(requests):
         if missing := request.count - len(placed[number].patch):
-            others = np.concatenate([spots.position for spots in placed])
-            placed[number] = Spots.join([placed[number], _squeeze_in(ground, request, missing, others)])
+            others = np.concatenate([locations.position for locations in placed])
+            placed[number] = Locations.join([placed[number], _squeeze_in(ground, request, missing, others)])
     return placed
 
 
-def fine_spots(ground: Ground, area: Area) -> Spots:
-    """Spots all over a small area, from its middle out, since it may hold no slot. None in a large one."""
+def fine_locations(ground: Ground, area: Area) -> Locations:
+    """All over a small area, from its middle out, since it may hold no slot. None in a large one."""
     plan = np.zeros((0, 2))
     if area.outline.envelope.area <= SMALL_AREA_M2:
         low, high = np.reshape(area.outline.bounds, (2, 2))
         reach = ((high - low) / 2 // FINE_M).astype(int)
         plan = (np.indices(2 * reach + 1).reshape(2, -1).T - reach) * FINE_M
         plan = (low + high) / 2 + plan[np.argsort(np.linalg.norm(plan, axis=1), kind="stable")]
-    spots = ground.locate(plan)[1]
-    return spots.take(area.contains(spots.position))
+    locations = ground.locate(plan)[1]
+    return locations.take(area.contains(locations.position))
 
 
-def _squeeze_in(ground: Ground, request: Request, count: int, others: NDArray) -> Spots:
-    spots, spacing = fine_spots(ground, request.area), ROUND_SPACINGS[-1] * ground.clearance
-    free = request.allowed(spots) & (KDTree(others).query(spots.position)[0] >= spacing)
+def _squeeze_in(ground: Ground, request: Request, count: int, others: NDArray) -> Locations:
+    locations, spacing = fine_locations(ground, request.area), ROUND_SPACINGS[-1] * ground.clearance
+    free = request.allowed(locations) & (KDTree(others).query(locations.position)[0] >= spacing)
     chosen: list[int] = []
     while len(chosen) < count and free.any():
         chosen.append(int(free.argmax()))
-        free &= np.linalg.norm(spots.position - spots.position[chosen[-1]], axis=1) >= spacing
-    return spots.take(np.array(chosen, int))
+        free &= np.linalg.norm(locations.position - locations.position[chosen[-1]], axis=1) >= spacing
+    return locations.take(np.array(chosen, int))
 
 
-def _own_slots(ground: Ground, requests: Sequence[Request], seed: int) -> list[tuple[Spots, NDArray]]:
-    """For each request, the spots and keys of the first slots that belong to it."""
-    found: list[list[tuple[Spots, NDArray]]] = [[] for _ in requests]
+def _own_slots(ground: Ground, requests: Sequence[Request], seed: int) -> list[tuple[Locations, NDArray]]:
+    """For each request, the locations and keys of the first slots that belong to it."""
+    found: list[list[tuple[Locations, NDArray]]] = [[] for _ in requests]
     missing = {n: sys.maxsize if request.seat else request.count for n, request in enumerate(requests)}
     for number in range(len(ROUND_SPACINGS)):
         if not missing:
@@ -119,23 +119,26 @@ def _own_slots(ground: Ground, requests: Sequence[Request], seed: int) -> list[t
         for n in missing:
             slots = offered[requests[n].area]
             own = np.flatnonzero(owner_in[requests[n].area] == n)
-            own = own[requests[n].allowed(slots.spots.take(own))]
+            own = own[requests[n].allowed(slots.locations.take(own))]
             own = own[_in_order(slots, seed, own)[: missing[n]]]
-            found[n].append((slots.spots.take(own), slots.key[own]))
+            found[n].append((slots.locations.take(own), slots.key[own]))
             missing[n] -= len(own)
         missing = {n: count for n, count in missing.items() if count}
     shares = []
     for request, rounds in zip(requests, found, strict=True):
-        spots, keys = Spots.join([spots for spots, _ in rounds]), np.concatenate([keys for _, keys in rounds])
-        seats = request.seat(spots.position) if request.seat and len(keys) else slice(None)
-        shares.append((spots.take(seats), keys[seats]))
+        locations, keys = (
+            Locations.join([locations for locations, _ in rounds]),
+            np.concatenate([keys for _, keys in rounds]),
+        )
+        seats = request.seat(locations.position) if request.seat and len(keys) else slice(None)
+        shares.append((locations.take(seats), keys[seats]))
     return shares
 
 
 def _owners(offered: list[Slots], requests: Sequence[Request], seed: int) -> tuple[NDArray, NDArray]:
     """The slots' keys, sorted, and the request that has the strongest claim to each."""
     keys, first = np.unique(np.concatenate([slots.key for slots in offered]), return_index=True)
-    positions = np.concatenate([slots.spots.position for slots in offered])[first]
+    positions = np.concatenate([slots.locations.position for slots in offered])[first]
     eastward = np.argsort(positions[:, 0])
     east = positions[eastward, 0]
 

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from crowdforge.ground.surface import Ground, Spots
+from crowdforge.ground.surface import Ground, Locations
 from crowdforge.staging.movers import SAME_FLOOR_M
 
 # Kernels round positions to float32, so a line starts this share of the way to the middle of its patch.
@@ -13,7 +13,7 @@ ON_EDGE_M = 0.001
 MAX_CROSSINGS = 400
 
 
-def in_view(ground: Ground, starts: Spots, ends: NDArray) -> NDArray:
+def in_view(ground: Ground, starts: Locations, ends: NDArray) -> NDArray:
     """Whether a body can go straight from each start to its end (N × 3), and be on the end's floor."""
     # Plan positions are complex numbers, so that one product turns them into the line's own frame.
     vertices = np.ascontiguousarray(ground.vertices[:, :2]).view(complex)[:, 0]

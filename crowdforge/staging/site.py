@@ -8,11 +8,12 @@ import shapely
 from numpy.typing import NDArray
 
 from crowdforge.ground.areas import Area
-from crowdforge.ground.surface import Ground, Spots
-from crowdforge.scene.direction import Place
+from crowdforge.ground.surface import Ground, Locations
+from crowdforge.scene.direction import Curve, Place
 from crowdforge.scene.loading import Scene
 from crowdforge.scene.source import Keys
 from crowdforge.sets import Set, load_set
+from crowdforge.sets.readers import read_curve
 
 # An area that only lies along a wall is widened until it overlaps the ground by this much.
 OVERLAP_M = 0.15
@@ -36,13 +37,21 @@ class Site:
         rows = np.array([[*row, np.nan][:3] for row in typed], float)
         return np.column_stack([typing.plan(rows[:, :2]), rows[:, 2] * typing.metres - typing.origin[2]])
 
-    def drop(self, points: NDArray) -> tuple[NDArray, Spots]:
-        """The spot for each point that has one: on the floor nearest its height, or else the lowest."""
-        which, spots = self.ground.locate(points[:, :2])
-        off = np.nan_to_num(abs(spots.position[:, 2] - points[which, 2]))
-        order = np.lexsort((spots.position[:, 2], off, which))
+    def curve(self, curve: Curve, keys: Keys) -> NDArray:
+        """As `points`. An OBJ declares no axes or units, so it is taken to have the set's."""
+        if curve.points:
+            return self.points(curve.points)
+        spec, path = self.scene.spec.set, self.scene.file(str(curve.file), (*keys, "file"))
+        like_set = {"up": spec.up, "units": spec.units} if path.suffix.lower() == ".obj" else {}
+        return read_curve(path, curve.name, scale=spec.scale, **like_set) - self.set.typing.origin
+
+    def drop(self, points: NDArray) -> tuple[NDArray, Locations]:
+        """The location for each point that has one: on the floor nearest its height, or else the lowest."""
+        which, locations = self.ground.locate(points[:, :2])
+        off = np.nan_to_num(abs(locations.position[:, 2] - points[which, 2]))
+        order = np.lexsort((locations.position[:, 2], off, which))
         order = order[(np.diff(which[order], prepend=-1) > 0) & (off[order] < ON_FLOOR_M)]
-        return which[order], spots.take(order)
+        return which[order], locations.take(order)
 
     def middle(self, place: Place) -> NDArray:
         """In plan."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from crowdforge.ground.surface import Spots
+from crowdforge.ground.surface import Locations
 from crowdforge.scene.loading import Scene
 from crowdforge.staging.census import Home, find_homes
 from crowdforge.staging.items import item_places
@@ -28,11 +28,11 @@ class Stage(Site):
     lanes: list[Lane]
     items: dict[str, NDArray]  # the places where each kind can turn up
 
-    def can_start(self, group: str, spots: Spots) -> NDArray:
-        """Whether each spot in a group's area has a way in, and a way to all of its stops."""
+    def can_start(self, group: str, locations: Locations) -> NDArray:
+        """Whether each location in a group's area has a way in, and a way to all of its stops."""
         islands = self.ground.islands
-        way_in = np.isin(islands[spots.patch], islands[self.homes[group].patches])
-        return way_in & self.orders.can_start(group, spots)
+        way_in = np.isin(islands[locations.patch], islands[self.homes[group].patches])
+        return way_in & self.orders.can_start(group, locations)
 
 
 def build_stage(scene: Scene, site: Site | None = None) -> Stage:

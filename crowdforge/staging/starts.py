@@ -9,14 +9,14 @@ from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
 from crowdforge import chance
-from crowdforge.ground.surface import Spots
+from crowdforge.ground.surface import Locations
 from crowdforge.scene import people
 from crowdforge.scene.direction import LARGEST_PARTY, Place
 from crowdforge.scene.identity import first_id, trait_score
 from crowdforge.staging.companions import LEVEL_STRETCH, party_ranks, seat_together
 from crowdforge.staging.formations import columns_that_fit, formation_points
 from crowdforge.staging.itinerary import END
-from crowdforge.staging.placement import Request, find_slots, fine_spots, scatter
+from crowdforge.staging.placement import Request, find_slots, fine_locations, scatter
 from crowdforge.staging.stage import Stage
 
 # An emitter's agents come up to this share of the mean interval late, so that they don't come like clockwork.
@@ -32,7 +32,7 @@ class Starts(NamedTuple):
 
     id: NDArray  # N
     group: NDArray  # in the scene's order
-    spots: Spots
+    locations: Locations
     leg: NDArray  # the first to walk, or END
     heading: NDArray
     rank: NDArray  # in its party; the agent that many before it leads
@@ -45,25 +45,25 @@ class Starts(NamedTuple):
 
     def take(self, which: NDArray) -> "Starts":
         """Of whole parties."""
-        ids, groups, spots, *rest = self
-        return Starts(ids[which], groups[which], spots.take(which), *(each[which] for each in rest))
+        ids, groups, locations, *rest = self
+        return Starts(ids[which], groups[which], locations.take(which), *(each[which] for each in rest))
 
     @staticmethod
     def join(parts: "list[Starts]") -> "Starts":
-        ids, groups, spots, *rest = zip(*parts, strict=True)
+        ids, groups, locations, *rest = zip(*parts, strict=True)
         return Starts(
-            np.concatenate(ids), np.concatenate(groups), Spots.join(spots), *map(np.concatenate, rest)
+            np.concatenate(ids), np.concatenate(groups), Locations.join(locations), *map(np.concatenate, rest)
         )
 
     @staticmethod
-    def at_once(stage: Stage, ids: NDArray, group: NDArray, spots: Spots, leg: NDArray) -> "Starts":
+    def at_once(stage: Stage, ids: NDArray, group: NDArray, locations: Locations, leg: NDArray) -> "Starts":
         """Lone agents who face along their routes and set off at once."""
         heading = np.pi * (2 * chance.uniform(stage.scene.seed, "facing", ids) - 1)
         for number in np.unique(leg[leg != END]):
-            way = stage.ground.sample(stage.orders.goal_of(number).route.way, spots.take(leg == number))
+            way = stage.ground.sample(stage.orders.goal_of(number).route.way, locations.take(leg == number))
             heading[leg == number] = np.arctan2(way[:, 1], way[:, 0])
         never = np.full(len(ids), -np.inf)
-        return Starts(ids, group, spots, leg, heading, np.zeros(len(ids), int), never, never)
+        return Starts(ids, group, locations, leg, heading, np.zeros(len(ids), int), never, never)
 
 
 def sizes(stage: Stage, starts: Starts, measure: Literal["radius", "height"]) -> NDArray:
@@ -94,7 +94,7 @@ def place_agents(stage: Stage, occupied: NDArray | None = None) -> Starts:
     ids = {name: first_id(name) + np.arange(home.count) for name, home in stage.homes.items()}
     ranks = {name: party_ranks(group.companions, ids[name], scene.seed) for name, group in groups.items()}
     taken = [np.zeros((0, 3)) if occupied is None else occupied]
-    placed: dict[str, Spots] = {}
+    placed: dict[str, Locations] = {}
 
     # Those whose places are given come first; the rest are scattered around them.
     for name in sorted(groups, key=lambda name: not groups[name].points):
@@ -102,8 +102,8 @@ def place_agents(stage: Stage, occupied: NDArray | None = None) -> Starts:
         if group.emit:
             placed[name] = _emitted(stage, name, ids[name], ranks[name])
         elif home.points or group.formation:
-            spots = home.points or _in_formation(stage, name, _vacancy(stage, name, taken))
-            placed[name] = spots.take(slice(home.count))
+            locations = home.points or _in_formation(stage, name, _vacancy(stage, name, taken))
+            placed[name] = locations.take(slice(home.count))
             taken.append(placed[name].position)
     requests = [
         Request(name, home.count, home.area, _vacancy(stage, name, taken), _seating(ranks[name]))
@@ -126,16 +126,16 @@ def place_agents(stage: Stage, occupied: NDArray | None = None) -> Starts:
     return Starts.join([give_orders(stage, name, ids[name], ranks[name], placed[name]) for name in groups])
 
 
-def _vacancy(stage: Stage, name: str, taken: list[NDArray]) -> Callable[[Spots], NDArray]:
+def _vacancy(stage: Stage, name: str, taken: list[NDArray]) -> Callable[[Locations], NDArray]:
     width, points = 2 * stage.ground.clearance, np.concatenate(taken)
     low, high = np.reshape(stage.homes[name].area.outline.bounds, (2, 2))
     others = KDTree(points[((points[:, :2] >= low - width) & (points[:, :2] <= high + width)).all(axis=1)])
 
-    def vacant(spots: Spots) -> NDArray:
-        clear = others.query(spots.position, distance_upper_bound=width)[0] >= width
+    def vacant(locations: Locations) -> NDArray:
+        clear = others.query(locations.position, distance_upper_bound=width)[0] >= width
         for track in stage.movers:
-            clear &= track.distance(spots.position, -stage.scene.spec.preroll) >= width
-        return clear & stage.can_start(name, spots)
+            clear &= track.distance(locations.position, -stage.scene.spec.preroll) >= width
+        return clear & stage.can_start(name, locations)
 
     return vacant
 
@@ -144,7 +144,7 @@ def _seating(ranks: NDArray) -> Callable[[NDArray], NDArray] | None:
     return partial(seat_together, ranks=ranks) if ranks.any() else None
 
 
-def _in_formation(stage: Stage, name: str, vacant: Callable[[Spots], NDArray]) -> Spots:
+def _in_formation(stage: Stage, name: str, vacant: Callable[[Locations], NDArray]) -> Locations:
     group, home = stage.scene.spec.groups[name], stage.homes[name]
     assert group.formation
     if min(group.formation.spacing) < (width := 2 * group.radius.max):
@@ -156,12 +156,12 @@ def _in_formation(stage: Stage, name: str, vacant: Callable[[Spots], NDArray]) -
     if (columns := group.formation.columns or 0) > fit:
         message = f'"{group.spawn}" is wide enough for {fit}, not {columns}. Widen it or lower the spacing.'
         raise stage.scene.error(("groups", name, "formation", "columns"), message)
-    _, spots = stage.ground.locate(formation_points(group.formation, home.area, front, stage.scene.seed))
-    spots = spots.take(home.area.contains(spots.position) & vacant(spots))
-    if len(np.unique(spots.position[:, :2], axis=0)) < len(spots.patch):
+    _, locations = stage.ground.locate(formation_points(group.formation, home.area, front, stage.scene.seed))
+    locations = locations.take(home.area.contains(locations.position) & vacant(locations))
+    if len(np.unique(locations.position[:, :2], axis=0)) < len(locations.patch):
         message = f'"{group.spawn}" covers several floors. Give it a height, to pick one.'
         raise stage.scene.error(("groups", name, "formation"), message)
-    return spots
+    return locations
 
 
 def _front(stage: Stage, name: str) -> float:
@@ -180,31 +180,31 @@ def _front(stage: Stage, name: str) -> float:
     return np.radians(square if abs((square := 90 * round(degrees / 90)) - degrees) < 5 else degrees)
 
 
-def _emitted(stage: Stage, name: str, ids: NDArray, ranks: NDArray) -> Spots:
+def _emitted(stage: Stage, name: str, ids: NDArray, ranks: NDArray) -> Locations:
     """Slots are used again and again, so each party draws its own."""
     home = stage.homes[name]
-    spots = home.points or find_slots(stage.ground, home.area, stage.scene.seed).spots
-    if not len(spots.patch):
-        spots = fine_spots(stage.ground, home.area).take(slice(1))
-    spots = spots.take(stage.can_start(name, spots))
-    if not len(spots.patch):
-        return spots
-    drawn = (chance.uniform(stage.scene.seed, "emit", ids - ranks) * len(spots.patch)).astype(int)
-    tree = KDTree(spots.position * LEVEL_STRETCH)
+    locations = home.points or find_slots(stage.ground, home.area, stage.scene.seed).locations
+    if not len(locations.patch):
+        locations = fine_locations(stage.ground, home.area).take(slice(1))
+    locations = locations.take(stage.can_start(name, locations))
+    if not len(locations.patch):
+        return locations
+    drawn = (chance.uniform(stage.scene.seed, "emit", ids - ranks) * len(locations.patch)).astype(int)
+    tree = KDTree(locations.position * LEVEL_STRETCH)
     beside = tree.query(tree.data[drawn], range(1, LARGEST_PARTY + 1))[1].reshape(-1, LARGEST_PARTY)[
         np.arange(len(ids)), ranks
     ]
-    return spots.take(beside % len(spots.patch))
+    return locations.take(beside % len(locations.patch))
 
 
-def give_orders(stage: Stage, name: str, ids: NDArray, ranks: NDArray, spots: Spots) -> Starts:
-    """The starts of a group's members who stand on those spots."""
+def give_orders(stage: Stage, name: str, ids: NDArray, ranks: NDArray, locations: Locations) -> Starts:
+    """The starts of a group's members who stand on those locations."""
     spec, seed, home = stage.scene.spec, stage.scene.seed, stage.homes[name]
     group, legs, leaders = spec.groups[name], stage.orders.of_group[name], ids - ranks
     leg = np.full(len(ids), legs[0] if legs else END)
     if group.wander:
         leg += (chance.uniform(seed, "wander", leaders) * len(legs)).astype(int)
-    starts = Starts.at_once(stage, ids, np.full(len(ids), list(spec.groups).index(name)), spots, leg)
+    starts = Starts.at_once(stage, ids, np.full(len(ids), list(spec.groups).index(name)), locations, leg)
 
     enters = sets_off = starts.enters
     if group.emit:
@@ -213,7 +213,7 @@ def give_orders(stage: Stage, name: str, ids: NDArray, ranks: NDArray, spots: Sp
     if group.delay:
         sets_off = np.interp(chance.uniform(seed, "delay", leaders), (0, 1), group.delay)
     if group.arrive and len(ids):
-        metres, seconds = stage.orders.journey(name, spots.take(np.arange(len(ids)) - ranks))
+        metres, seconds = stage.orders.journey(name, locations.take(np.arange(len(ids)) - ranks))
         pace = EARLY_PACE * group.speed.at(trait_score(seed, "pace", leaders))
         sets_off = np.maximum(sets_off, spec.time(group.arrive) - seconds - metres / pace)
     heading = _facing(stage, name, starts)
@@ -228,7 +228,7 @@ def _facing(stage: Stage, name: str, starts: Starts) -> NDArray:
     if not group.facing and group.formation and group.formation.shape == "rings":
         toward = Place(area=group.spawn)
     if toward:
-        way = stage.middle(toward) - starts.spots.position[:, :2]
+        way = stage.middle(toward) - starts.locations.position[:, :2]
         return np.arctan2(way[:, 1], way[:, 0])
     if group.facing or group.formation:
         return np.full(len(starts.id), _front(stage, name))

@@ -16,7 +16,7 @@ FIRST_MOVER = -2
 
 def stations_of(stage: Stage, starts: Starts) -> tuple[NDArray, NDArray]:
     """By agent: its leader's place in `starts`, and its station as ahead and left of that leader."""
-    spec, plan = stage.scene.spec, starts.spots.position[:, :2]
+    spec, plan = stage.scene.spec, starts.locations.position[:, :2]
     leaders, stations = np.full(len(plan), NO_LEADER), np.zeros((len(plan), 2))
     for number, group in enumerate(spec.groups.values()):
         if not (station := group.station):
@@ -39,7 +39,7 @@ def _leaders(stage: Stage, starts: Starts, name: str) -> tuple[NDArray, NDArray,
     spec = stage.scene.spec
     if name in spec.groups:
         rows = np.flatnonzero(starts.group == list(spec.groups).index(name))
-        return rows, starts.spots.position[rows, :2], starts.heading[rows]
+        return rows, starts.locations.position[rows, :2], starts.heading[rows]
     number = list(spec.movers).index(name)
     pose = stage.movers[number].at(np.array([-spec.preroll]))
     return np.array([FIRST_MOVER - number]), pose[:, :2], pose[:, 3]

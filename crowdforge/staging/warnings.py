@@ -7,7 +7,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from crowdforge.ground.areas import Area
-from crowdforge.ground.surface import Spots
+from crowdforge.ground.surface import Locations
 from crowdforge.scene.crowd import Group
 from crowdforge.scene.source import dotted
 from crowdforge.staging.stage import Stage
@@ -36,7 +36,7 @@ def warnings(stage: Stage, starts: Starts) -> Iterator[str]:
 def _about_places(stage: Stage) -> Iterator[str]:
     ground = stage.ground
     for name, home in stage.homes.items():
-        middles = Spots(ground.corners[home.patches].mean(axis=1), home.patches)
+        middles = Locations(ground.corners[home.patches].mean(axis=1), home.patches)
         if (lost := ground.patch_areas[home.patches[~stage.orders.can_start(name, middles)]].sum()) > 1:
             yield f'{lost:,.0f} m² where "{name}" starts are cut off from its goal, and stay empty.'
         if home.shut_m2 > 1:
@@ -61,7 +61,7 @@ def _about_overlaps(stage: Stage, starts: Starts) -> Iterator[str]:
     """Only those whose points are given can stand in one another."""
     groups = stage.scene.spec.groups
     given = np.array([bool(group.points and not group.emit) for group in groups.values()])[starts.group]
-    points, group = starts.spots.position[given], starts.group[given]
+    points, group = starts.locations.position[given], starts.group[given]
     apart = KDTree(points).query(points, [2])[0]
     if len(close := np.flatnonzero(apart < stage.ground.clearance)):
         names = " and ".join(f'"{list(groups)[number]}"' for number in np.unique(group[close]))
@@ -135,7 +135,7 @@ def _about_arrivals(stage: Stage, starts: Starts) -> Iterator[str]:
     spec = stage.scene.spec
     for number, (name, group) in enumerate(spec.groups.items()):
         if group.arrive and (members := starts.group == number).any():
-            metres, waits = stage.orders.journey(name, starts.spots.take(members))
+            metres, waits = stage.orders.journey(name, starts.locations.take(members))
             earliest = metres.max() / (FASTEST * group.speed.mean) + waits - spec.preroll
             if earliest > spec.time(group.arrive):
                 yield f'Not all of "{name}" can arrive on time. They need until {earliest:.0f} s.'

@@ -12,6 +12,7 @@ from crowdforge.trace.records import (
     Props,
     SetGeometry,
     SetSource,
+    Spots,
 )
 from crowdforge.trace.writer import TraceWriter, check_length, check_room, write_trace
 
@@ -26,6 +27,7 @@ __all__ = [
     "Props",
     "SetGeometry",
     "SetSource",
+    "Spots",
     "Trace",
     "TraceWriter",
     "check_length",

@@ -202,7 +202,7 @@ class Journeys:
         self.stall = np.zeros(count)  # seconds
         self.stall_start, self.stall_brain = np.zeros(count, int), np.zeros(count, int)
         self.stall_place = np.zeros((count, 3))
-        self._spot, self._since = np.full((count, 3), np.inf), np.zeros(count, int)
+        self._location, self._since = np.full((count, 3), np.inf), np.zeros(count, int)
         self._last_place, self._last_active = np.zeros((count, 2), "f4"), np.zeros(count, bool)
 
     def add(self, first: int, agents: NDArray, block: Frames) -> None:
@@ -228,8 +228,8 @@ class Journeys:
         seconds = (index - header.handles) / header.fps
         on_the_way = header.agents.has_goal[agents] & (seconds < self.arrival[agents])
         trying = on_the_way & frame.active & (frame.state == 0)
-        moved = ~trying | (np.linalg.norm(frame.position - self._spot[agents], axis=1) > STUCK_WITHIN_M)
-        self._spot[agents[moved]], self._since[agents[moved]] = frame.position[moved], index
+        moved = ~trying | (np.linalg.norm(frame.position - self._location[agents], axis=1) > STUCK_WITHIN_M)
+        self._location[agents[moved]], self._since[agents[moved]] = frame.position[moved], index
         waited = (index - self._since[agents]) / header.fps
         longer = waited > self.stall[agents]
         stalled = agents[longer]

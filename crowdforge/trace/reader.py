@@ -25,6 +25,7 @@ from crowdforge.trace.records import (
     PropFrames,
     Props,
     SetGeometry,
+    Spots,
     Trimmed,
 )
 from crowdforge.trace.tiles import open_frames, read_columns
@@ -191,6 +192,11 @@ def _read_header(file: h5py.File, path: Path) -> Header:
     def mesh(name: str) -> Mesh:
         return Mesh(file[f"set/{name}/vertices"][:], file[f"set/{name}/faces"][:])
 
+    def spots() -> Spots:
+        return Spots(
+            *map(texts, ("spots/name", "spots/kind")), *(file["spots"][n][:] for n in Spots._fields[2:])
+        )
+
     x, y, z = map(float, file.attrs["origin"])
     transform = file["set"].attrs
     return Header(
@@ -214,6 +220,7 @@ def _read_header(file: h5py.File, path: Path) -> Header:
         props=Props(
             texts("props/name"), texts("props/shape"), file["props/size"][:], file["props/colour"][:]
         ),
+        spots=spots() if "spots" in file else Spots(),
         origin=(x, y, z),
         start_frame=int(file.attrs["start_frame"]),
         handles=int(file.attrs["handles"]),

@@ -1,6 +1,6 @@
 """What a trace holds. Lengths are metres, Z is up, and positions are relative to `Header.origin`.
 
-Shapes use F for frames, N for agents, P for props and E for events.
+Shapes use F for frames, N for agents, P for props, S for spots and E for events.
 """
 
 from dataclasses import dataclass, field
@@ -16,6 +16,8 @@ MAX_FRAMES = 1_000_000
 # A prop lower than this is a marking on the ground, such as a road.
 MARKING_M = 0.05
 PEDESTRIAN = "pedestrian"
+# An event of the first kind and an action's name plays that action. One of the second ends it.
+CUE, CUE_END = "do:", "done:"
 
 
 class Mesh(NamedTuple):
@@ -92,6 +94,16 @@ class Props(NamedTuple):
         return self.size[:, 2] < MARKING_M
 
 
+class Spots(NamedTuple):
+    """A scene's seats and counters, which come in named lists."""
+
+    name: tuple[str, ...] = ()  # of each list
+    kind: tuple[str, ...] = ()  # of each list: "seat" or "counter"
+    of: NDArray = np.zeros(0, int)  # S, index into `name`
+    position: NDArray = np.zeros((0, 3))  # S × 3: the middle of a seat's top, or where the served one stands
+    heading: NDArray = np.zeros(0)  # S, the way that its user faces; radians
+
+
 class PropFrames(NamedTuple):
     position: NDArray  # F × P × 3, the middle of the underside
     heading: NDArray  # F × P, as for agents
@@ -136,6 +148,7 @@ class Header:
     states: tuple[str, ...] = ("moving",)
     areas: dict[str, str] = field(default_factory=dict)  # name → outline in plan, as WKT
     props: Props = field(default_factory=Props)
+    spots: Spots = field(default_factory=Spots)
     origin: tuple[float, float, float] = (0.0, 0.0, 0.0)  # world = origin + position
     start_frame: int = 1  # the number of index 0
     handles: int = 0  # extra frames at each end

@@ -50,6 +50,11 @@ def check_header(header: Header) -> None:
     check_layout("props/shape", np.array(props.shape, str), (len(props.name),), "U")
     _numbers("props/size", props.size, (len(props.name), 3), low=0)
     _numbers("props/colour", props.colour, (len(props.colour) and len(props.name), 3), low=0, high=1)
+    spots = header.spots
+    check_layout("spots/kind", np.array(spots.kind, str), (len(spots.name),), "U")
+    _indices("spots/of", spots.of, (len(spots.of),), len(spots.name))
+    _numbers("spots/position", spots.position, (len(spots.of), 3))
+    _numbers("spots/heading", spots.heading, (len(spots.of),))
     with np.errstate(all="ignore"):
         outlines = shapely.from_wkt(np.array(list(header.areas.values()), object), on_invalid="ignore")
     if shapely.is_missing(outlines).any() or not np.isfinite(shapely.get_coordinates(outlines)).all():

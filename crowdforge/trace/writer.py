@@ -189,6 +189,10 @@ def _write_header(file: h5py.File, header: Header) -> None:
         "props/name": header.props.name,
         "props/shape": header.props.shape,
     }
+    if (spots := header.spots).name:
+        texts |= {"spots/name": spots.name, "spots/kind": spots.kind}
+        for name, kind in (("of", "i4"), ("position", "f4"), ("heading", "f4")):
+            file[f"spots/{name}"] = np.asarray(getattr(spots, name), kind)
     for name, values in texts.items():
         file[name] = np.array(list(values), TEXT)
     file["props/size"] = np.asarray(header.props.size, "f4")

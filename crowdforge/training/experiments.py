@@ -105,8 +105,8 @@ def _walking_times(stage: Stage, starts: Starts) -> NDArray:
     paces = np.array([group.speed.mean for group in stage.scene.spec.groups.values()])[starts.group]
     metres = np.zeros(len(paces))
     for leg in np.unique(starts.leg[starts.leg != END]):
-        spots = starts.spots.take(starts.leg == leg)
-        metres[starts.leg == leg] = stage.orders.goal_of(leg).route.left(stage.ground, spots)
+        locations = starts.locations.take(starts.leg == leg)
+        metres[starts.leg == leg] = stage.orders.goal_of(leg).route.left(stage.ground, locations)
     return metres / paces
 
 

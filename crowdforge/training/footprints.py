@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
 from crowdforge.ground.routes import Trail, follow_route
-from crowdforge.ground.surface import Spots
+from crowdforge.ground.surface import Locations
 from crowdforge.staging.itinerary import END
 from crowdforge.staging.stage import Stage
 from crowdforge.staging.starts import Starts
@@ -27,7 +27,7 @@ FLOORS_APART = (1, 1, 4)
 @dataclass(frozen=True, eq=False)
 class Footprints:
     stage: Stage
-    spots: Spots
+    locations: Locations
     group: NDArray
     leg: NDArray
     stride: NDArray  # the number of strides along this leg; a scout's are consecutive
@@ -36,7 +36,7 @@ class Footprints:
 
     @cached_property
     def _places(self) -> KDTree:
-        return KDTree(self.spots.position * FLOORS_APART)
+        return KDTree(self.locations.position * FLOORS_APART)
 
     @cached_property
     def _walls(self) -> KDTree:
@@ -67,20 +67,20 @@ def scout(stage: Stage, cast: Starts) -> Footprints:
     for number, (name, group) in enumerate(scene.spec.groups.items()):
         members = np.flatnonzero(cast.group == number)
         scouts = members[:: max(1, len(members) // max(20, SCOUTS * len(members) // len(cast.id)))]
-        spots = cast.spots.take(scouts)
+        locations = cast.locations.take(scouts)
         clock = np.maximum(np.maximum(cast.enters, cast.sets_off)[scouts], -scene.spec.preroll)
         for leg in (stage.orders.of_group[name] or [END]) if len(scouts) else ():
-            trail = Trail(spots, np.arange(len(scouts)), np.zeros(len(scouts), int))
+            trail = Trail(locations, np.arange(len(scouts)), np.zeros(len(scouts), int))
             if leg != END:
-                trail = follow_route(stage.ground, stage.orders.goal_of(leg).route, spots, STRIDE_M)
-            prints, stride = trail.spots, trail.stride
+                trail = follow_route(stage.ground, stage.orders.goal_of(leg).route, locations, STRIDE_M)
+            prints, stride = trail.locations, trail.stride
             seconds = clock[trail.walker] + stride * STRIDE_M / group.speed.mean
-            spots, clock = prints.take(trail.ends), seconds[trail.ends]
+            locations, clock = prints.take(trail.ends), seconds[trail.ends]
             kept = (seconds <= scene.duration) | (stride == 0)
             groups, legs, people = (np.full(kept.sum(), v) for v in (number, leg, len(members) / len(scouts)))
             parts.append((prints.take(kept), groups, legs, stride[kept], seconds[kept], people))
-    spots_column, *columns = zip(*parts, strict=True)
-    return Footprints(stage, Spots.join(list(spots_column)), *map(np.concatenate, columns))
+    locations_column, *columns = zip(*parts, strict=True)
+    return Footprints(stage, Locations.join(list(locations_column)), *map(np.concatenate, columns))
 
 
 def brains_in_charge(prints: Footprints) -> tuple[NDArray, NDArray]:
@@ -96,14 +96,14 @@ def brains_in_charge(prints: Footprints) -> tuple[NDArray, NDArray]:
     for region in spec.regions:
         held = np.isin(np.array(list(spec.groups))[prints.group], region.groups or list(spec.groups))
         if region.area:
-            inside = stage.areas[region.area].contains(prints.spots.position)
+            inside = stage.areas[region.area].contains(prints.locations.position)
             been_in = np.maximum.accumulate(np.where(inside, index, -1)) >= index - prints.stride
             held &= been_in if region.latch else inside
         if region.start or region.end:
             held &= walker % 2 == 1
             seconds[held] = spec.time(region.start) if region.start else -spec.preroll
             if region.stagger and region.stagger.source:
-                away = prints.spots.position[held, :2] - stage.middle(region.stagger.source)
+                away = prints.locations.position[held, :2] - stage.middle(region.stagger.source)
                 seconds[held] += np.linalg.norm(away, axis=1) / region.stagger.speed
         if region.brain:
             brain[held] = region.brain

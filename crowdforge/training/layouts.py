@@ -44,13 +44,13 @@ def build_layout(prints: Footprints, situation: Situation, agents: int, random: 
     lead = round(random.uniform(0, LEAD_M) / STRIDE_M)
     tick = max(0, round((time + spec.preroll) / spec.step))
 
-    site = Area.around(prints.spots.position[focus], LEAD_M + 1.8 * np.sqrt(agents / density / np.pi))
+    site = Area.around(prints.locations.position[focus], LEAD_M + 1.8 * np.sqrt(agents / density / np.pi))
     slots = find_slots(stage.ground, site, stage.scene.seed)
     free = np.ones(len(slots.key), bool)
     if along_wall:
-        free = (prints.wall_distance(slots.spots.position) < ALONG_WALL_M) & (slots.round < 3)
+        free = (prints.wall_distance(slots.locations.position) < ALONG_WALL_M) & (slots.round < 3)
     for track in stage.movers:
-        free &= track.distance(slots.spots.position, tick * spec.step - spec.preroll) > CLEAR_OF_MOVERS_M
+        free &= track.distance(slots.locations.position, tick * spec.step - spec.preroll) > CLEAR_OF_MOVERS_M
 
     chosen, like = [], []  # each agent's slot, and the footprint whose orders it has
     for stream, share in zip(streams, shares, strict=True):
@@ -62,12 +62,12 @@ def build_layout(prints: Footprints, situation: Situation, agents: int, random: 
         chosen += picked.tolist()
         like += [middle] * len(picked)
     if chosen:
-        spots = slots.spots.take(np.array(chosen))
+        locations = slots.locations.take(np.array(chosen))
     else:
-        spots, like = prints.spots.take(np.array([focus])), [focus]
+        locations, like = prints.locations.take(np.array([focus])), [focus]
 
     ids = random.choice(2**31, len(like), replace=False)
-    starts = Starts.at_once(stage, ids, prints.group[like], spots, prints.leg[like])
+    starts = Starts.at_once(stage, ids, prints.group[like], locations, prints.leg[like])
     askew = random.normal(0, 0.5 if along_wall else 0.15, len(ids))
     # Most set off at a walk, as they would arrive in the shot; some from standing, as when it opens.
     launch = random.uniform(0, 0.8) / max(density, 1)
@@ -77,7 +77,7 @@ def build_layout(prints: Footprints, situation: Situation, agents: int, random: 
 def _streams(prints: Footprints, focus: int, random: Generator) -> list[int]:
     """The focus, and a footprint near it for each of a few other groups."""
     islands, near = prints.stage.ground.islands, prints.around(focus, MEETING_M)
-    near = near[islands[prints.spots.patch[near]] == islands[prints.spots.patch[focus]]]
+    near = near[islands[prints.locations.patch[near]] == islands[prints.locations.patch[focus]]]
     streams = [focus]
     for _ in range(MOST_STREAMS - 1):
         if len(near := near[prints.group[near] != prints.group[streams[-1]]]):
@@ -87,14 +87,14 @@ def _streams(prints: Footprints, focus: int, random: Generator) -> list[int]:
 
 def _nearest_slots(prints: Footprints, slots: Slots, middle: int, least: int, floor_m2: float) -> NDArray:
     """The slots on that much floor around a footprint."""
-    ground, spot = prints.stage.ground, prints.spots.take(slice(middle, middle + 1))
-    apart = np.linalg.norm(slots.spots.position - spot.position, axis=1)
-    usable = ground.islands[slots.spots.patch] == ground.islands[spot.patch]
+    ground, location = prints.stage.ground, prints.locations.take(slice(middle, middle + 1))
+    apart = np.linalg.norm(slots.locations.position - location.position, axis=1)
+    usable = ground.islands[slots.locations.patch] == ground.islands[location.patch]
     if (leg := prints.leg[middle]) != END:
         # A slot behind a wall is near as the crow flies, but not along the route.
         route = prints.stage.orders.goal_of(leg).route
-        left = route.left(ground, slots.spots.take(usable))
-        apart[usable] = np.maximum(apart[usable], abs(left - route.left(ground, spot)))
+        left = route.left(ground, slots.locations.take(usable))
+        apart[usable] = np.maximum(apart[usable], abs(left - route.left(ground, location)))
         usable[usable] = left > 0
     count = round(floor_m2 * PACKING / (ROUND_SPACINGS[-1] * ground.clearance) ** 2)
     return np.flatnonzero(usable)[np.argsort(apart[usable])][: max(least, count)]

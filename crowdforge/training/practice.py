@@ -48,7 +48,7 @@ class PracticeGround:
 
     def _along_a_wall(self, people: NDArray, density: float, random: Generator) -> Situation | None:
         prints, tried = self.prints, random.choice(len(people), WALL_TRIES, p=people / people.sum())
-        for focus in tried[prints.wall_distance(prints.spots.position[tried]) < MEETING_M]:
+        for focus in tried[prints.wall_distance(prints.locations.position[tried]) < MEETING_M]:
             if np.ptp(prints.group[prints.around(focus, MEETING_M)]):
                 return Situation(focus, self._seconds[focus], density, along_wall=True)
         return None
@@ -62,6 +62,6 @@ class PracticeGround:
             track = movers[random.integers(len(movers))]
             time = random.uniform(-scene.spec.preroll, scene.duration)
             focus = self.prints.nearest(track.at(np.array([time]))[0, :3])
-            if people[focus] and track.distance(self.prints.spots.position[[focus]], time) < MEETING_M:
+            if people[focus] and track.distance(self.prints.locations.position[[focus]], time) < MEETING_M:
                 return Situation(focus, time - seconds / 2, density)
         return None

@@ -37,7 +37,7 @@ def redirected(episodes: list[Episode], orders: Mapping[str, Redirection]) -> li
         stage, leg = models[old].stage, starts.leg.copy()
         for number, name in enumerate(stage.homes):
             members = np.flatnonzero(starts.group == number)
-            own = starts.id[members], starts.rank[members], starts.spots.take(members)
+            own = starts.id[members], starts.rank[members], starts.locations.take(members)
             leg[members] = give_orders(stage, name, *own).leg
         starts = starts._replace(leg=leg)
         records = np.concatenate([agent_records(stage, starts), agents[len(starts.id) :]])

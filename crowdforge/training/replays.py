@@ -13,7 +13,7 @@ from crowdforge.engine.objectives.measured import Recording
 from crowdforge.engine.objectives.trajectories import FITTED, People, read_people
 from crowdforge.engine.wiring import USE
 from crowdforge.errors import CrowdforgeError, suggest
-from crowdforge.ground.surface import Ground, Spots
+from crowdforge.ground.surface import Ground, Locations
 from crowdforge.scene.loading import Scene
 from crowdforge.scene.recipes import Recipe
 from crowdforge.scene.task import Bounds
@@ -82,9 +82,9 @@ def _replay(stage: Stage, brain: str, path: Path, recording: Recording) -> Repla
         raise CrowdforgeError(f"{path} has {len(first)} people in view, and a replay needs {FEWEST_PEOPLE}.")
     _check_floor(stage, path, tracks)
 
-    spots, ends = (_nearest_spots(stage.ground, each)[0] for each in (first, last))
-    group, leg = _groups_for(stage, brain, path, spots, ends)
-    starts = Starts.at_once(stage, np.arange(len(first)), group, spots, leg)
+    locations, ends = (_nearest_locations(stage.ground, each)[0] for each in (first, last))
+    group, leg = _groups_for(stage, brain, path, locations, ends)
+    starts = Starts.at_once(stage, np.arange(len(first)), group, locations, leg)
     starts = starts._replace(enters=np.where(tracks.due > 0, tracks.due - stage.scene.spec.preroll, -np.inf))
 
     # Those who are still there when the recording ends have no time of leaving.
@@ -117,24 +117,24 @@ def _tracks(people: People, view: NDArray) -> tuple[Tracks, NDArray, NDArray]:
     return Tracks(position, time[first], view), people.position[first], people.position[last]
 
 
-def _nearest_spots(ground: Ground, plan: NDArray) -> tuple[Spots, NDArray]:
+def _nearest_locations(ground: Ground, plan: NDArray) -> tuple[Locations, NDArray]:
     """On the lowest floor there, or else just inside the ground's edge; and how far that is."""
     inside = 0.98 * ground.corners + 0.02 * ground.corners.mean(axis=1, keepdims=True)
     edges = np.concatenate(
         [share * inside + (1 - share) * np.roll(inside, 1, axis=1) for share in (1, 0.5)], axis=1
     )
     apart, nearest = KDTree(edges[..., :2].reshape(-1, 2)).query(plan)
-    spots = Spots(edges.reshape(-1, 3)[nearest], nearest // edges.shape[1])
+    locations = Locations(edges.reshape(-1, 3)[nearest], nearest // edges.shape[1])
     which, found = ground.locate(plan)
     which, lowest = np.unique(which, return_index=True)
-    spots.position[which], spots.patch[which], apart[which] = *found.take(lowest), 0
-    return spots, apart
+    locations.position[which], locations.patch[which], apart[which] = *found.take(lowest), 0
+    return locations, apart
 
 
 def _check_floor(stage: Stage, path: Path, tracks: Tracks) -> None:
     plan = tracks.position[tracks.seen]
     plan = plan[:: 1 + len(plan) // 5000]
-    if (share := (_nearest_spots(stage.ground, plan)[1] < LEANING_M).mean()) < ON_THE_FLOOR:
+    if (share := (_nearest_locations(stage.ground, plan)[1] < LEANING_M).mean()) < ON_THE_FLOOR:
         (west, south), (east, north) = tracks.view + stage.set.typing.origin[:2]
         raise CrowdforgeError(
             f"only {share:.0%} of the walking in {path} is on this set's floor. "
@@ -143,7 +143,9 @@ def _check_floor(stage: Stage, path: Path, tracks: Tracks) -> None:
         )
 
 
-def _groups_for(stage: Stage, brain: str, path: Path, spots: Spots, ends: Spots) -> tuple[NDArray, NDArray]:
+def _groups_for(
+    stage: Stage, brain: str, path: Path, locations: Locations, ends: Locations
+) -> tuple[NDArray, NDArray]:
     """Each person's group and first leg: of those with the brain, the one whose goal it ended nearest to."""
     choices = [
         (number, stage.orders.of_group[name][0])
@@ -159,7 +161,7 @@ def _groups_for(stage: Stage, brain: str, path: Path, spots: Spots, ends: Spots)
         )
     routes = [stage.orders.goal_of(leg).route for _, leg in choices]
     left = np.array([route.left(stage.ground, ends) for route in routes])
-    left[np.isinf([route.left(stage.ground, spots) for route in routes])] = np.inf
+    left[np.isinf([route.left(stage.ground, locations) for route in routes])] = np.inf
     if lost := np.isinf(left.min(axis=0)).sum():
         raise CrowdforgeError(
             f"{lost} of the people in {path} can reach no goal of this brain's groups. Add one."

@@ -1,4 +1,4 @@
-"""The whole scene again, with other agents on other spots."""
+"""The whole scene again, with other agents on other locations."""
 
 import numpy as np
 from numpy.random import Generator
@@ -21,13 +21,13 @@ class Restarts:
             group = stage.scene.spec.groups[name]
             if not (group.points or group.formation):
                 slots = find_slots(stage.ground, home.area, stage.scene.seed)
-                usable = stage.can_start(name, slots.spots)
+                usable = stage.can_start(name, slots.locations)
                 for track in stage.movers[: len(stage.scene.spec.movers)]:
-                    usable &= track.distance(slots.spots.position, -stage.scene.spec.preroll) > 0.5
+                    usable &= track.distance(slots.locations.position, -stage.scene.spec.preroll) > 0.5
                 # The early rounds are the airy ones.
                 last = np.searchsorted(np.cumsum(np.bincount(slots.round[usable])), CHOICE * home.count)
                 usable &= slots.round <= last
-                self._slots[name] = slots.spots.take(usable), slots.key[usable]
+                self._slots[name] = slots.locations.take(usable), slots.key[usable]
 
     def draw(self, random: Generator) -> Starts:
         """Those with given places keep them, as do those whose area is too tight to shuffle."""
@@ -35,11 +35,11 @@ class Restarts:
         ids = random.choice(2**31, len(self.own.id), replace=False)
         for number, name in enumerate(self.stage.homes):
             members = self.own.group == number
-            spots = self.own.spots.take(members)
+            locations = self.own.locations.take(members)
             if name in self._slots:
                 slots, keys = self._slots[name]
                 if len(free := np.flatnonzero(~np.isin(keys, taken))) >= members.sum():
                     chosen = random.choice(free, members.sum(), replace=False)
-                    spots, taken = slots.take(chosen), np.append(taken, keys[chosen])
-            parts.append(give_orders(self.stage, name, ids[members], np.zeros(members.sum(), int), spots))
+                    locations, taken = slots.take(chosen), np.append(taken, keys[chosen])
+            parts.append(give_orders(self.stage, name, ids[members], np.zeros(members.sum(), int), locations))
         return Starts.join(parts)

@@ -38,9 +38,9 @@ def posed(model, places, degrees, sides):
     """Robots at places in the scene's own coordinates."""
     everyone = agent_records(model.stage, place_agents(model.stage))
     agents = everyone[[k if side == 0 else -1 - k for k, side in enumerate(sides)]]
-    _, spots = model.stage.ground.locate(model.stage.set.typing.plan(np.array(places, float)))
+    _, locations = model.stage.ground.locate(model.stage.set.typing.plan(np.array(places, float)))
     turn = np.radians(degrees)
-    agents["position"], agents["patch"] = spots.position[:, :2], spots.patch
+    agents["position"], agents["patch"] = locations.position[:, :2], locations.patch
     agents["heading"], agents["facing"] = turn, np.column_stack([np.cos(turn), np.sin(turn)])
     return agents
 

@@ -44,6 +44,6 @@ def test_the_patches_in_an_area_are_all_that_touch_it(area):
 
 
 def test_a_position_on_an_edge_is_located_once():
-    which, spots = GROUND.locate(np.vstack([GROUND.corners[:50, :2, :2].mean(axis=1), [[12, 12]]]))
+    which, locations = GROUND.locate(np.vstack([GROUND.corners[:50, :2, :2].mean(axis=1), [[12, 12]]]))
     assert which.tolist() == list(range(50))
-    assert np.allclose(GROUND.sample(GROUND.vertices, spots), spots.position)
+    assert np.allclose(GROUND.sample(GROUND.vertices, locations), locations.position)

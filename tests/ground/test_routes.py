@@ -13,10 +13,10 @@ def disc(x, y, radius=1.0):
 
 def walk(floor, starts, goals, crowd):
     ground = flat_ground(floor, 0.185)
-    spots = ground.locate(np.array(starts, float))[1]
-    route = solve_route(ground, seeds_of(ground, goals), np.unique(ground.patches[spots.patch]), crowd)
-    trail = follow_route(ground, route, spots, 0.2)
-    return np.split(trail.spots.position[:, :2], trail.ends[:-1] + 1), route.left(ground, spots)
+    locations = ground.locate(np.array(starts, float))[1]
+    route = solve_route(ground, seeds_of(ground, goals), np.unique(ground.patches[locations.patch]), crowd)
+    trail = follow_route(ground, route, locations, 0.2)
+    return np.split(trail.locations.position[:, :2], trail.ends[:-1] + 1), route.left(ground, locations)
 
 
 @pytest.mark.parametrize("degrees", [10, 22.5, 45, 70])

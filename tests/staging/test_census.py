@@ -26,7 +26,7 @@ def walls(x0, y0, x1, y1, height=3):
 def placed(scene):
     stage = build_stage(load_scene(scene))
     starts = place_agents(stage)
-    return starts.spots.position + stage.set.typing.origin, starts, list(warnings(stage, starts))
+    return starts.locations.position + stage.set.typing.origin, starts, list(warnings(stage, starts))
 
 
 def in_house(position):

@@ -61,10 +61,10 @@ def test_marks_lead_from_the_grounds_to_the_top_of_the_building():
     assert all((abs(heights - floor) < 0.05).sum() > 50 for floor in (0, 3.4, 6.8))
     assert navigation.spacing == pytest.approx(1.4, abs=0.2)
 
-    spots = navigation.points.take(np.flatnonzero(heights < 0.05)[:20])
+    locations = navigation.points.take(np.flatnonzero(heights < 0.05)[:20])
     top = np.flatnonzero(heights > 6.75)[:20]
     for _ in range(60):
-        marks = navigation.next_marks(spots, top)
-        assert in_view(site.ground, spots, marks).all()
-        spots = site.drop(marks)[1]
-    np.testing.assert_allclose(spots.position, navigation.points.position[top], atol=0.01)
+        marks = navigation.next_marks(locations, top)
+        assert in_view(site.ground, locations, marks).all()
+        locations = site.drop(marks)[1]
+    np.testing.assert_allclose(locations.position, navigation.points.position[top], atol=0.01)

@@ -13,7 +13,7 @@ from crowdforge.staging.starts import place_agents, sizes
 def place(tmp_path, groups, room=ROOM, **options):
     stage = build_stage(load_scene(write_scene(tmp_path, room, f"groups: {groups}"), **options))
     starts = place_agents(stage)
-    return stage, starts, starts.spots.position[:, :2] + stage.set.typing.origin[:2]
+    return stage, starts, starts.locations.position[:, :2] + stage.set.typing.origin[:2]
 
 
 def closest(points):
@@ -125,5 +125,5 @@ def test_groups_that_share_an_area_draw_their_claims_once_each(tmp_path, monkeyp
     stage = build_stage(load_scene(write_scene(tmp_path, text, f"groups: {{{groups}}}")))
     draws, uniform = [], chance.uniform
     monkeypatch.setattr(chance, "uniform", lambda *given: draws.append(given[1]) or uniform(*given))
-    assert len(np.unique(place_agents(stage).spots.position, axis=0)) == 40
+    assert len(np.unique(place_agents(stage).locations.position, axis=0)) == 40
     assert sum(purpose.startswith("claim") for purpose in draws) == 40

@@ -106,7 +106,7 @@ def test_facing_costs_by_the_angle_between_heading_and_travel(tmp_path, outputs,
     assert late - early == pytest.approx(cost, abs=0.02)
 
 
-@pytest.mark.parametrize("push", [0, 1], ids=["on the spot", "in circles"])
+@pytest.mark.parametrize("push", [0, 1], ids=["on the location", "in circles"])
 def test_spinning_is_warned_of_and_not_also_as_standing(tmp_path, push):
     (warning,) = show_winners({"lost": steady(tmp_path, push, turn=1)}, tmp_path / "episode.png").warnings
     assert "spins" in warning

@@ -137,9 +137,9 @@ def _tie(cut: Cut) -> Piece:
 
 
 def _buttons(cut: Cut, heights: tuple[float, ...] = (0.92, 1.02, 1.12, 1.2), aside: float = 9) -> Piece:
-    spots = (np.add(z, [-0.009, 0.009]) for z in heights)
+    buttons = (np.add(z, [-0.009, 0.009]) for z in heights)
     return joined(
-        *(TRUNK.grid(z, [aside - 2.6, aside + 2.6], cut.ease_at(z) + 0.004).sheet("trim") for z in spots)
+        *(TRUNK.grid(z, [aside - 2.6, aside + 2.6], cut.ease_at(z) + 0.004).sheet("trim") for z in buttons)
     ).paired()
 
 
