@@ -10,10 +10,10 @@ from crowdforge.characters.holding import Manner
 from crowdforge.characters.mannequin.people import person
 from crowdforge.characters.models import BUILT_IN, built_in
 from crowdforge.motion.odds import Odds
+from crowdforge.scene.actions import ACTIONS
 from crowdforge.scene.people import KINDS
 from crowdforge.trace.records import PEDESTRIAN
 
-ACTIONS = ("attack", "flinch", "stumble", "fall", "dead", "talk", "wave", "sit")
 STATE_ACTIONS = {"dead": "fall", "talking": "talk", "calling": "wave", "sitting": "sit"}
 EVENT_ACTIONS = {"shoot": "attack", "wound": "flinch", "hit": "stumble", "caught": "flinch"}
 CARRYING: dict[str, Manner] = {"briefcase": "hang", "trolley": "roll", "phone": "raise"}
