@@ -52,9 +52,17 @@ def triangulate(
     largest = max(OPEN_PATCH_M, math.sqrt(plan.area / budget))
     size_at = _sizing(plan, largest)
 
+    def too_long(edges: NDArray) -> NDArray:
+        return _lengths(edges) > size_at(edges.mean(axis=1))
+
     inner = plan.buffer(-VERGE_M, quad_segs=2).simplify(0.03)
     verge = _split(outline_edges(inner), lambda edges: _lengths(edges) > 0.6 * size_at(edges.mean(axis=1)))
-    walls = _split(outline_edges(plan), lambda edges: _lengths(edges) > size_at(edges.mean(axis=1)))
+    walls = outline_edges(plan)
+    if terrain is not None:
+        # A strip's sides run opposite ways. One is split first, and the other to match.
+        walls = _split(walls, lambda edges: too_long(edges) & ((edges[:, 1] - edges[:, 0]) @ [0.8, 0.6] > 0))
+        walls = _paired(walls, terrain.seams)
+    walls = _split(walls, too_long)
     if terrain is None:
         inside = np.concatenate([verge[:, 0], _open_points(inner, verge, size_at, largest)])
         walls = _split(walls, lambda edges: _crowded(edges, inside))
@@ -106,6 +114,25 @@ def _split(edges: NDArray, too_long: Callable[[NDArray], NDArray]) -> NDArray:
         middle = (start + end) / 2
         edges = np.concatenate([edges[~chosen], np.stack([start, middle], 1), np.stack([middle, end], 1)])
     return edges
+
+
+def _paired(edges: NDArray, seams: NDArray) -> NDArray:
+    """Split the sides of thin strips across from each other's vertices. They then need no short edges."""
+    long = np.flatnonzero((_lengths(edges) > VERGE_M) & ~np.isin(_middles(edges), _middles(seams)))
+    index = shapely.STRtree(shapely.points(edges[:, 0]))
+    edge, vertex = index.query(shapely.linestrings(edges[long]), "dwithin", VERGE_M)
+    edge, ways = long[edge], unit(edges[:, 1] - edges[:, 0])
+    offset = edges[vertex, 0] - edges[edge, 0]
+    along, across = (offset * ways[edge]).sum(axis=1), cross(ways[edge], offset)
+    faces = (across > SHORTEST_EDGE_M) & (np.minimum(along, _lengths(edges)[edge] - along) > across)
+    edge = np.concatenate([np.arange(len(edges)), edge[faces]])
+    along = np.concatenate([np.zeros(len(edges)), along[faces]])
+    order = np.lexsort((along, edge))
+    order = order[(along[order] == 0) | (np.diff(along[order], prepend=0) > SHORTEST_EDGE_M)]
+    edge, along = edge[order], along[order]
+    starts = edges[edge, 0] + along[:, None] * ways[edge]
+    goes_on = np.roll(along, -1) > 0
+    return np.stack([starts, np.where(goes_on[:, None], np.roll(starts, -1, axis=0), edges[edge, 1])], axis=1)
 
 
 def _crowded(edges: NDArray, inside: NDArray) -> NDArray:

@@ -17,7 +17,7 @@ from crowdforge.sets.survey.faces import Faces
 from crowdforge.sets.survey.floors import find_floors
 from crowdforge.sets.survey.grid import Gauge, Nodes, find, heights_of
 from crowdforge.sets.survey.sheets import linked_groups
-from crowdforge.sets.survey.walls import wall_distances
+from crowdforge.sets.survey.walls import Walls
 
 LOCATOR_RADIUS_M = 1.0
 # An upright plane or a thin door leaf is widened to this.
@@ -78,7 +78,7 @@ def _only_marks(
     # A marker may overhang walls and edges, and a floor may overlap another at its rim.
     if beneath.contains(others.points(slice(None))).sum() * gauge.cell**2 < 0.25 * footprint.area:
         return False
-    group = linked_groups(both, np.where(wall_distances(faces, both) > gauge.margin, 0, -1))
+    group = linked_groups(both, np.where(Walls(faces, both).distances() > gauge.margin, 0, -1))
     beyond = ~Area(footprint, gauge.cell).contains(both.points(slice(None)))
     return not (np.intersect1d(group[on_top], group[beyond]) >= 0).any()
 

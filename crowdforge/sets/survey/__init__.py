@@ -13,14 +13,16 @@ from numpy.typing import NDArray
 
 from crowdforge.ground.meshing import Terrain, triangulate
 from crowdforge.ground.surface import Ground, components, cross
+from crowdforge.sets.blocks import only_faces
 from crowdforge.sets.survey.faces import Faces
 from crowdforge.sets.survey.floors import find_floors
 from crowdforge.sets.survey.grid import Gauge, Nodes
+from crowdforge.sets.survey.outlines import Outline, outline_sheets
 from crowdforge.sets.survey.relief import Relief, eased_heights
-from crowdforge.sets.survey.sheets import Outline, cut_into_sheets, outline_sheets
-from crowdforge.sets.survey.walls import wall_distances
+from crowdforge.sets.survey.sheets import LEAST_ISLAND_M2, cut_into_sheets
+from crowdforge.sets.survey.walls import Walls
 
-# Fine enough to find the 0.23 m that a 0.6 m door leaves for a body's middle, at any angle.
+# Fine enough to find a walkway of 0.43 m at any angle: a cell to each wall, and a diagonal between.
 CELL_M = 0.125
 # About 1.5 GB. A set with more floor than this is sampled more coarsely.
 MAX_NODES = 16_000_000
@@ -49,17 +51,19 @@ def fit_cell(faces: Faces, gauge: Gauge, window: NDArray) -> Gauge:
 
 
 def make_ground(faces: Faces, nodes: Nodes) -> Ground:
-    gauge, distance = nodes.gauge, wall_distances(faces, nodes)
-    clear = distance > gauge.margin
+    gauge, walls = nodes.gauge, Walls(faces, nodes)
+    clear = walls.distances() > gauge.grid_margin
     vertices, patches = [np.zeros((0, 3))], [np.zeros((0, 3), int)]
     if clear.any():
         sheet, heights = cut_into_sheets(nodes, clear), eased_heights(nodes)
-        for number, outline in outline_sheets(nodes, sheet, distance).items():
+        for number, outline in outline_sheets(nodes, sheet, walls).items():
             relief = Relief(nodes, heights, np.flatnonzero(sheet == number))
             points, own = _triangulated(outline, relief, gauge)
             patches.append(own + sum(map(len, vertices)))
             vertices.append(np.column_stack([points, relief.at(points)]))
-    return Ground(*_sewn(np.concatenate(vertices), np.concatenate(patches), gauge), gauge.clearance)
+    ground = Ground(*_sewn(np.concatenate(vertices), np.concatenate(patches), gauge), gauge.clearance)
+    roomy = np.bincount(ground.islands, ground.patch_areas)[ground.islands] >= LEAST_ISLAND_M2
+    return Ground(*only_faces((ground.vertices, ground.patches), roomy), gauge.clearance)
 
 
 def _triangulated(outline: Outline, relief: Relief, gauge: Gauge) -> tuple[NDArray, NDArray]:

@@ -46,8 +46,16 @@ class Gauge:
 
     @property
     def margin(self) -> float:
-        """Kept from walls. Under one cell, a wall could slip between two nodes."""
-        return max(self.clearance, 1.01 * self.cell)
+        """Kept from walls."""
+        return max(self.clearance, self.grid_margin)
+
+    @property
+    def grid_margin(self) -> float:
+        """Kept from walls by nodes. It leaves a cell's diagonal in the narrowest way that a body can take.
+
+        Under one cell, a wall could slip between two nodes.
+        """
+        return max(self.clearance - 0.71 * self.cell, 1.01 * self.cell)
 
     def cells(self, plan: NDArray) -> NDArray:
         """Plan positions as column and row, which are whole numbers at nodes."""

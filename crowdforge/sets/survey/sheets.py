@@ -1,29 +1,17 @@
-"""Cut the ground into sheets that do not overlap themselves in plan, and outline each.
-
-Where two sheets meet there is a seam, which has the very same points in both outlines.
-"""
+"""Cut the ground into sheets that do not overlap themselves in plan."""
 
 from collections import defaultdict
-from typing import NamedTuple
 
 import numpy as np
-import shapely
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
 from crowdforge.ground.surface import components
-from crowdforge.sets.survey.grid import COLUMN, DIRECTIONS, Nodes, cells_of, heights_of, make_keys
+from crowdforge.sets.survey.grid import COLUMN, Nodes, heights_of
 
 # Nobody is put on an island smaller than this, such as a post or a stool.
 LEAST_ISLAND_M2 = 0.2
-# How far an outline may stray as it is straightened, in cells.
-STRAIGHTEN = 0.16
 NONE = -1
-
-
-class Outline(NamedTuple):
-    plan: shapely.Geometry
-    seams: NDArray  # S × 2 × 2: those of its edges at which another sheet goes on
 
 
 def linked_groups(nodes: Nodes, label: NDArray) -> NDArray:
@@ -56,7 +44,7 @@ def cut_into_sheets(nodes: Nodes, clear: NDArray) -> NDArray:
     count = piece.max() + 1
     if not count:
         return piece
-    _, node, other = _borders(nodes, piece)
+    _, node, other = borders(nodes, piece)
     is_seam = piece[other] >= 0
     joins, lengths = _unique_pairs(piece[node[is_seam]], piece[other[is_seam]], count)
     island = components(count, *joins.T)
@@ -71,7 +59,7 @@ def cut_into_sheets(nodes: Nodes, clear: NDArray) -> NDArray:
     return np.append(sheet, np.int32(NONE))[piece]
 
 
-def _borders(nodes: Nodes, label: NDArray) -> tuple[NDArray, NDArray, NDArray]:
+def borders(nodes: Nodes, label: NDArray) -> tuple[NDArray, NDArray, NDArray]:
     """The links that lead out of a label: their direction, and the nodes at both ends."""
     leaving = [np.flatnonzero((label >= 0) & (label[links] != label)) for links in nodes.links]
     way, node = np.repeat(np.arange(4), [len(some) for some in leaving]), np.concatenate(leaving)
@@ -117,37 +105,3 @@ def _gather(count: int, joins: NDArray, clashes: dict[int, set[int]]) -> NDArray
         taken = {sheet[rival] for piece in pieces for rival in clashes[piece]}
         sheet[pieces] = next(number for number in range(count) if number not in taken)
     return sheet
-
-
-def outline_sheets(nodes: Nodes, sheet: NDArray, distance: NDArray) -> dict[int, Outline]:
-    """Each node stands for its square cell. The corners of the outer cells move to the margin from walls."""
-    gauge = nodes.gauge
-    way, node, other = _borders(nodes, sheet)
-    is_seam = sheet[other] >= 0
-    slack, fall = distance[node] - gauge.margin, np.maximum(distance[node] - distance[other], 1e-6)
-    share = np.where(is_seam, 0.5, (slack / fall).clip(0.1, 0.9))
-    cells, outward = cells_of(nodes.keys[node]), DIRECTIONS[way]
-    crossings = np.repeat(gauge.plan(cells + share[:, None] * outward), 2, axis=0)
-
-    along = DIRECTIONS[(way + 1) % 4]
-    ends = cells[:, None] + (np.stack([outward - along, outward + along], axis=1) + 1) // 2
-    corner = _same_corners(make_keys(ends, heights_of(nodes.keys[node])[:, None]).ravel(), nodes)
-    weight = np.repeat(np.where(is_seam, 1e-6, 1), 2)
-    places = np.column_stack([np.bincount(corner, weight * axis) for axis in crossings.T])
-    edges = (places / np.bincount(corner, weight)[:, None])[corner].reshape(-1, 2, 2)
-
-    outlines = {}
-    for number in np.unique(sheet[node]).tolist():
-        walls, seams = (edges[(sheet[node] == number) & (is_seam == kind)] for kind in (False, True))
-        chains = shapely.get_parts(shapely.line_merge(shapely.multilinestrings(walls), directed=True))
-        lines = shapely.multilinestrings([*chains, *shapely.linestrings(seams)])
-        plan = shapely.build_area(shapely.simplify(lines, STRAIGHTEN * gauge.cell))
-        outlines[number] = Outline(plan, seams)
-    return outlines
-
-
-def _same_corners(keys: NDArray, nodes: Nodes) -> NDArray:
-    order = np.argsort(keys)
-    corner = np.empty(len(keys), np.int64)
-    corner[order] = np.cumsum(np.diff(keys[order], prepend=keys[order[:1]]) > 1000 * nodes.gauge.storey)
-    return corner

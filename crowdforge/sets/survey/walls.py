@@ -15,6 +15,7 @@ from crowdforge.sets.survey.faces import Faces
 from crowdforge.sets.survey.grid import (
     BATCH,
     DIRECTIONS,
+    KEY_STEPS,
     Gauge,
     Nodes,
     batches,
@@ -23,67 +24,98 @@ from crowdforge.sets.survey.grid import (
     make_keys,
     spread,
 )
+from crowdforge.sets.survey.plumb import Plumb
 
 # Between points along a wall, in cells.
 SPACING = 0.6
+# How far beside an edge to look for a floor: right at it, and past a crack.
+BESIDE_M = (0.01, 0.12)
+# A face with a floor further over it than this is not walked on.
+BURIED_M = 0.02
+# From an edge to a square whose four nodes are all past it, in cells.
+PAST = 1.42
 AROUND = np.array([[0, 0], [1, 0], [0, 1], [1, 1]])
 
 
-def wall_distances(faces: Faces, nodes: Nodes) -> NDArray:
-    """N, metres in plan. Exact up to a cell beyond the margin, and capped there."""
-    gauge = nodes.gauge
-    if not len(nodes.keys):
-        return np.zeros(0)
-    found = [_missing_neighbours(nodes), *_drops(faces, nodes), *_walls(faces, nodes)]
-    points, near = (np.concatenate(column) for column in zip(*found, strict=True))
-    del found
-    reach = gauge.margin + gauge.cell
-    nearby = np.zeros(len(nodes.keys) + 1, bool)  # the last stands for a missing link
-    nearby[near] = True
-    for _ in range(int(1.5 * reach / gauge.cell)):
-        nearby[nodes.links[:, nearby[:-1]]] = True
+class Walls:
+    """Points along every wall and drop, each on the level that it bounds."""
 
-    # Heights count just enough to put another storey's walls out of reach.
-    squash = [1, 1, 0.55 * reach / gauge.storey]
-    tree = KDTree(np.column_stack([points, heights_of(nodes.keys[near])]) * squash, balanced_tree=False)
-    distance = np.full(len(nodes.keys), reach, np.float32)
-    which = np.flatnonzero(nearby[:-1])
-    for some in np.array_split(which, len(which) // BATCH + 1):
-        distance[some] = np.minimum(
-            tree.query(nodes.points(some) * squash, distance_upper_bound=reach, workers=-1)[0], reach
-        )
-    return distance
+    def __init__(self, faces: Faces, nodes: Nodes) -> None:
+        self._nodes, gauge = nodes, nodes.gauge
+        found, floors = [_missing_neighbours(nodes)], Plumb(faces.corners[faces.floor])
+        if len(nodes.keys):
+            found += [*_drops(faces, nodes, floors), *_walls(faces, nodes, floors)]
+        points, self._near = (np.concatenate(column) for column in zip(*found, strict=True))
+        del found, floors
+        self._reach = gauge.grid_margin + gauge.cell
+        # Heights count just enough to put another storey's walls out of reach.
+        self._squash = np.array([1, 1, 0.55 * self._reach / gauge.storey])
+        points = np.column_stack([points, heights_of(nodes.keys[self._near])])
+        self._tree = KDTree(points * self._squash, balanced_tree=False)
+
+    def distances(self) -> NDArray:
+        """For each node, metres in plan. Exact up to a little beyond the margin, and capped there."""
+        nodes, reach = self._nodes, self._reach
+        nearby = np.zeros(len(nodes.keys) + 1, bool)  # the last stands for a missing link
+        is_outer = (nodes.links < 0).any(axis=0)
+        nearby[self._near] = True
+        for _ in range(int(1.5 * reach / nodes.gauge.cell)):
+            nearby[nodes.links[:, nearby[:-1]]] = True
+        distance = np.full(len(nodes.keys), reach, np.float32)
+        which = np.flatnonzero(nearby[:-1])
+        for some in np.array_split(which, len(which) // BATCH + 1):
+            found = self._tree.query(
+                nodes.points(some) * self._squash, distance_upper_bound=reach, workers=-1
+            )
+            distance[some] = np.minimum(found[0], reach)
+        distance[is_outer] = np.minimum(distance[is_outer], nodes.gauge.cell)
+        return distance
+
+    def nearest(self, plan: NDArray, height: NDArray) -> NDArray:
+        """N × 2: the nearest point of a wall, for places that are near one."""
+        found = self._tree.query(np.column_stack([plan, height]) * self._squash, workers=-1)[1]
+        return self._tree.data[found, :2]
 
 
 def _missing_neighbours(nodes: Nodes) -> tuple[NDArray, NDArray]:
     """Like the others, this gives points in plan, and for each a node on the level that it bounds."""
     way, node = np.nonzero(nodes.links < 0)
+    # On a terrace, such a point would bite into the next row.
+    alone = find(nodes.keys, nodes.keys[node] + KEY_STEPS[way], nodes.gauge.headroom) < 0
+    way, node = way[alone], node[alone]
     return nodes.points(node)[:, :2] + DIRECTIONS[way] * nodes.gauge.cell, node
 
 
-def _drops(faces: Faces, nodes: Nodes) -> Iterator[tuple[NDArray, NDArray]]:
+def _drops(faces: Faces, nodes: Nodes, floors: Plumb) -> Iterator[tuple[NDArray, NDArray]]:
     """Floors' edges: with nothing to step onto beyond them, or else too low to pass under."""
     gauge = nodes.gauge
     face, corner = np.nonzero(faces.rim)
     start, end, inner = (faces.corners[face, (corner + k) % 3] for k in range(3))
     along = end - start
     outward = unit(along[:, [1, 0]] * [1, -1]) * np.sign(cross(along, inner - start))[:, None]
-    counts = _counts(along, gauge)
+    counts, is_outer = _counts(along, gauge), (nodes.links < 0).any(axis=0)
     for batch in batches(counts):
         edge, share = _shares(counts, batch)
         points = start[edge] + share[:, None] * along[edge]
-        yield _blocking(nodes, points[:, :2], points[:, 2], points[:, 2], gauge.rise)
-        around = _nodes_around(nodes, points[:, :2], points[:, 2], gauge.rise)
+        plan, height, out = points[:, :2], points[:, 2], outward[edge]
+        yield _blocking(nodes, floors, plan, out, height, height, gauge.rise)
+        around = _nodes_around(nodes, plan, height, gauge.rise)
         own = around.max(axis=0)
-        last = np.flatnonzero((own >= 0) & (around.min(axis=0) < 0))
-        plan, own = points[last, :2], own[last]
-        # Far enough out that all four nodes around it are past the edge.
-        probe = plan + 1.42 * gauge.cell * outward[edge[last]]
-        ends = _nodes_around(nodes, probe, heights_of(nodes.keys[own]), 2 * gauge.rise).max(axis=0) < 0
+        last = np.flatnonzero((own >= 0) & ((around < 0) | is_outer[around]).any(axis=0))
+        plan, height, out, own = plan[last], height[last], out[last], own[last]
+        past = plan + PAST * gauge.cell * out
+        ends = _nodes_around(nodes, past, heights_of(nodes.keys[own]), 2 * gauge.rise).max(axis=0) < 0
+        # A floor that is so near may be two steps of a flight away, or at the foot of a low drop.
+        some = np.flatnonzero(~ends)
+        inside = plan[some] - BESIDE_M[0] * out[some]
+        top = np.maximum(floors.highest(inside, height[some], height[some] + gauge.rise), height[some])
+        shown = top < height[some] + BURIED_M
+        some, top = some[shown], top[shown]
+        ends[some] = ~_floor_beside(floors, plan[some], out[some], top - gauge.rise, top + gauge.rise)
         yield plan[ends], own[ends]
 
 
-def _walls(faces: Faces, nodes: Nodes) -> Iterator[tuple[NDArray, NDArray]]:
+def _walls(faces: Faces, nodes: Nodes, floors: Plumb) -> Iterator[tuple[NDArray, NDArray]]:
     """Cut steep faces into upright posts, and keep those that a body standing beside them would touch."""
     gauge = nodes.gauge
     corners, barred = faces.corners[~faces.floor], faces.barred[~faces.floor]
@@ -109,7 +141,8 @@ def _walls(faces: Faces, nodes: Nodes) -> Iterator[tuple[NDArray, NDArray]]:
         middle = start[face] + share[cut, None] * base[face] + (number[:, None] + 0.5) * piece
         half = abs(piece[:, 2]) / 2
         step = np.where(barred[face], -0.003, gauge.rise)
-        yield _blocking(nodes, middle[:, :2], middle[:, 2] - half, middle[:, 2] + half, step)
+        normal = base[face][:, [1, 0]] * [1, -1] / length[face, None]
+        yield _blocking(nodes, floors, middle[:, :2], normal, middle[:, 2] - half, middle[:, 2] + half, step)
 
 
 def _counts(along: NDArray, gauge: Gauge) -> NDArray:
@@ -123,7 +156,13 @@ def _shares(counts: NDArray, batch: slice) -> tuple[NDArray, NDArray]:
 
 
 def _blocking(
-    nodes: Nodes, plan: NDArray, foot: NDArray, top: NDArray, step: NDArray | float
+    nodes: Nodes,
+    floors: Plumb,
+    plan: NDArray,
+    normal: NDArray,
+    foot: NDArray,
+    top: NDArray,
+    step: NDArray | float,
 ) -> tuple[NDArray, NDArray]:
     """Each post, once for each level on which it is too low to pass under and too high to `step` onto."""
     gauge = nodes.gauge
@@ -140,13 +179,31 @@ def _blocking(
     point, level = spread(count)
     node = first[point] + level
 
-    # On a steep flight, a riser is too high for the nodes below it but not for those above.
-    height = heights_of(nodes.keys[node])
-    low_posts = np.flatnonzero((high[point] - height < 2 * gauge.rise) & (high < top)[point])
-    around = _nodes_around(nodes, plan[point[low_posts]], height[low_posts], 2 * gauge.rise)
-    unbroken = (around >= 0).all(axis=0) & (nodes.links[:, around] >= 0).all(axis=(0, 1))
-    risers = low_posts[unbroken & (heights_of(nodes.keys[around]).max(axis=0) > high[point[low_posts]])]
+    # A riser is too high for the nodes two steps down, or beside the flight, but it has a tread on each side.
+    low, high = high[point], heights_of(nodes.keys[node]) + gauge.headroom - 0.005
+    risers = np.flatnonzero(low < high)
+    for side in (PAST, -PAST):
+        past = plan[point[risers]] + side * gauge.cell * normal[point[risers]]
+        risers = risers[_any_around(nodes, past, low[risers] - gauge.rise, high[risers] + gauge.rise)]
+    for side in (1, -1):
+        at = point[risers]
+        risers = risers[_floor_beside(floors, plan[at], side * normal[at], low[risers], high[risers])]
     return plan[np.delete(point, risers)], np.delete(node, risers)
+
+
+def _floor_beside(floors: Plumb, plan: NDArray, way: NDArray, low: NDArray, high: NDArray) -> NDArray:
+    found = np.zeros(len(plan), bool)
+    for distance in BESIDE_M:
+        some = np.flatnonzero(~found)
+        found[some] = floors.highest(plan[some] + distance * way[some], low[some], high[some]) > -np.inf
+    return found
+
+
+def _any_around(nodes: Nodes, plan: NDArray, low: NDArray, high: NDArray) -> NDArray:
+    """Whether a corner of each point's square has a node between those heights."""
+    cells = np.floor(nodes.gauge.cells(plan)).astype(np.int64) + AROUND[:, None]
+    first, end = (np.searchsorted(nodes.keys, make_keys(cells, height)) for height in (low, high))
+    return (end > first).any(axis=0)
 
 
 def _nodes_around(nodes: Nodes, plan: NDArray, height: NDArray, within: float) -> NDArray:
