@@ -64,6 +64,7 @@ class Level:
 
     def __init__(self, shot: Shot, agents: NDArray, budget: Budget) -> None:
         self.agents, self._shot, self._budget = agents, shot, budget
+        self._recorded = agents = np.setdiff1d(agents, shot.copies)
         self._stand_ins = StandIns.of(shot.unedited.cast, agents, budget.outfits, whole=budget.whole)
         self.figure = np.full(len(shot.agents), -1)  # n, index into `figures`
         self.figure[agents] = [self._stand_ins.nearest[agent] for agent in agents.tolist()]
@@ -95,7 +96,7 @@ class Level:
             coarsest = _coarsened(roles, poses, budget.coarsest, budget.coarsest)
             if len(np.unique(coarsest)) <= budget.poses:
                 break
-        self.figure[self.agents] = stand_ins.among_first(count)[self.figure[self.agents]]
+        self.figure[self._recorded] = stand_ins.among_first(count)[self.figure[self._recorded]]
         self._coarsening[:] = _finest(roles, poses, budget.poses, self._poses, (1, 1))
         self._poses = np.unique(_coarsened(roles, poses, *self._coarsening[0]))
         self.most_vertices = min(MOST_VERTICES, budget.vertices // max(1, len(self._poses)))
@@ -109,10 +110,11 @@ class Level:
         self._coarsening[1] = _finest(roles, wanted, room, self._poses, self._coarsening[0])
 
     def _recast(self) -> None:
-        """Those whom an edit has dressed anew get figures of their own, so that the note shows."""
+        """Those whom an edit has added or dressed anew get figures of their own, so that the note shows."""
         shot, before = self._shot, self._shot.unedited.cast
         edited = np.intersect1d(self.agents, shot.edited)
-        agents = edited[[self._look(shot.cast, each) != self._look(before, each) for each in edited]]
+        anew = [self._look(shot.cast, each) != self._look(before, each) for each in edited]
+        agents = edited[np.array(anew, bool) | np.isin(edited, shot.copies)]
         stand_ins = StandIns.of(shot.cast, agents, RECAST_OUTFITS, whole=self._budget.whole)
         self.figure[agents] = [len(self.figures) + stand_ins.nearest[agent] for agent in agents.tolist()]
         self.accessories = self.accessories | stand_ins.accessories

@@ -11,15 +11,16 @@ from numpy.typing import NDArray
 
 from crowdforge.errors import CrowdforgeError, suggest
 from crowdforge.exporters.camera import Camera
-from crowdforge.exporters.hero_choice import Heroes, choose_heroes
+from crowdforge.exporters.hero_choice import Heroes, by_rising_id, choose_heroes
 from crowdforge.exporters.shot import Shot
 from crowdforge.exporters.space import Space
 from crowdforge.files import current_inputs, note_input
 from crowdforge.motion.cast import deal
+from crowdforge.motion.edits import Edits
+from crowdforge.motion.edits import load as load_edits
 from crowdforge.motion.performance import Direction
-from crowdforge.motion.troupe import Look, Troupe
+from crowdforge.motion.troupe import Troupe
 from crowdforge.trace import Header, Trace, open_trace
-from crowdforge.trace.edited import EditedTrace
 
 
 @contextmanager
@@ -45,28 +46,29 @@ def open_shot(
         header = opened.header
         indices = opened.indices(frames)
         first = indices.start + (header.start_frame if start_frame is None else start_frame - header.handles)
-        agents = _choose_agents(opened, ids, groups, hero_ids)
-        viewer = camera if isinstance(camera, Camera | None) else _camera(camera, header)
-        troupe, clip_files = _troupe(opened, clips)
-        edited, recast, direction = _edits(opened, troupe, edits)
-        changes = edited.changes if isinstance(edited, EditedTrace) else {}
-        named = [*changes, *recast, *(call.agent for call in direction.calls)]
-        skinned, editable = choose_heroes(opened, agents, heroes, hero_ids or (), viewer)
+        viewer = camera if isinstance(camera, Camera | None) else open_camera(camera, header)
+        troupe, clip_files = open_troupe(opened, clips)
+        edited = _edits(opened, troupe, edits)
+        unedited = edited.trace.unedited
+        agents = _choose_agents(unedited, ids, groups, hero_ids)
+        chosen, editable = choose_heroes(edited.trace, agents, heroes, hero_ids or (), viewer)
+        named = np.flatnonzero(np.isin(agents, edited.heroes))
         yield Shot(
-            trace=edited,
-            cast=deal(edited, agents, troupe, recast),
-            direction=direction,
+            trace=edited.trace,
+            cast=deal(edited.trace, agents, troupe, edited.recast),
+            direction=edited.direction,
             space=Space.of(header, up=up, units=units, recentre=recentre),
             indices=indices,
             frames=range(first, first + len(indices)),
             agents=agents,
-            heroes=skinned,
-            editable=editable,
+            heroes=by_rising_id(unedited, agents, np.union1d(chosen, named)),
+            editable=by_rising_id(unedited, agents, np.union1d(editable, named)),
+            promoted=(np.setdiff1d(named, chosen), np.setdiff1d(named, editable)),
             camera=viewer,
             events=events,
             skins_large=heroes is None and viewer is not None,
-            edited=np.flatnonzero(np.isin(agents, named)),
-            unedited_cast=None if edits is None else deal(opened, agents, troupe),
+            edited=np.flatnonzero(np.isin(agents, edited.agents)),
+            unedited_cast=None if edits is None else deal(unedited, agents, troupe),
             clip_files=clip_files,
         )
 
@@ -76,7 +78,7 @@ def open_picture_shot(trace: str | PathLike[str], **options: Any) -> AbstractCon
     return open_shot(trace, up="z", units="m", recentre=True, **options)
 
 
-def _camera(camera: str | PathLike[str], header: Header) -> Camera:
+def open_camera(camera: str | PathLike[str], header: Header) -> Camera:
     from crowdforge.exporters.camera_choice import load_camera
 
     loaded = load_camera(camera, header)
@@ -85,7 +87,7 @@ def _camera(camera: str | PathLike[str], header: Header) -> Camera:
     return loaded
 
 
-def _troupe(trace: Trace, clips: str | PathLike[str] | None) -> tuple[Troupe, tuple[Path, ...]]:
+def open_troupe(trace: Trace, clips: str | PathLike[str] | None) -> tuple[Troupe, tuple[Path, ...]]:
     """With the files that it was read from. The readers are slow to import, so a plain crowd goes without."""
     if clips is None:
         return Troupe(), ()
@@ -96,14 +98,8 @@ def _troupe(trace: Trace, clips: str | PathLike[str] | None) -> tuple[Troupe, tu
     return troupe, tuple(current_inputs().roles.keys() - before)
 
 
-def _edits(
-    trace: Trace, troupe: Troupe, edits: str | PathLike[str] | None
-) -> tuple[Trace, dict[int, Look], Direction]:
-    if edits is None:
-        return trace, {}, Direction()
-    from crowdforge.motion import edits as edit_list
-
-    return edit_list.load(Path(edits), trace, troupe)
+def _edits(trace: Trace, troupe: Troupe, edits: str | PathLike[str] | None) -> Edits:
+    return Edits(trace, {}, Direction()) if edits is None else load_edits(Path(edits), trace, troupe)
 
 
 def _choose_agents(

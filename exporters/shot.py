@@ -56,6 +56,8 @@ class Shot:
     skins_large: bool = False  # whether the camera chose the heroes, so that all the others are small
     edited: NDArray = field(default_factory=lambda: np.zeros(0, int))  # indices along n, rising
     unedited_cast: Cast | None = None  # where there are edits
+    # Those who are among `heroes`, and among `editable`, only because the edits say so.
+    promoted: tuple[NDArray, NDArray] = (np.zeros(0, int), np.zeros(0, int))
     clip_files: tuple[Path, ...] = ()  # the clip list, and all that it reads
 
     @cached_property
@@ -63,7 +65,19 @@ class Shot:
         if not self.unedited_cast:
             return self
         trace, cast, nobody = self.trace.unedited, self.unedited_cast, self.edited[:0]
-        return replace(self, trace=trace, cast=cast, direction=Direction(), edited=nobody, unedited_cast=None)
+        heroes, editable = (
+            each[~np.isin(each, new)]
+            for each, new in zip((self.heroes, self.editable), self.promoted, strict=True)
+        )
+        plain = replace(
+            self, trace=trace, cast=cast, direction=Direction(), edited=nobody, unedited_cast=None
+        )
+        return replace(plain, heroes=heroes, editable=editable, promoted=(nobody, nobody))
+
+    @cached_property
+    def copies(self) -> NDArray:
+        """Those whom the edits add: indices along n, which come last."""
+        return np.flatnonzero(self.agents >= len(self.header.agents.id) - self.header.copies)
 
     @cached_property
     def posed_anew(self) -> NDArray:

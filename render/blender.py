@@ -20,7 +20,7 @@ from crowdforge.exporters import usd
 from crowdforge.exporters.blender import survey
 from crowdforge.exporters.blender.process import find_blender
 from crowdforge.exporters.camera import LENS_MM, LENSES_MM
-from crowdforge.exporters.hero_choice import Heroes, choose_heroes
+from crowdforge.exporters.hero_choice import Heroes, by_rising_id, choose_heroes
 from crowdforge.exporters.opening import open_picture_shot
 from crowdforge.exporters.shot import Progress, Shot
 from crowdforge.files import check_output, replacing, tracking_inputs
@@ -113,8 +113,10 @@ def render(
             program, shot, busiest.start, view or "wide", lens or LENS_MM, size, Path(scratch)
         )
         if not shot.camera:
-            skinned, _ = choose_heroes(shot.trace.unedited, shot.agents, heroes, hero_ids or (), viewer)
-            shot = replace(shot, camera=viewer, heroes=skinned, skins_large=heroes is None)
+            skinned, _ = choose_heroes(shot.trace, shot.agents, heroes, hero_ids or (), viewer)
+            promoted = np.setdiff1d(shot.editable, skinned), shot.promoted[1]
+            skinned = by_rising_id(shot.trace, shot.agents, np.union1d(skinned, shot.editable))
+            shot = replace(shot, camera=viewer, heroes=skinned, promoted=promoted, skins_large=heroes is None)
         # Nobody will edit these heroes, so none needs an armature.
         usd.write(_around(replace(shot, editable=shot.heroes[:0]), indices), crowd)
         steps = program.steps(

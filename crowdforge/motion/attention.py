@@ -167,9 +167,9 @@ class Sights:
         header, first, stop = self._header, int(indices.min()), int(indices.max()) + 2
         if gaze.point:
             return np.broadcast_to(np.subtract([*gaze.point, np.nan][:3], header.origin), (*indices.shape, 3))
-        people = np.flatnonzero(
-            np.isin(header.groups, gaze.group or ())[header.agents.group] | (header.agents.id == gaze.person)
-        )
+        members = np.isin(header.groups, gaze.group or ())[header.agents.group]
+        members[len(members) - header.copies :] = False  # or a copy would change whom the others pick
+        people = np.flatnonzero(members | (header.agents.id == gaze.person))
         if gaze.mover in header.props.name:
             prop, which = header.props.name.index(gaze.mover), np.zeros(len(agents), int)
             position, _, active = (part[:, [prop]] for part in self._edited.prop_frames(first, stop))

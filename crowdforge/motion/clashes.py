@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
 from crowdforge.motion.treads import Treads
-from crowdforge.trace import Header
+from crowdforge.trace import Frames, Header, Trace
 from crowdforge.trace.edited import EditedTrace
 
 # Two overlap when they are this share of their radii too close, and by this much more than in the trace.
@@ -17,27 +18,52 @@ NEIGHBOURS = 8
 FLOOR_GAP_M = 0.1
 
 
-def clashes(edited: EditedTrace) -> Iterator[tuple[int, str]]:
-    """An index along N and a sentence, at most twice for each agent."""
-    header, ids = edited.header, edited.header.agents.id
-    shown = np.array([agent for agent, change in edited.changes.items() if not change.hidden], int)
+class Clash(NamedTuple):
+    agent: int  # index along N
+    first: int  # the index of the frame in which it begins
+    text: str
+
+
+def clashes(edited: EditedTrace) -> Iterator[Clash]:
+    """At most two for each agent."""
+    header, ids, shown = edited.header, edited.header.agents.id, changed_and_shown(edited)
     for agent, others in _overlaps(edited, shown).items():
         first, *rest = others
         more = f", and {len(rest)} more after that" if rest else ""
-        yield (
-            agent,
-            f"agent {ids[agent]} now overlaps agent {ids[first]} in {_frames(header, others[first])}{more}.",
+        text = (
+            f"agent {ids[agent]} now overlaps agent {ids[first]} in {_frames(header, others[first])}{more}."
         )
-    moved = [agent for agent in shown if edited.changes[agent].turn or any(edited.changes[agent].offset)]
-    if moved:
+        yield Clash(agent, others[first][0], text)
+    changes = ((agent, edited.changes[agent]) for agent in shown.tolist())
+    if moved := [agent for agent, change in changes if change.turn or any(change.offset) or change.bends]:
         floor = Treads(header.set.floor)
         for agent in moved:
             before, after = edited.tracks(agent)
             usual = np.nan_to_num(np.abs(floor.gap(before.position))).max()
-            off = after.active & ~(np.abs(floor.gap(after.position)) <= usual + FLOOR_GAP_M)
-            if off.any():
-                when = _frames(header, np.flatnonzero(off).tolist())
-                yield agent, f"agent {ids[agent]} is off the floor in {when}."
+            if off := np.flatnonzero(
+                after.active & ~(np.abs(floor.gap(after.position)) <= usual + FLOOR_GAP_M)
+            ).tolist():
+                yield Clash(agent, off[0], f"agent {ids[agent]} is off the floor in {_frames(header, off)}.")
+
+
+def changed_and_shown(edited: EditedTrace) -> NDArray:
+    return np.array([agent for agent, change in edited.changes.items() if not change.hidden], int)
+
+
+def overlapping(edited: Trace, agents: NDArray, now: Frames, was: Frames) -> tuple[NDArray, NDArray]:
+    """Those of `agents` who newly overlap another in one frame, and those others. `was` has no edits."""
+    radius, was_radius = edited.header.agents.radius, edited.unedited.header.agents.radius
+    present, own = np.flatnonzero(now.active), agents[now.active[agents]]
+    if not len(own):
+        return own, own
+    tree = KDTree(now.position[present], balanced_tree=False, compact_nodes=False)
+    distance, nearest = tree.query(now.position[own], range(1, min(NEIGHBOURS, len(present)) + 1))
+    one, other = np.broadcast_arrays(own[:, None], present[nearest])
+    reach = radius[one] + radius[other]
+    apart = np.linalg.norm(was.position[one] - was.position[other], axis=-1)
+    depth_before = (was_radius[one] + was_radius[other] - apart) * (was.active[one] & was.active[other])
+    new = (one != other) & (reach - distance > np.maximum(OVERLAP_SHARE * reach, depth_before + WORSE_M))
+    return one[new], other[new]
 
 
 def _overlaps(edited: EditedTrace, agents: NDArray) -> dict[int, dict[int, list[int]]]:
@@ -45,24 +71,12 @@ def _overlaps(edited: EditedTrace, agents: NDArray) -> dict[int, dict[int, list[
     found: dict[int, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
     if not len(agents):
         return found
-    radius, was_radius = edited.header.agents.radius, edited.unedited.header.agents.radius
     for (first, now), (_, was) in zip(edited.blocks(), edited.unedited.blocks(), strict=True):
-        for row, (position, active) in enumerate(zip(now.position, now.active, strict=True)):
-            present, own = np.flatnonzero(active), agents[active[agents]]
-            if not len(own):
-                continue
-            tree = KDTree(position[present], balanced_tree=False, compact_nodes=False)
-            distance, nearest = tree.query(position[own], range(1, min(NEIGHBOURS, len(present)) + 1))
-            one, other = np.broadcast_arrays(own[:, None], present[nearest])
-            reach = radius[one] + radius[other]
-            apart = np.linalg.norm(was.position[row, one] - was.position[row, other], axis=-1)
-            depth_before = (was_radius[one] + was_radius[other] - apart) * (
-                was.active[row, one] & was.active[row, other]
+        for row in range(len(now.active)):
+            one, other = overlapping(
+                edited, agents, *(Frames(*(p[row] for p in each)) for each in (now, was))
             )
-            new = (one != other) & (
-                reach - distance > np.maximum(OVERLAP_SHARE * reach, depth_before + WORSE_M)
-            )
-            for agent, met in zip(one[new].tolist(), other[new].tolist(), strict=True):
+            for agent, met in zip(one.tolist(), other.tolist(), strict=True):
                 found[agent][met].append(first + row)
     return found
 

@@ -1,30 +1,30 @@
-"""The file that `--edits` names: changes to single agents, by id."""
+"""The file that `--edits` names, as changes to a trace, its cast and its performance."""
 
 import logging
-import re
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import replace
-from difflib import get_close_matches
+from itertools import pairwise
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import numpy as np
 import shapely
-from pydantic import BeforeValidator, Field, model_validator
 
 from crowdforge.chance import uniform
 from crowdforge.characters.action import WAY_IN, WAY_OUT
 from crowdforge.errors import suggest
 from crowdforge.motion.cast import deal
-from crowdforge.motion.clashes import clashes
-from crowdforge.motion.looks import LookEntry
+from crowdforge.motion.clashes import Clash, clashes
+from crowdforge.motion.edits_schema import Bend, EditList, Looking, Play, Spell
+from crowdforge.motion.edits_selection import Selector
 from crowdforge.motion.performance import Direction
 from crowdforge.motion.plays import LONG, SHORTEST_S, Call
 from crowdforge.motion.troupe import Look, Troupe
-from crowdforge.scene.gaze import LookAt
-from crowdforge.scene.source import Keys, Mistake, Settings, load_yaml
-from crowdforge.scene.values import Name, Names, OrNoItems, OrNoKeys, Time, as_known
+from crowdforge.scene.source import Keys, Source, load_yaml
+from crowdforge.scene.values import as_known
 from crowdforge.trace import Gaze, Trace
+from crowdforge.trace.copied import CopiedTrace
 from crowdforge.trace.edited import Change, EditedTrace
 
 MOST_WARNINGS = 20
@@ -32,188 +32,153 @@ MOST_WARNINGS = 20
 log = logging.getLogger(__name__)
 
 
-def _number(value: Any) -> Any:
-    if isinstance(value, bool):
-        raise Mistake(f"should be a number, not {str(value).lower()}.")
-    return value
-
-
-def _ids(value: Any) -> Any:
-    """One id, a list, or a list without its brackets as `--ids` takes it."""
-    if isinstance(value, str):
-        return re.split(r"[,\s]+", value.strip(", "))
-    return [] if value is None else value if isinstance(value, list) else [value]
-
-
-Id = Annotated[int, BeforeValidator(_number)]
-Ids = Annotated[tuple[Id, ...], BeforeValidator(_ids)]
-Metres = Annotated[float, Field(ge=-1e4, le=1e4)]
-Seconds = Annotated[float, Field(ge=-1e5, le=1e5)]
-
-
-class _Retime(Settings):
-    short_keys = ("delay",)
-    delay: Seconds = 0.0
-    speed: Annotated[float, Field(ge=0.1, le=10)] = 1.0
-
-
-class _Offset(Settings):
-    x: Metres = 0.0
-    y: Metres = 0.0
-    z: Metres = 0.0
-
-    @classmethod
-    def expand(cls, value: Any) -> Any:
-        # Three bare numbers could be two with a decimal comma.
-        if isinstance(value, list) and len(value) == 2:
-            return dict(zip("xy", value, strict=True))
-        if not isinstance(value, dict):
-            raise Mistake("should be [x, y] or {x: 1, y: 0, z: 0.2}, in metres. Decimals take a point.")
-        return value
-
-
-class _Spell(Settings):
-    """Something that some agents do for a time."""
-
-    ids: Annotated[Ids, Field(min_length=1)]
-    at: Time | None = None
-    until: Time | None = None
-    spread: Annotated[Seconds, Field(ge=0)] = 0.0
-
-    @classmethod
-    def expand(cls, value: Any) -> Any:
-        if isinstance(value, dict) and "ids" not in value:
-            return {"ids" if key == "id" else key: item for key, item in value.items()}
-        return value
-
-
-class _Play(_Spell):
-    clip: Name
-
-
-class _Look(_Spell):
-    ids: Ids = ()
-    groups: Names = ()
-    target: LookAt
-
-    @model_validator(mode="after")
-    def _check(self) -> Self:
-        if not (self.ids or self.groups):
-            raise Mistake("is for nobody. Give it ids or groups.")
-        return self
-
-
-class _EditList(Settings):
-    hide: Ids = ()
-    retime: Annotated[dict[Id, _Retime], OrNoKeys] = Field(default_factory=dict)
-    offset: Annotated[dict[Id, _Offset], OrNoKeys] = Field(default_factory=dict)
-    turn: Annotated[
-        dict[Id, Annotated[float, Field(ge=-360, le=360), BeforeValidator(_number)]], OrNoKeys
-    ] = Field(default_factory=dict)
-    scale: Annotated[dict[Id, Annotated[float, Field(ge=0.1, le=10), BeforeValidator(_number)]], OrNoKeys] = (
-        Field(default_factory=dict)
-    )
-    recast: Annotated[dict[Id, LookEntry], OrNoKeys] = Field(default_factory=dict)
-    play: Annotated[tuple[_Play, ...], OrNoItems] = ()
-    stop: Annotated[tuple[_Spell, ...], OrNoItems] = ()
-    look_at: Annotated[tuple[_Look, ...], OrNoItems] = ()
+class Warned(NamedTuple):
+    message: str  # with the file and the line of the edit
+    clash: Clash | None = None
 
 
 class Edits(NamedTuple):
-    trace: Trace  # with the changes to paths, sizes and presence
-    recast: dict[int, Look]  # by index along N
+    """Agents are indices along N."""
+
+    trace: Trace  # with the copies, and the changes to paths, sizes and presence
+    recast: dict[int, Look]
     direction: Direction
+    heroes: tuple[int, ...] = ()
+    warnings: Callable[[], list[Warned]] = list  # this reads the whole trace
+    selector: Selector | None = None
+
+    @property
+    def changes(self) -> dict[int, Change]:
+        return self.trace.changes if isinstance(self.trace, EditedTrace) else {}
+
+    @property
+    def agents(self) -> list[int]:
+        """Those who are edited, in more than where they look."""
+        return [*self.changes, *self.recast, *self.heroes, *(call.agent for call in self.direction.calls)]
 
 
 def load(path: Path, trace: Trace, troupe: Troupe) -> Edits:
     """Read the edits, and warn of those that put an agent into another or off the floor."""
-    return _Reader(path, trace, troupe).edits()
+    edits = resolve(load_yaml(path), trace, troupe)
+    warnings = edits.warnings()
+    for warning in warnings[:MOST_WARNINGS]:
+        log.warning("%s", warning.message)
+    if len(warnings) > MOST_WARNINGS:
+        log.warning("%s: and %d more such notes.", path, len(warnings) - MOST_WARNINGS)
+    return edits
+
+
+def resolve(yaml: Source, trace: Trace, troupe: Troupe) -> Edits:
+    return _Reader(yaml, trace, troupe).edits()
 
 
 class _Reader:
-    def __init__(self, path: Path, trace: Trace, troupe: Troupe) -> None:
-        self.yaml, self.trace, self.troupe = load_yaml(path), trace, troupe
-        self.listed = self.yaml.parse(_EditList)
-        self.places = {agent_id: place for place, agent_id in enumerate(trace.header.agents.id.tolist())}
+    def __init__(self, yaml: Source, trace: Trace, troupe: Troupe) -> None:
+        self.yaml, self.trace, self.troupe = yaml, trace, troupe
+        self.listed = yaml.parse(EditList)
         self.changes: dict[int, Change] = defaultdict(Change)
         self.blame: dict[int, Keys] = {}  # the last edit that moved each agent
+        if self.listed.copies:
+            self._add_copies()
+        self.who, self.traits = Selector(yaml, self.trace, self.listed.select), self.trace.header.agents
 
     def edits(self) -> Edits:
-        listed = self.listed
-        for number, agent_id in enumerate(listed.hide):
-            self._change(("hide", number), agent_id, hidden=True)
-        for agent_id, scale in listed.scale.items():
-            self._change(("scale", agent_id), agent_id, scale=scale)
-        for agent_id, retime in listed.retime.items():
-            self._change(("retime", agent_id), agent_id, delay=retime.delay, speed=retime.speed)
-        for agent_id, degrees in listed.turn.items():
-            self._change(("turn", agent_id), agent_id, turn=np.radians(degrees))
-        for agent_id, offset in listed.offset.items():
-            self._change(("offset", agent_id), agent_id, offset=(offset.x, offset.y, offset.z))
-        recast = {
-            self._place(("recast", agent_id), agent_id): self._look(agent_id, look)
-            for agent_id, look in listed.recast.items()
-        }
+        listed, who = self.listed, self.who
+        for agent, keys in who.listed(("hide",), listed.hide).items():
+            self._change(keys, agent, hidden=True)
+        for agent, (keys, scale) in who.mapped("scale", listed.scale).items():
+            self._change(keys, agent, scale=scale)
+        for agent, (keys, retime) in who.mapped("retime", listed.retime).items():
+            self._change(keys, agent, delay=retime.delay, speed=retime.speed)
+        for agent, (keys, degrees) in who.mapped("turn", listed.turn).items():
+            self._change(keys, agent, turn=np.radians(degrees))
+        for agent, (keys, offset) in who.mapped("offset", listed.offset).items():
+            self._change(keys, agent, offset=(offset.x, offset.y, offset.z))
+        for number, bend in enumerate(listed.bend):
+            self._bend(("bend", number), bend)
+        recast = self._looks()
         calls = [
             (("play", n), call) for n, play in enumerate(listed.play) for call in self._calls(n, play, recast)
         ]
-
         for number, spell in enumerate(listed.stop):
-            for agent_id, start, stop in self._spans(("stop", number), spell):
-                self._stop(("stop", number), agent_id, start, stop)
+            for agent, start, stop in self._spans(("stop", number), spell):
+                self._stop(("stop", number), agent, start, stop)
         gazes = tuple(self._gaze(("look_at", number), look) for number, look in enumerate(listed.look_at))
-
+        heroes = tuple(who.listed(("heroes",), listed.heroes))
         edited = EditedTrace(self.trace, self.changes) if self.changes else self.trace
-        notes: list[tuple[Keys, str]] = [
-            (keys, note) for keys, call in calls if (note := self._unseen(edited, call))
-        ]
+        direction = Direction(tuple(call for _, call in calls), gazes)
+        return Edits(edited, recast, direction, heroes, lambda: self._warnings(edited, calls), who)
+
+    def _warnings(self, edited: Trace, calls: list[tuple[Keys, Call]]) -> list[Warned]:
+        # Of a whole group, some are always yet to come or gone.
+        by_id = [(keys, call) for keys, call in calls if self._is_by_id(keys, call.agent)]
+        found = [(keys, clash) for keys, call in by_id if (clash := self._unseen(edited, call))]
         if isinstance(edited, EditedTrace):
-            notes += [(self.blame[agent], note) for agent, note in clashes(edited)]
-        for keys, note in notes[:MOST_WARNINGS]:
-            log.warning("%s", self.yaml.error(keys, note))
-        if len(notes) > MOST_WARNINGS:
-            log.warning("%s: and %d more such notes.", self.yaml.path, len(notes) - MOST_WARNINGS)
-        return Edits(edited, recast, Direction(tuple(call for _, call in calls), gazes))
+            found += [(self.blame[clash.agent], clash) for clash in clashes(edited)]
+        empty = [name for name, agents in self.who.named.items() if not len(agents)]
+        return [Warned(str(self.yaml.error(("select", name), "selects nobody."))) for name in empty] + [
+            Warned(str(self.yaml.error(keys, clash.text)), clash) for keys, clash in found
+        ]
 
-    def _look(self, agent_id: int, entry: LookEntry) -> Look:
-        played = deal(self.trace, np.array([self.places[agent_id]]), self.troupe).role_of(0).name
-        return entry.checked(self.troupe, self.yaml, ("recast", agent_id), played)
+    def _is_by_id(self, keys: Keys, agent: int) -> bool:
+        return int(self.traits.id[agent]) in self.listed.play[int(keys[1])].ids
 
-    def _place(self, keys: Keys, agent_id: int) -> int:
-        if agent_id not in self.places:
-            close = get_close_matches(str(agent_id), map(str, self.places), n=1, cutoff=0.85)
-            advice = f"Did you mean {close[0]}?" if close else "`crowdforge preview --burn-ids` shows them."
-            raise self.yaml.error(keys, f"no agent in {self.trace.path.name} has the id {agent_id}. {advice}")
-        return self.places[agent_id]
+    def _add_copies(self) -> None:
+        recorded, ids = Selector(self.yaml, self.trace, {}), self.trace.header.agents.id
+        originals = {}
+        for place, (new, old) in enumerate(self.listed.copies.items(), len(ids)):
+            keys = ("copies", new)
+            if new in ids:
+                message = (
+                    f"{self.trace.path.name} has an agent with that id. Write NEW: ORIGINAL, with a new id."
+                )
+                raise self.yaml.error(keys, message)
+            if old in self.listed.copies and old not in ids:
+                raise self.yaml.error(keys, f"{old} is a copy itself. Give the id of an agent in the take.")
+            originals[new] = recorded.agent(keys, old)
+            self._change(keys, place, original=originals[new])
+        self.trace = CopiedTrace(self.trace, originals)
 
-    def _change(self, keys: Keys, agent_id: int, **fields: Any) -> None:
-        agent = self._place(keys, agent_id)
+    def _looks(self) -> dict[int, Look]:
+        if not (entries := self.who.mapped("recast", self.listed.recast)):
+            return {}
+        cast, checked, looks = deal(self.trace, np.array(list(entries)), self.troupe), {}, {}
+        for column, (agent, (keys, entry)) in enumerate(entries.items()):
+            if (kind := (keys, cast.role_of(column).name)) not in checked:
+                checked[kind] = entry.checked(self.troupe, self.yaml, *kind)
+            looks[agent] = checked[kind]
+        return looks
+
+    def _change(self, keys: Keys, agent: int, **fields: Any) -> None:
         self.changes[agent], self.blame[agent] = replace(self.changes[agent], **fields), keys
 
-    def _stop(self, keys: Keys, agent_id: int, start: float, stop: float) -> None:
-        self._change(keys, agent_id, stops=(*self.changes[self.places[agent_id]].stops, (start, stop)))
+    def _stop(self, keys: Keys, agent: int, start: float, stop: float) -> None:
+        self._change(keys, agent, stops=(*self.changes[agent].stops, (start, stop)))
 
-    def _times(self, keys: Keys, spell: _Spell) -> tuple[float, float]:
-        for number, agent_id in enumerate(spell.ids):
-            self._place((*keys, "ids", number), agent_id)
-        start = self._seconds((*keys, "at"), spell.at, -LONG)
-        if (stop := self._seconds((*keys, "until"), spell.until, LONG)) - start <= SHORTEST_S:
+    def _bend(self, keys: Keys, bend: Bend) -> None:
+        rows = tuple((self.who.seconds(key.at), key.x, key.y, key.z) for key in bend.keys)
+        for number, (last, row) in enumerate(pairwise(rows), 1):
+            if not row[0] - last[0] > 1e-6 or max(abs(row[0]), abs(last[0])) > LONG:
+                raise self.yaml.error((*keys, "keys", number, "at"), "should come after the key before it.")
+        for agent in self.who.listed((*keys, "ids"), bend.ids):
+            self._change(keys, agent, bends=(*self.changes[agent].bends, rows))
+
+    def _times(self, keys: Keys, spell: Spell) -> tuple[float, float]:
+        start = self.who.seconds_in_shot((*keys, "at"), spell.at) if spell.at else -LONG
+        if (stop := self.who.seconds(spell.until) if spell.until else LONG) - start <= SHORTEST_S:
             raise self.yaml.error((*keys, "until"), f"should be over {SHORTEST_S:g} s after `at`.")
         return start, stop
 
-    def _spans(self, keys: Keys, spell: _Spell) -> list[tuple[int, float, float]]:
-        """Each id, with its own start and end."""
+    def _spans(self, keys: Keys, spell: Spell) -> list[tuple[int, float, float]]:
+        """Each agent, with its own start and end."""
+        agents = list(self.who.listed((*keys, "ids"), spell.ids))
         start, stop = self._times(keys, spell)
-        seeds = self.trace.header.agents.seed[[self.places[agent_id] for agent_id in spell.ids]]
-        delays = spell.spread * uniform(seeds, "spread", spell.ids)
-        return [(each, start + delay, stop + delay) for each, delay in zip(spell.ids, delays, strict=True)]
+        delays = spell.spread * uniform(self.traits.seed[agents], "spread", self.traits.id[agents])
+        return [(each, start + delay, stop + delay) for each, delay in zip(agents, delays, strict=True)]
 
-    def _gaze(self, keys: Keys, look: _Look) -> Gaze:
+    def _gaze(self, keys: Keys, look: Looking) -> Gaze:
         header = self.trace.header
-        for name in (name for name in look.groups if name not in header.groups):
-            raise self.yaml.error(
-                (*keys, "groups"), f'no group named "{name}". {suggest(name, header.groups)}'
-            )
+        self.who.check_groups((*keys, "groups"), look.groups)
         try:
             target = look.target.among(
                 {"area": header.areas, "mover": header.props.name, "group": header.groups}
@@ -221,26 +186,31 @@ class _Reader:
         except ValueError as error:
             raise self.yaml.error((*keys, "target"), str(error)) from None
         if target.id is not None:
-            self._place((*keys, "target"), target.id)
+            self.who.agent((*keys, "target"), target.id)
         point = target.point or ()
         if target.area:
             point = tuple(
                 np.add(shapely.from_wkt(header.areas[target.area]).centroid.coords[0], header.origin[:2])
             )
+        ids = tuple(self.traits.id[list(self.who.listed((*keys, "ids"), look.ids))].tolist())
         start, end = (
             header.start_frame + header.handles + time * header.fps for time in self._times(keys, look)
         )
-        gaze = Gaze(point, target.mover, target.group, target.id, look.groups, look.ids, start, end)
+        gaze = Gaze(point, target.mover, target.group, target.id, look.groups, ids, start, end)
         return gaze._replace(reaction=look.spread * header.fps)
 
-    def _calls(self, number: int, play: _Play, recast: dict[int, Look]) -> list[Call]:
-        keys, calls = ("play", number), []
-        spans, agents = self._spans(keys, play), [self.places[agent_id] for agent_id in play.ids]
-        cast = deal(self.trace, np.array(agents), self.troupe, recast)
-        for column, (agent, (agent_id, start, stop)) in enumerate(zip(agents, spans, strict=True)):
+    def _calls(self, number: int, play: Play, recast: dict[int, Look]) -> list[Call]:
+        keys, calls = ("play", number), list[Call]()
+        if not (spans := self._spans(keys, play)):
+            return calls
+        own = {agent: recast[agent] for agent, _, _ in spans if agent in recast}
+        cast = deal(self.trace, np.array([agent for agent, _, _ in spans]), self.troupe, own)
+        for column, (agent, start, stop) in enumerate(spans):
             role, known = cast.role_of(column), cast.repertoire(column)
             if (clip := as_known(play.clip, known)) not in known:
-                message = f'agent {agent_id}, a "{role.name}", has no action named "{play.clip}".'
+                message = (
+                    f'agent {self.traits.id[agent]}, a "{role.name}", has no action named "{play.clip}".'
+                )
                 main = [name for name in known if not name.endswith((WAY_IN, WAY_OUT))]
                 raise self.yaml.error((*keys, "clip"), f"{message} {suggest(play.clip, main)}")
             plays = (action := role.actor.actions[known[clip]]).plays
@@ -252,31 +222,17 @@ class _Reader:
                 )
             calls.append(Call(agent, clip, start, stop))
             if action.joints is None and plays == "loop":
-                self._stop(keys, agent_id, start, stop)
+                self._stop(keys, agent, start, stop)
             if plays == "hold" and calls[-1].start < self.changes[agent].halt:
-                self._change(keys, agent_id, halt=calls[-1].start, dies=clip in ("fall", "dead"))
+                self._change(keys, agent, halt=calls[-1].start, dies=clip in ("fall", "dead"))
         return calls
 
-    def _seconds(self, keys: Keys, time: Time | None, default: float) -> float:
-        if time is None:
-            return default
-        header = self.trace.header
-        first = header.start_frame + header.handles
-        seconds = (time.seconds or 0.0) if time.frame is None else (time.frame - first) / header.fps
-        last = header.start_frame + header.frame_count - 1
-        start, end = ((frame - first) / header.fps for frame in (header.start_frame, last))
-        if keys[-1] == "at" and not start - 1e-6 <= seconds <= end + 1e-6:
-            span = f"from {start:g} to {end:g} s, or {{frame: {header.start_frame}}} to {{frame: {last}}}"
-            raise self.yaml.error(keys, f"is outside the shot, which runs {span}.")
-        return seconds
-
-    def _unseen(self, edited: Trace, call: Call) -> str | None:
+    def _unseen(self, edited: Trace, call: Call) -> Clash | None:
         header = edited.header
         index = round(call.start * header.fps) + header.handles
         if not 0 <= index < header.frame_count or self.changes.get(call.agent, Change()).hidden:
             return None
-        if edited.frames(index, index + 1).active[0, call.agent]:
+        if edited.frames(index, index + 1, np.array([call.agent])).active[0, 0]:
             return None
-        return (
-            f"agent {header.agents.id[call.agent]} is not in the shot at frame {header.start_frame + index}."
-        )
+        text = f"agent {self.traits.id[call.agent]} is not in the shot at frame {header.start_frame + index}."
+        return Clash(call.agent, index, text)

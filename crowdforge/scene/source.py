@@ -106,8 +106,12 @@ class Source:
 
 
 def load_yaml(path: Path) -> Source:
+    return parse_yaml(path, read_text(path))
+
+
+def parse_yaml(path: Path, text: str) -> Source:
     # Text that is pasted from a web page has no-break spaces, which YAML takes for letters.
-    text = read_text(path).replace("\N{NO-BREAK SPACE}", " ")
+    text = text.replace("\N{NO-BREAK SPACE}", " ")
     try:
         root = _yaml().compose(text)
         if root is None:

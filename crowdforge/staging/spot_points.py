@@ -11,9 +11,7 @@ from crowdforge.staging.site import Site
 
 
 class SpotPoints(NamedTuple):
-    position: (
-        NDArray  # N × 3, as in the trace; a height that is not given is NaN
-    )
+    position: NDArray  # N × 3, as in the trace; a height that is not given is NaN
     heading: NDArray  # N, radians
     # Takes indices and what is wrong with those. For typed points it raises, with their lines. Those that were
     # found on an object or a curve are left out instead, so it returns.

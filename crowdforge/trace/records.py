@@ -157,6 +157,7 @@ class Header:
     bodies: tuple[str, ...] = ()  # each group's, by the engine's name; with none given, all are pedestrians
     trimmed: Trimmed = field(default_factory=Trimmed)
     gazes: tuple[Gaze, ...] = ()  # a later one wins
+    copies: int = 0  # so many of the last agents are made by edits; no file has any
 
     def __post_init__(self) -> None:
         unset = {

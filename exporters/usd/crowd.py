@@ -76,10 +76,12 @@ def write_crowd(
 
 
 def _levels(shot: Shot, viewport: bool) -> list[detail.Level]:
-    everyone = np.arange(len(shot.agents))
-    requests = [(np.setdiff1d(everyone, shot.heroes), detail.FAR_CROWD if shot.skins_large else detail.CROWD)]
+    everyone, plain = np.arange(len(shot.agents)), shot.unedited
+    requests = [
+        (np.setdiff1d(everyone, plain.heroes), detail.FAR_CROWD if shot.skins_large else detail.CROWD)
+    ]
     if viewport:
-        requests.append((np.setdiff1d(everyone, shot.editable), detail.VIEWPORT))
+        requests.append((np.setdiff1d(everyone, plain.editable), detail.VIEWPORT))
     return detail.fit_levels(shot, requests)
 
 

@@ -28,12 +28,13 @@ def write_edits(
     layer: Sdf.Layer, shot: Shot, earlier: Sdf.Layer, textures: TexturePaths, progress: Progress
 ) -> None:
     """Those whom the earlier export's own edits changed are written again too, so that those are undone."""
-    edited, posed_anew = map(np.union1d, noted_in(earlier), (shot.edited, shot.posed_anew))
+    *noted, old_copies = noted_in(earlier)
+    edited, posed_anew = map(np.union1d, noted, (shot.edited, shot.posed_anew))
     old_root, root = earlier.GetPrimAtPath("/Crowd"), Sdf.CreatePrimInLayer(layer, "/Crowd")
     group, heroes = define(root, "Edited", "Xform"), shot.heroes[np.isin(shot.heroes, posed_anew)]
     looks, total = Looks(group, textures), len(shot.frames) + len(heroes)
+    _switch_off(layer, old_root, np.union1d(shot.ids[edited], old_copies))
     if len(edited):
-        _switch_off(layer, old_root, shot.ids[edited])
         write_crowd(
             group, looks, shot, edited, lambda done, _: progress(done, total), viewport=True, earlier=old_root
         )
@@ -45,9 +46,13 @@ def write_edits(
         lambda done, _: progress(len(shot.frames) + done, total),
     )
     replaced, timeline = list(scope.nameChildren), shot.unedited.timeline
-    if np.isin([timeline.agent, timeline.target], shot.agents[edited]).any():
+    for name in (f"agent_{each}" for each in old_copies):
+        if name in old_root.nameChildren["Heroes"].nameChildren and name not in scope.nameChildren:
+            Sdf.PrimSpec(scope, name, Sdf.SpecifierOver).active = False
+    involved = np.concatenate([timeline.agent, timeline.target, shot.timeline.agent])
+    if len(old_copies) or np.isin(involved, shot.agents[edited]).any():
         write_events(root, looks, shot)
-        replaced.append(root.nameChildren["Events"])
+        replaced += filter(None, [root.nameChildren.get("Events")])
     for prim in replaced:
         _block_the_rest(prim, earlier.GetPrimAtPath(prim.path))
 

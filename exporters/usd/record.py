@@ -13,6 +13,7 @@ from crowdforge.exporters.shot import Shot
 from crowdforge.files import referenced_by
 
 KEY = "crowdforge"
+NOTED = ("edited", "posed_anew", "copies")
 # What must be the same, in the order of blame: a change in one can change those after it.
 OPTIONS = {
     "frames": "--frames or --start-frame",
@@ -20,13 +21,15 @@ OPTIONS = {
     "space": "--up, --units or --recentre",
     "clips": "--clips, or files that it names",
     "camera": "--camera",
-    "heroes": "--heroes or --hero-ids",
+    "heroes": "--heroes or --hero-ids, or the edits' `heroes`",
     "events": "--no-events",
 }
 
 
 def write_record(layer: Sdf.Layer, shot: Shot) -> None:
     noted = {"edited": shot.edited, "posed_anew": shot.posed_anew}
+    noted = {name: np.setdiff1d(agents, shot.copies) for name, agents in noted.items()}
+    noted["copies"] = shot.ids[shot.copies]
     places = {name: Vt.IntArray(agents.tolist()) for name, agents in noted.items()}
     layer.customLayerData = {KEY: _sources(shot) | places}
 
@@ -66,16 +69,15 @@ def open_earlier(path: Path, shot: Shot) -> Sdf.Layer:
     return layer
 
 
-def noted_in(layer: Sdf.Layer) -> tuple[NDArray, NDArray]:
-    """The `edited` and the `posed_anew` of the shot that it was made from."""
-    record = layer.customLayerData[KEY]
-    return np.array(record["edited"], int), np.array(record["posed_anew"], int)
+def noted_in(layer: Sdf.Layer) -> list[NDArray]:
+    """Of the shot that it was made from: the `edited` and `posed_anew` but for copies, and the copies' ids."""
+    return [np.array(layer.customLayerData[KEY][name], int) for name in NOTED]
 
 
 def _is_whole(layer: Sdf.Layer, record: object) -> bool:
     if not isinstance(record, dict):
         return False
-    lists = (isinstance(record.get(name), Vt.IntArray) for name in ("edited", "posed_anew"))
+    lists = (isinstance(record.get(name), Vt.IntArray) for name in NOTED)
     return all(lists) and all(layer.GetPrimAtPath(f"/Crowd/{name}") for name in ("Agents/Poses", "Heroes"))
 
 
@@ -84,15 +86,21 @@ def _sources(shot: Shot) -> dict[str, str]:
     origin = space.shift, space.offset
     files = {file.resolve() for each in shot.clip_files for file in (each, *referenced_by(each))}
     optics = (camera.eye, camera.axes, camera.lens, camera.film, camera.offset, camera.clip) if camera else ()
+    everyone, heroes, editable = (
+        each[~np.isin(each, shot.copies)]
+        for each in (np.arange(len(shot.agents)), shot.heroes, shot.editable)
+    )
     return {
         "version": version("crowdforge"),
         "take": _of_file(shot.trace.path),
         "frames": f"{shot.frames[0]} to {shot.frames[-1]}, from index {shot.indices[0]}",
-        "agents": _of_numbers(shot.agents),
+        "agents": _of_numbers(shot.agents[everyone]),
         "space": _of_numbers(space.up_axis, space.metres_per_unit, space.units_per_metre, *origin),
         "clips": " ".join(sorted(_of_file(file) for file in files if file.is_file())),
         "camera": _of_numbers(*optics),
-        "heroes": _of_numbers(shot.heroes, -1, shot.editable, shot.skins_large),
+        "heroes": _of_numbers(
+            heroes, -1, editable, *shot.promoted[0][shot.promoted[0] < len(everyone)], shot.skins_large
+        ),
         "events": str(shot.events),
     }
 
