@@ -46,7 +46,8 @@ def load_set(scene: Scene, clearance: float) -> Set:
 def _flat_set(scene: Scene, clearance: float) -> Set:
     spec = scene.spec.set
     for name, keys in object_uses(scene):
-        raise scene.error(keys, f'a flat set has no objects, so none named "{name}". Give a shape.')
+        instead = "Use  points  or  along." if keys[0] == "spots" else "Give a shape."
+        raise scene.error(keys, f'a flat set has no objects, so none named "{name}". {instead}')
     up, metres_per_unit = spec.up or "z", METRES[spec.units or "m"]
     metres = metres_per_unit * spec.scale
     # A floor plan's own ground axes are x and y, whichever way is up.

@@ -17,7 +17,8 @@ from crowdforge.ground.areas import Area, Typing
 from crowdforge.ground.cache import Entry
 from crowdforge.ground.surface import Ground
 from crowdforge.scene.loading import Scene
-from crowdforge.sets.loaded import Set, area_objects
+from crowdforge.sets.furniture.fronts import Fronts
+from crowdforge.sets.loaded import Set, area_objects, spot_objects
 
 # A set and the files, besides the scene's own set file, that it was read from.
 Derive = Callable[[Scene, float], tuple[Set, list[Path]]]
@@ -26,7 +27,8 @@ Derive = Callable[[Scene, float], tuple[Set, list[Path]]]
 def cached_set(scene: Scene, clearance: float, derive: Derive) -> Set:
     path = scene.folder / str(scene.spec.set.file)
     settings = scene.spec.set.model_dump(mode="json") | {"file": path.suffix.lower()}
-    recipe = [file_hash(path), settings, scene.spec.coordinates, area_objects(scene), clearance]
+    objects = area_objects(scene), spot_objects(scene)
+    recipe = [file_hash(path), settings, scene.spec.coordinates, objects, clearance]
     entry = Entry("sets", json.dumps(recipe))
     with suppress(ValueError, LookupError, CrowdforgeError):
         if (stored := entry.read()) and (loaded := _set_of(stored, path.parent, clearance)):
@@ -53,7 +55,7 @@ def _arrays_of(loaded: Set, sources: dict[str, str]) -> dict[str, NDArray]:
         for name, area in loaded.object_areas.items()
     }
     plain = {key: getattr(loaded, key) for key in ("up", "metres_per_unit", "sha256", "doubt")}
-    facts = [sources, astuple(loaded.typing), areas, loaded.objects, loaded.notes, plain]
+    facts = [sources, astuple(loaded.typing), areas, loaded.objects, loaded.notes, list(loaded.fronts), plain]
     ground = loaded.ground
     return {
         "facts": np.frombuffer(json.dumps(facts).encode(), np.uint8),
@@ -61,12 +63,18 @@ def _arrays_of(loaded: Set, sources: dict[str, str]) -> dict[str, NDArray]:
         "floor": loaded.floor[0],
         "scenery": loaded.scenery[0],
         "scenery_faces": loaded.scenery[1],
+        **{
+            f"fronts_{number}_{key}": array
+            for number, fronts in enumerate(loaded.fronts.values())
+            for key, array in fronts._asdict().items()
+        },
         **({} if loaded.shown is None else {"shown": loaded.shown}),
     }
 
 
 def _set_of(stored: dict[str, NDArray], set_folder: Path, clearance: float) -> Set | None:
-    sources, (metres, y_up, origin), areas, objects, notes, plain = json.loads(stored["facts"].tobytes())
+    facts = json.loads(stored["facts"].tobytes())
+    sources, (metres, y_up, origin), areas, objects, notes, spots, plain = facts
     if any(file_hash(set_folder / name) != digest for name, digest in sources.items()):
         return None
     ground = Ground(stored["vertices"], stored["patches"], clearance)
@@ -78,6 +86,10 @@ def _set_of(stored: dict[str, NDArray], set_folder: Path, clearance: float) -> S
         scenery=(stored["scenery"], stored["scenery_faces"]),
         objects=tuple(objects),
         object_areas={name: Area(shapely.from_wkb(core), *rest) for name, (core, *rest) in areas.items()},
+        fronts={
+            name: Fronts(*(stored[f"fronts_{number}_{key}"] for key in Fronts._fields))
+            for number, name in enumerate(spots)
+        },
         notes=tuple(notes),
         shown=stored.get("shown"),
         **plain,

@@ -12,6 +12,7 @@ from crowdforge.scene.loading import Scene
 from crowdforge.scene.source import Keys
 from crowdforge.sets.blocks import spread_to_walls
 from crowdforge.sets.enclosures import Enclosures
+from crowdforge.sets.furniture.fronts import Fronts
 from crowdforge.sets.levels import split_levels, under_roofs
 from crowdforge.sets.readers.contents import Triangles
 
@@ -32,6 +33,7 @@ class Set:
     sha256: str
     objects: tuple[str, ...] = ()  # every name in the set file
     object_areas: dict[str, Area] = field(default_factory=dict)  # for the names that the scene's areas use
+    fronts: dict[str, Fronts] = field(default_factory=dict)  # for the lists of spots that name objects
     notes: tuple[str, ...] = ()  # choices that were made for the user
     doubt: str = ""  # why its units or its up axis look wrong
     inhabited: NDArray | None = None  # T: on an island that the scene's areas mean; None if flat
@@ -77,8 +79,15 @@ def object_uses(scene: Scene) -> list[tuple[str, Keys]]:
         *((shape.object, ("set", "obstacles", n)) for n, shape in enumerate(spec.obstacles)),
         *((shape.object, ("areas", name, "object")) for name, shape in scene.spec.areas.items()),
     ]
+    for key, spots in scene.spec.spots.items():
+        uses += [(name, ("spots", key, "object", n)) for n, name in enumerate(spots.object)]
     return [(name, keys) for name, keys in uses if name]
 
 
 def area_objects(scene: Scene) -> list[str]:
     return sorted({shape.object for shape in scene.spec.areas.values() if shape.object})
+
+
+def spot_objects(scene: Scene) -> dict[str, tuple[str, ...]]:
+    """For each list of spots that names objects: its kind, and then those names."""
+    return {key: (spots.kind, *spots.object) for key, spots in scene.spec.spots.items() if spots.object}

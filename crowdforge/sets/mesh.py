@@ -12,6 +12,7 @@ from crowdforge.ground.areas import Area, Typing
 from crowdforge.ground.surface import Ground
 from crowdforge.scene.loading import Scene
 from crowdforge.sets.blocks import WALL_HEIGHT_M, prism, sides, underlay
+from crowdforge.sets.furniture import find_furniture
 from crowdforge.sets.loaded import Set, area_objects
 from crowdforge.sets.objects import find_markers, object_area
 from crowdforge.sets.plausibility import Doubt, check_plausible, dimensions
@@ -56,6 +57,7 @@ def mesh_set(scene: Scene, clearance: float) -> tuple[Set, list[Path]]:
     gauge = Gauge(spec.max_step, spec.max_slope, spec.headroom, clearance, cell)
     if markers := find_markers(parts, chosen.may_mark, faces, gauge):
         faces = faces.take(~np.isin(faces.part, list(markers)))
+    fronts, faces = find_furniture(scene, faces, chosen.by_name, clearance)
     fitted = fit_cell(faces, gauge, window)
     nodes = _cropped(find_floors(faces, fitted, window), crop)
     if doubt and _misses_an_area(scene, typing, nodes):
@@ -83,6 +85,7 @@ def mesh_set(scene: Scene, clearance: float) -> tuple[Set, list[Path]]:
         sha256=hashlib.sha256(ground.vertices.tobytes() + ground.patches.tobytes()).hexdigest(),
         objects=tuple(names_in(part.path for part in parts)),
         object_areas=areas,
+        fronts=fronts,
         notes=(*_notes(marked, gauge, fitted), *warnings),
         doubt=doubt,
         shown=_shown(model.parts, seen) if model.has_looks else None,

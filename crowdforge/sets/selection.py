@@ -37,11 +37,13 @@ def select(scene: Scene, parts: Sequence[SetObject]) -> Selection:
         message = f"{spec.file} is empty: it holds no faces. Export the set as polygon meshes."
         raise scene.error(("set", "file"), message)
     kept, barred = named(spec.keep), named(shape.object for shape in spec.obstacles)
-    hidden = {number for number in meshes - barred if parts[number].hidden}
+    used = named(name for spots in scene.spec.spots.values() for name in spots.object)
+    hidden = {number for number in meshes - barred - used if parts[number].hidden}
     present = meshes - ((hidden | named(shape.object for shape in spec.ignore)) - kept)
     if not present:
         raise scene.error(("set",), "every object in it is ignored or hidden. Name the floor in set.keep.")
-    return Selection(by_name, present, barred, kept, (named(area_objects(scene)) & present) - kept - barred)
+    may_mark = (named(area_objects(scene)) & present) - kept - barred - used
+    return Selection(by_name, present, barred, kept, may_mark)
 
 
 def _look_up(scene: Scene, paths: list[str]) -> dict[str, list[int]]:
