@@ -11,6 +11,8 @@ from trimesh.transformations import rotation_matrix, translation_matrix
 from trimesh.visual import TextureVisuals
 from trimesh.visual.material import PBRMaterial
 
+from crowdforge.scenes.modelling import Shapes, box, hull
+
 HALF_WIDTH_M, LENGTH_M, BAY_M, STOREY_M = 8.5, 66.0, 2.2, 3.1
 STONE, GLASS, IRON, SLATE, LEAVES = "#cfc6b4", "#47555e", "#23272a", "#4a4c52", ("#66794a", "#7f8f52")
 # Wall, shop front, awning, bays and storeys.
@@ -22,16 +24,7 @@ HOUSES = (
     ("#c9b9ac", "#3c4a48", "#3f5a4c", 3, 2),
     ("#a88c74", "#c9c0ac", None, 3, 2),
 )
-Shapes = dict[str, list[trimesh.Trimesh]]  # by colour
 chance = np.random.default_rng(1)
-
-
-def box(low: ArrayLike, high: ArrayLike) -> trimesh.Trimesh:
-    return trimesh.creation.box(bounds=np.array([low, high]))
-
-
-def hull(points: ArrayLike) -> trimesh.Trimesh:
-    return trimesh.convex.convex_hull(np.array(points))
 
 
 def house(wall: str, shop: str, awning: str | None, bays: int, storeys: int) -> Shapes:

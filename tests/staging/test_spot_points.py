@@ -78,7 +78,8 @@ def test_chairs_that_are_merged_with_tables_give_a_place_each_facing_away_from_t
     pair = joined(chair(round_seat), placed(table(), 0, 0.7, 0))
     cafe = joined(*(placed(pair, angle, at, 1) for angle, at in zip(angles, x, strict=True)))
     position, heading, _ = found({"cafe": cafe}, "kind: seat, object: cafe")
-    assert position == pytest.approx(np.column_stack([x, [1] * 5, [0.45] * 5]), abs=0.01)
+    ahead = 0.04 * np.exp(1j * np.radians(angles))
+    assert position == pytest.approx(np.column_stack([x + ahead.real, 1 + ahead.imag, [0.45] * 5]), abs=0.01)
     assert turn(heading, angles) < 3
 
 

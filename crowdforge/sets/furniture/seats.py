@@ -16,8 +16,6 @@ from crowdforge.sets.survey.plumb import Plumb
 SEAT_HEIGHTS_M = (0.28, 0.65)
 # From a seat's front edge: back to its point, and forward to where the floor is looked for.
 SETBACK_M, FEET_M = 0.18, 0.15
-# On a deeper chair than twice this, one sits toward the front.
-CHAIR_SETBACK_M = 0.23
 SITTING_HEADROOM_M = 0.9
 LEAST_WIDTH_M = 0.36
 # A top this deep is walked on as well as sat on.
@@ -83,7 +81,7 @@ class _Search:
         chair, side = spread(np.where(backed, 1, 4))
         way, position, half = ways[chair, side], seats[chair], lengths[chair, side][:, None] / 2
         floor = self._floor(position[:, :2] + (half + FEET_M) * way, position[:, 2])
-        position[:, :2] += way * np.maximum(half - CHAIR_SETBACK_M, 0) * backed[chair, None]
+        position[:, :2] += way * np.maximum(half - SETBACK_M, 0)
         line, merit = np.arange(len(chair)), DOWNHILL_MERIT_A_METRE * (position[:, 2] - floor)
         return Fronts(position, headings_of(way), line, top[chair], backed[chair], merit, floor).take(
             ~np.isnan(floor)
