@@ -22,6 +22,7 @@ from crowdforge.trace.gauges import EVERYONE, Histogram
 from crowdforge.trace.measures import STUCK_FOR_S, Measures, measure
 
 LAYOUT = [["map", "map", "arrivals"], ["map", "map", "speed"], ["speeds", "crowding", "contacts"]]
+SPOTS_ROW = ["occupancy", "waiting", "waits"]
 STYLE: dict[Any, Any] = {
     "font.size": 9,
     "axes.titlelocation": "left",
@@ -62,8 +63,11 @@ def report(
 
 
 def _page(measures: Measures) -> Figure:
-    figure = Figure((14, 10), 100, layout="constrained")
-    axes = figure.subplot_mosaic(LAYOUT)  # type: ignore[arg-type]
+    layout = [*LAYOUT, SPOTS_ROW] if measures.header.spots.name else LAYOUT
+    figure = Figure((14, 1 + 3 * len(layout)), 100, layout="constrained")
+    axes = figure.subplot_mosaic(layout)  # type: ignore[arg-type]
+    if measures.header.spots.name:
+        _plot_spots(axes, measures)
     _plot_map(figure, axes["map"], measures)
     _plot_arrivals(axes["arrivals"], measures)
     _plot_speed(axes["speed"], measures)
@@ -133,6 +137,23 @@ def _plot_contacts(axes: Axes, measures: Measures) -> None:
     axes.plot(_times(measures), sunk, color=palette.ALERT, label="sunk")
     axes.set(title="Contacts", xlabel="seconds", ylabel="% of agents")
     _legend(axes)
+
+
+def _plot_spots(axes: dict[Any, Axes], measures: Measures) -> None:
+    header = measures.header
+    times = (np.arange(header.frame_count) - header.handles) / header.fps
+    for number, (name, use) in enumerate(zip(header.spots.name, measures.visits.lists, strict=True)):
+        look: dict[str, Any] = {"color": palette.category_colour(number), "label": name}
+        axes["occupancy"].plot(times, 100 * use.in_use / max((header.spots.of == number).sum(), 1), **look)
+        axes["waiting"].plot(times, use.waiting, **look)
+        if len(use.waits):
+            shares = np.linspace(0, 100, len(use.waits) + 1)
+            axes["waits"].step(np.append(0, np.sort(use.waits)), shares, where="post", **look)
+    axes["occupancy"].set(title="Seats and counters in use", xlabel="seconds", ylabel="%", ylim=(0, 100))
+    axes["waiting"].set(title="Waiting", xlabel="seconds", ylabel="people")
+    axes["waits"].set(title="Waits of up to so long", xlabel="seconds", ylabel="% of uses", ylim=(0, 100))
+    for name in SPOTS_ROW:
+        _legend(axes[name])
 
 
 def _plot_by_brain(axes: Axes, header: Header, values: Histogram, title: str, unit: str) -> None:

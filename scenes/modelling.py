@@ -1,6 +1,7 @@
 """What the scripts that write the bundled sets share. They model in metres, with Z up."""
 
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 import trimesh
@@ -43,7 +44,7 @@ class Model:
 
     def place(self, group: str, shapes: Shapes, at: ArrayLike = (0, 0), degrees: float = 0) -> None:
         for colour, meshes in shapes.items():
-            mesh = trimesh.util.concatenate(meshes)
+            mesh = cast(trimesh.Trimesh, trimesh.util.concatenate(meshes))
             linear = (np.array(ImageColor.getrgb(colour)) / 255) ** 2.2
             look = PBRMaterial(
                 colour[1:], baseColorFactor=[*linear, 1.0], metallicFactor=0, roughnessFactor=0.7
@@ -55,7 +56,7 @@ class Model:
         graph, stored = self._scene.graph, self._scene.geometry
         if group not in graph.nodes:
             graph.update(group, matrix=rotation_matrix(-np.pi / 2, (1, 0, 0)).round())
-        look = mesh.visual.material.name
+        look = cast(TextureVisuals, mesh.visual).material.name
         same = (
             key
             for key, other in stored.items()

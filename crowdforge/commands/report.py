@@ -1,7 +1,7 @@
 """crowdforge report"""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +27,19 @@ ROWS = (
     ("turn_p95", "Turn rate p95, °/s", ".1f"),
     ("sideways", "Sideways", ".2%"),
 )
+SPOT_ROWS = (
+    ("count", "Places", ","),
+    ("users", "Used by", ","),
+    ("wait_mean", "Wait, s", ".1f"),
+    ("wait_median", "  median", ".1f"),
+    ("wait_p95", "  p95", ".1f"),
+    ("wait_longest", "  longest", ".1f"),
+    ("use_mean", "Time in use, s", ".1f"),
+    ("occupancy_mean", "Occupancy", ".1%"),
+    ("occupancy_peak", "  peak", ".1%"),
+    ("queue_longest", "Most waiting at once", ","),
+    ("still_waiting", "  at the end", ","),
+)
 COLUMNS_A_TABLE = 6
 SHOWN = 5
 
@@ -38,7 +51,7 @@ SHOWN = 5
 )
 @json_option
 def report_command(trace: Path, output: Path | None, as_json: bool) -> None:
-    """Measure a trace: arrivals, events, contacts, stuck agents, speed and density."""
+    """Measure a trace: arrivals, events, waits, contacts, stuck agents, speed and density."""
     from crowdforge.render.figures import side_plot
     from crowdforge.render.report import report
 
@@ -48,7 +61,8 @@ def report_command(trace: Path, output: Path | None, as_json: bool) -> None:
     if as_json:
         click.echo(json.dumps({**summary, "plots": str(plots)}, indent=2))
     else:
-        click.echo("\n".join([*_tables(summary), *_events(summary), *_faults(summary), f"Plots: {plots}"]))
+        lines = [line for part in (_tables, _spots, _events, _faults) for line in part(summary)]
+        click.echo("\n".join([*lines, f"Plots: {plots}"]))
 
 
 def _tables(summary: dict[str, Any]) -> Iterator[str]:
@@ -59,6 +73,14 @@ def _tables(summary: dict[str, Any]) -> Iterator[str]:
     rows = [row for row in ROWS if "pedestrian" in bodies or not row[0].startswith("density")]
     if bodies != {"pedestrian"}:
         rows.insert(0, ("body", "Body", ""))
+    return _table(rows, columns)
+
+
+def _spots(summary: dict[str, Any]) -> Iterator[str]:
+    return _table(SPOT_ROWS, [(f"{each['kind']}s", name, each) for name, each in summary["spots"].items()])
+
+
+def _table(rows: Sequence[tuple[str, str, str]], columns: list[tuple[str, str, Any]]) -> Iterator[str]:
     cells = [
         [
             kind,

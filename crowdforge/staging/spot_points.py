@@ -161,7 +161,8 @@ def _openness(site: Site, start: NDArray, floor: NDArray, heading: NDArray) -> N
 
 def _best_sides(fronts: Fronts, merit: NDArray, is_seat: bool) -> NDArray:
     """R: a counter has one front. A seat has any sides whose sitters leave room for each other."""
-    chosen, taken = fronts.settled.copy(), {}
+    chosen = fronts.settled.copy()
+    taken: dict[int, list[NDArray]] = {}
     lines = np.split(fronts.position[:, :2], np.cumsum(np.bincount(fronts.line))[:-1])
     # Rounding makes sides that are alike lose in the same order.
     order = np.lexsort((np.sin(fronts.heading[fronts.middles] + 0.01), -merit.round(1), ~fronts.settled))

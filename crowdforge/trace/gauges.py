@@ -116,10 +116,16 @@ class Spacing:
         np.divide(total, present, out=self.speed_by_time[sample], where=present > 0)
         heads, _ = np.histogramdd(points[:, :2], self.map_edges)
         self.density_map += heads / (self._square**2 * len(self.indices))
+        # A sitter's place is that of its feet, which others edge past.
+        up = np.array(self._header.states)[frame.state] != "sitting"
+        self._add_contacts(sample, agents[up], points[up], (labels[0][up], labels[1][up]))
+
+    def _add_contacts(
+        self, sample: int, agents: NDArray, points: NDArray, labels: tuple[NDArray, NDArray]
+    ) -> None:
         if len(agents) < 2:
             return
-
-        distance, nearest = tree.query(points, 2)
+        distance, nearest = KDTree(points).query(points, 2)
         # Of two agents on one point, either may come first.
         other = agents[np.where(nearest[:, 1] == np.arange(len(agents)), nearest[:, 0], nearest[:, 1])]
         reach = self._header.agents.radius[agents] + self._header.agents.radius[other]

@@ -12,6 +12,7 @@ from crowdforge.trace.gauges import EVERYONE, LISTED, Journeys, Part, Smoothness
 from crowdforge.trace.reader import Trace
 from crowdforge.trace.records import Header
 from crowdforge.trace.timeline import Timeline
+from crowdforge.trace.visits import Visits
 
 STUCK_FOR_S = 10.0
 
@@ -23,6 +24,7 @@ class Measures:
     smoothness: Smoothness
     journeys: Journeys
     events: Timeline
+    visits: Visits
 
     def summary(self) -> dict[str, Any]:
         """Plain data, ready for JSON. A figure that has nothing to measure is None."""
@@ -37,6 +39,7 @@ class Measures:
             },
             "brains": {name: self._figures((everything, i)) for i, name in enumerate(header.brains)},
             "events": {name: self._tally(kind) for kind, name in enumerate(self.events.kinds)},
+            "spots": {name: self._use(number) for number, name in enumerate(header.spots.name)},
             "stuck_agents": self._stuck_agents(),
             "worst_contacts": self._worst_contacts(),
         }
@@ -83,6 +86,17 @@ class Measures:
         groups = {name: figures(each[group == index]) for index, name in enumerate(self.header.groups)}
         return {"overall": figures(each), "groups": groups}
 
+    def _use(self, number: int) -> dict[str, Any]:
+        header, use, frames = self.header, self.visits.lists[number], self.spacing.indices
+        figures = self.visits.figures(number)
+        over_time = {
+            "frames": (header.start_frame + frames).tolist(),
+            "occupancy": (use.in_use[frames] / max(figures["count"], 1)).round(4).tolist(),
+            "waiting": use.waiting[frames].tolist(),
+        }
+        plain = {name: _plain(value) for name, value in figures.items()}
+        return {"kind": header.spots.kind[number], **plain, "over_time": over_time}
+
     def _stuck_agents(self) -> list[dict[str, Any]]:
         header, journeys = self.header, self.journeys
         return [
@@ -115,14 +129,16 @@ class Measures:
 def measure(trace: Trace, *, progress: Callable[[int, int], None] | None = None) -> Measures:
     header, events = trace.header, Timeline(trace)
     spacing, smoothness, journeys = Spacing(header), Smoothness(header), Journeys(header, events)
+    visits = Visits(header)
     for first, agents, block in trace.present_blocks(margin=smoothness.reach):
         living = block._replace(active=block.active & ~header.is_dead(block.state))
         spacing.add(first, agents, living)
         smoothness.add(first, agents, living)
         journeys.add(first, agents, block)
+        visits.add(first, agents, block)
         if progress:
             progress(first + len(block.active), header.frame_count)
-    return Measures(header, spacing, smoothness, journeys, events)
+    return Measures(header, spacing, smoothness, journeys, events, visits)
 
 
 def _plain(value: Any) -> float | None:

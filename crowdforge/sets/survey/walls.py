@@ -57,7 +57,7 @@ class Walls:
         """For each node, metres in plan. Exact up to a little beyond the margin, and capped there."""
         nodes, reach = self._nodes, self._reach
         nearby = np.zeros(len(nodes.keys) + 1, bool)  # the last stands for a missing link
-        is_outer = (nodes.links < 0).any(axis=0)
+        is_outer = nodes.links.min(axis=0) < 0
         nearby[self._near] = True
         for _ in range(int(1.5 * reach / nodes.gauge.cell)):
             nearby[nodes.links[:, nearby[:-1]]] = True
@@ -93,7 +93,7 @@ def _drops(faces: Faces, nodes: Nodes, floors: Plumb) -> Iterator[tuple[NDArray,
     start, end, inner = (faces.corners[face, (corner + k) % 3] for k in range(3))
     along = end - start
     outward = unit(along[:, [1, 0]] * [1, -1]) * np.sign(cross(along, inner - start))[:, None]
-    counts, is_outer = _counts(along, gauge), (nodes.links < 0).any(axis=0)
+    counts, is_outer = _counts(along, gauge), nodes.links.min(axis=0) < 0
     for batch in batches(counts):
         edge, share = _shares(counts, batch)
         points = start[edge] + share[:, None] * along[edge]
@@ -203,7 +203,7 @@ def _any_around(nodes: Nodes, plan: NDArray, low: NDArray, high: NDArray) -> NDA
     """Whether a corner of each point's square has a node between those heights."""
     cells = np.floor(nodes.gauge.cells(plan)).astype(np.int64) + AROUND[:, None]
     first, end = (np.searchsorted(nodes.keys, make_keys(cells, height)) for height in (low, high))
-    return (end > first).any(axis=0)
+    return (end - first).max(axis=0) > 0
 
 
 def _nodes_around(nodes: Nodes, plan: NDArray, height: NDArray, within: float) -> NDArray:
