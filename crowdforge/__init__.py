@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from crowdforge.render.blender import render as render_shot
     from crowdforge.render.preview import preview
     from crowdforge.render.report import report
+    from crowdforge.render.viewer import view
 
 __all__ = [
     "CrowdforgeError",
@@ -38,6 +39,7 @@ __all__ = [
     "start",
     "study",
     "train",
+    "view",
 ]
 
 # `crowdforge.render` is a package, so that command's function has a longer name.
@@ -55,6 +57,7 @@ _MODULES = {
     "start": "api.start",
     "study": "api.study",
     "train": "api.train",
+    "view": "render.viewer",
 }
 
 

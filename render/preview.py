@@ -1,4 +1,4 @@
-"""A trace seen from above or through the shot camera, as a video or a still."""
+"""A trace seen from above or through the shot camera, as a video, a still or a page."""
 
 import logging
 import math
@@ -24,6 +24,7 @@ from crowdforge.render.busiest import busiest_frame, seen_by, within
 from crowdforge.render.set_drawing import plan_bounds
 from crowdforge.render.top_view import TopView
 from crowdforge.render.video import QUICK, check_even, write_video
+from crowdforge.render.viewer import need_viser
 from crowdforge.trace import Frames, Header, PropFrames, Trace
 from crowdforge.trace.records import PEDESTRIAN
 
@@ -66,19 +67,24 @@ def preview(
     events: bool = True,
     progress: Progress | None = None,
 ) -> range:
-    """Write an `.mp4` of the frames, or a `.png` of the busiest of them. Return the frame numbers drawn.
+    """Write an `.mp4` or `.html` of the frames, or a `.png` of the busiest. Return the frame numbers drawn.
 
     colour: by default "group" from above, and each agent's own colours through a camera.
     size: in pixels.
     window, trail: from above, x0, y0, x1, y1 in world metres, and seconds of path behind each agent.
-    every: a video takes one frame in so many, and so plays that many times faster than life.
+    every: a video takes one frame in so many, and so plays that many times faster than life. A page keeps
+        real time.
     burn_frames, burn_ids: write the frame's number, and agents' ids, on the picture. Heroes' are yellow.
     `export` describes the rest.
     """
     output = Path(output)
-    if output.suffix.lower() not in (".mp4", ".png"):
-        raise CrowdforgeError(f"{output}: a preview is an .mp4 or a .png. Change the suffix.")
-    is_video = output.suffix.lower() == ".mp4"
+    if output.suffix.lower() not in (".mp4", ".png", ".html"):
+        raise CrowdforgeError(f"{output}: a preview is an .mp4 or a .png, or an .html. Change the suffix.")
+    is_video, is_page = (output.suffix.lower() == suffix for suffix in (".mp4", ".html"))
+    if is_page:
+        need_viser("An .html preview")
+        if size or window or trail is not None or burn_frames:
+            raise CrowdforgeError("--size, --window, --trail and --burn-frames are not for an .html preview.")
     _check_options(colour, size, trail, every, is_video)
     if camera is not None and (window is not None or trail is not None):
         raise CrowdforgeError(
@@ -90,7 +96,12 @@ def preview(
         ) as shot,
         replacing(output) as scratch,
     ):
-        indices = shot.trace.indices(frames)[:: every if is_video else 1]
+        indices = shot.trace.indices(frames)[:: every if is_video or is_page else 1]
+        if is_page:
+            from crowdforge.render.viewer.page import write_page
+
+            write_page(shot, scratch, indices, colour, burn_ids, progress)
+            return _numbers(shot.header, indices)
         if shot.camera:
             looks = {"colour": colour, "show_frames": burn_frames, "show_ids": burn_ids}
             film = _through(shot, shot.camera, indices, is_video, size or shot.camera.size, **looks)
@@ -103,8 +114,11 @@ def preview(
         else:
             (picture,) = pictures
             Image.fromarray(picture).convert("RGB").save(scratch, "PNG")
-    first = shot.header.start_frame
-    return range(film.indices.start + first, film.indices.stop + first, film.indices.step)
+    return _numbers(shot.header, film.indices)
+
+
+def _numbers(header: Header, indices: range) -> range:
+    return range(indices.start + header.start_frame, indices.stop + header.start_frame, indices.step)
 
 
 def _through(

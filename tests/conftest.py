@@ -3,12 +3,15 @@ import os
 import pytest
 from blenders import NAMED
 from scripted import one_figure_for_all
+from viewing import CHROMIUM
 
 
 def pytest_runtest_setup(item):
-    # In CI these tests run whatever is set, and so fail without a Blender.
+    # In CI these tests run whatever is set, and so fail without a Blender or a Chromium.
     if item.get_closest_marker("blender") and not NAMED and os.environ.get("CI") != "true":
         pytest.skip("CROWDFORGE_BLENDER does not name a Blender")
+    if item.get_closest_marker("browser") and not CHROMIUM and os.environ.get("CI") != "true":
+        pytest.skip("there is no chromium on the path, and CROWDFORGE_CHROMIUM does not name one")
 
 
 @pytest.fixture(autouse=True)

@@ -26,7 +26,7 @@ MAY_IMPORT = {
     "characters": {"scene", "trace"},  # for its YAML reader, and the name of a body
     "motion": {"trace", "characters", "scene"},  # likewise
     "exporters": {"trace", "characters", "motion", "scene", "sets"},  # likewise, and to read a set's looks
-    "render": {"trace", "characters", "motion", "engine", "exporters"},
+    "render": {"trace", "characters", "motion", "engine", "exporters", "scene"},  # the viewer reads YAML
 }
 
 

@@ -6,6 +6,8 @@ import tomllib
 from importlib.metadata import packages_distributions
 from pathlib import Path
 
+from crowdforge.render.viewer import VISER
+
 ROOT = Path(__file__).parents[1]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
 TOOL = PROJECT["tool"]["setuptools"]
@@ -24,6 +26,10 @@ def test_every_package_is_listed_and_lies_inside_crowdforge():
     assert {package.split(".")[0] for package in found} == {"crowdforge"}
 
 
+def test_the_viewer_asks_for_the_viser_that_the_extra_installs():
+    assert f"viser=={VISER}" in PROJECT["project"]["optional-dependencies"]["view"]
+
+
 def test_every_bundled_file_is_package_data():
     for package in ("crowdforge.brains", "crowdforge.scenes"):
         folder = FOLDERS[package]
@@ -35,7 +41,7 @@ def test_every_bundled_file_is_package_data():
 def test_every_library_that_is_imported_is_declared():
     project, providers = PROJECT["project"], packages_distributions()
     extras = project["optional-dependencies"]
-    needs = (*project["dependencies"], *extras["cluster"], *extras["measured"])
+    needs = (*project["dependencies"], *extras["cluster"], *extras["measured"], *extras["view"])
     declared = {re.match(r"[\w.-]+", need)[0] for need in needs}
     text = "\n".join(path.read_text("utf-8") for folder in FOLDERS.values() for path in folder.rglob("*.py"))
     imported = set(re.findall(r"^ *(?:import|from(?= \S+ import)) (\w+)", text, re.MULTILINE))

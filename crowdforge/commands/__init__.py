@@ -23,6 +23,7 @@ from crowdforge.commands.serve import serve_command
 from crowdforge.commands.simulate import simulate_command
 from crowdforge.commands.study import pareto_command, study_command
 from crowdforge.commands.train import evaluate_command, train_command
+from crowdforge.commands.view import view_command
 from crowdforge.errors import CrowdforgeError
 
 
@@ -74,6 +75,7 @@ main.add_command(evaluate_command)
 main.add_command(simulate_command)
 main.add_command(serve_command)
 main.add_command(export_command)
+main.add_command(view_command)
 main.add_command(preview_command)
 main.add_command(render_command)
 main.add_command(addon_command)

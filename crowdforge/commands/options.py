@@ -55,9 +55,9 @@ trace_argument = click.argument("trace", type=PATH)
 frames_option = click.option(
     "--frames", metavar="A-B", callback=_frame_range, help="Only these frames of the trace, both included."
 )
-_single_file = partial(click.option, type=PATH, metavar="FILE", multiple=True, callback=_only_one)
-clips_option = _single_file("--clips", help="A YAML list of your cast and clips.")
-edits_option = _single_file("--edits", help="A YAML list of changes to agents.")
+single_file = partial(click.option, type=PATH, metavar="FILE", multiple=True, callback=_only_one)
+clips_option = single_file("--clips", help="A YAML list of your cast and clips.")
+edits_option = single_file("--edits", help="A YAML list of changes to agents.")
 camera_option = click.option(
     "--camera",
     metavar="CAMERA",

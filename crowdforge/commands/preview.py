@@ -31,7 +31,13 @@ def _window(ctx: click.Context, param: click.Parameter, text: str | None) -> tup
 
 @click.command("preview")
 @trace_argument
-@click.option("-o", "--output", type=PATH, required=True, help="An .mp4, or a .png of the busiest frame.")
+@click.option(
+    "-o",
+    "--output",
+    type=PATH,
+    required=True,
+    help="An .mp4, a .png of the busiest frame, or an .html in 3D.",
+)
 @camera_option
 @click.option(
     "--colour",
@@ -61,7 +67,7 @@ def _window(ctx: click.Context, param: click.Parameter, text: str | None) -> tup
 @edits_option
 @click.option("--events/--no-events", default=True, help="Whether to mark events.")
 def preview_command(trace: Path, output: Path, **options: Any) -> None:
-    """Draw a trace from above or through a camera, as a video or a still."""
+    """Draw a trace from above or through a camera, as a video, a still or a page."""
     from crowdforge.render.preview import preview
 
     with progress_bar("Drawing") as progress:

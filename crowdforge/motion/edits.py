@@ -2,7 +2,7 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
@@ -109,7 +109,7 @@ class _Reader:
         direction = Direction(tuple(call for _, call in calls), gazes)
         return Edits(edited, recast, direction, heroes, lambda: self._warnings(edited, calls), who)
 
-    def _warnings(self, edited: Trace, calls: list[tuple[Keys, Call]]) -> list[Warned]:
+    def _warnings(self, edited: Trace, calls: Sequence[tuple[Keys, Call]]) -> list[Warned]:
         # Of a whole group, some are always yet to come or gone.
         by_id = [(keys, call) for keys, call in calls if self._is_by_id(keys, call.agent)]
         found = [(keys, clash) for keys, call in by_id if (clash := self._unseen(edited, call))]

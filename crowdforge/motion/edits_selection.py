@@ -111,7 +111,8 @@ class Selector:
         if at:
             start = round(self.seconds_in_shot((*keys, "at"), at) * header.fps) + header.handles
             stop = start + 1
-        inside, bounds = np.zeros(len(agents), bool), np.reshape(core.bounds, (2, 2)) + [[-radius], [radius]]
+        inside = np.zeros(len(agents), bool)
+        bounds = np.add(np.reshape(core.bounds, (2, 2)), [[-radius], [radius]])
         for _, block in self._trace.blocks(start, stop, agents):
             plan, z = block.position[..., :2], block.position[..., 2]
             near = ((bounds[0] <= plan) & (plan <= bounds[1])).all(axis=2) & (low <= z) & (z <= high)

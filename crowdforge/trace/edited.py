@@ -78,6 +78,9 @@ class EditedTrace(Trace):
     def unedited(self) -> Trace:
         return self._trace
 
+    def has_tracks(self, agent: int) -> bool:
+        return agent in self._tracked
+
     def tracks(self, agent: int) -> tuple[Frames, Frames]:
         """A changed agent through the whole trace, before and after, with no axis N."""
         column = self._columns[agent]

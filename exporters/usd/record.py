@@ -70,7 +70,7 @@ def open_earlier(path: Path, shot: Shot) -> Sdf.Layer:
 
 
 def noted_in(layer: Sdf.Layer) -> list[NDArray]:
-    """Of the shot that it was made from: the `edited` and `posed_anew` but for copies, and the copies' ids."""
+    """Of its own shot: the `edited` and the `posed_anew` but for copies, and the copies' ids."""
     return [np.array(layer.customLayerData[KEY][name], int) for name in NOTED]
 
 

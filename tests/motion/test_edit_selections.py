@@ -95,7 +95,8 @@ def test_a_groups_name_stands_for_its_people_and_an_id_wins_over_it(trace):
 
 
 def test_actions_looks_and_gazes_take_names_too(trace):
-    text = "play: [{ids: men, clip: wave}]\nrecast: {men: {colours: {top: red}}}\nlook_at: [{ids: men, target: 7001}]"
+    text = "play: [{ids: men, clip: wave}]\nrecast: {men: {colours: {top: red}}}\n"
+    text += "look_at: [{ids: men, target: 7001}]"
     with open_shot(trace, edits=written(text)) as shot:
         assert [call.agent for call in shot.direction.calls] == [0, 2, 4, 6]
         assert (shot.colours["top"] == [1, 0, 0]).all(axis=1).tolist() == [True, False] * 4

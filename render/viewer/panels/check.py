@@ -1,0 +1,98 @@
+"""What the edits have spoiled, and the report's stuck people and worst contacts. Each is a button."""
+
+from concurrent.futures import Future
+from functools import partial
+from typing import Any
+
+import viser
+
+from crowdforge.render.viewer.panels.widgets import ALERT, Context, heading, note
+
+MOST_LISTED = 10
+
+Entry = tuple[str, list[int], int]  # its text, whom it is about, and the frame's number
+
+
+class CheckPanel:
+    def __init__(self, context: Context) -> None:
+        self._context, self._session = context, context.session
+        context.gui.add_html(heading("Made by the edits"))
+        self._edits = _List(context)
+        context.gui.add_html(heading("In the take"))
+        self._find = context.button("Find stuck people and contacts", context.session.check_take)
+        self._stuck, self._contacts = _List(context), _List(context)
+
+    def refresh(self) -> None:
+        session, header = self._session, self._session.header
+        if (warnings := self._edits.result(session.warnings)) is not None:
+            ids, clashes = header.agents.id, [each.clash for each in warnings if each.clash]
+            entries = [
+                (
+                    text.removeprefix("agent ").replace("agent ", ""),
+                    [int(ids[agent])],
+                    header.start_frame + first,
+                )
+                for agent, first, text in clashes
+            ]
+            others = [each.message for each in warnings if not each.clash]
+            self._edits.show(
+                entries, " ".join(others) or "Nobody overlaps, or leaves the floor." * (not entries)
+            )
+        self._find.visible = session.report is None
+        if (report := self._stuck.result(session.report)) is not None:
+            stuck = [
+                (
+                    f"{each['id']} for {each['seconds']:.0f} s, from frame {each['frame']}",
+                    [each["id"]],
+                    each["frame"],
+                )
+                for each in report["stuck_agents"]
+            ]
+            self._stuck.show(stuck, "Stuck for longest:" if stuck else "Nobody is stuck.")
+            contacts = [
+                (f"{' and '.join(map(str, each['ids']))}, frame {each['frame']}", each["ids"], each["frame"])
+                for each in report["worst_contacts"]
+            ]
+            self._contacts.show(contacts, "The deepest contacts:" if contacts else "There are no contacts.")
+        elif session.report is None:
+            self._stuck.show([], "")
+            self._contacts.show([], "")
+
+
+class _List:
+    def __init__(self, context: Context) -> None:
+        self._context, self._entries, self._note = context, list[Entry](), context.gui.add_html("")
+        self._buttons = [
+            context.button(
+                "", partial(self._go, number), visible=False, color="gray", icon=viser.Icon.FOCUS_2
+            )
+            for number in range(MOST_LISTED)
+        ]
+        self._shown: Future | None = None
+
+    def result(self, work: Future | None) -> Any:
+        """Once, when the work is done. Until then this says so."""
+        if work is None or work is self._shown:
+            return None
+        if not work.done():
+            self.show([], "Looking…")
+            return None
+        self._shown = work
+        if error := work.exception():
+            self._note.content = note(str(error), ALERT)
+        return None if error else work.result()
+
+    def show(self, entries: list[Entry], remark: str) -> None:
+        more = f" These are the first {MOST_LISTED} of {len(entries):,}." * (len(entries) > MOST_LISTED)
+        self._entries, self._note.content = entries, note((remark + more).strip())
+        for number, button in enumerate(self._buttons):
+            button.visible = number < len(entries)
+            if button.visible:
+                button.label = button.hint = entries[number][0]
+
+    def _go(self, number: int) -> None:
+        session = self._context.session
+        for _, ids, frame in self._entries[number : number + 1]:
+            session.select(ids)
+            session.playhead.go(frame - session.header.start_frame)
+            self._context.viewport.frame_selection()
