@@ -13,7 +13,7 @@ from crowdforge.api.genres import genre_of
 from crowdforge.api.outputs import trace_path
 from crowdforge.casting import cast_of, find_brains, hashes_of, wirings_of
 from crowdforge.crowd.notes import shot_notes
-from crowdforge.engine.capture import STATES, states_of
+from crowdforge.engine.capture import states_of
 from crowdforge.engine.device import start as start_device
 from crowdforge.engine.tables import ABSENT
 from crowdforge.errors import CrowdforgeError
@@ -85,7 +85,7 @@ class Stepper:
             position=run.positions()[there].astype(float) + self._stage.set.typing.origin,
             velocity=run.read("velocity")[there],
             heading=run.read("heading")[there],
-            state=np.array([*STATES, *self._model.kit.shows])[states_of(run)[there]],
+            state=np.array(self._model.kit.states)[states_of(run)[there]],
         )
 
     def step(self, ticks: int = 1) -> State:

@@ -13,7 +13,7 @@ from crowdforge.casting import FoundBrain, cast_of, hashes_of
 from crowdforge.duel.acting import Performance, middle_of, perform
 from crowdforge.duel.battles import Ring
 from crowdforge.duel.replay import ending, replay
-from crowdforge.engine.capture import STATES
+from crowdforge.engine.kit import STATES
 from crowdforge.files import write_text
 from crowdforge.recording import BLOCK_AGENT_FRAMES
 from crowdforge.recording.header import set_geometry

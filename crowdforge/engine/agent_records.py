@@ -16,8 +16,8 @@ PARTY_PACES = np.array([np.nan, 1.0, 0.89, 0.83, 0.8, 0.78])
 
 
 def locked_records(radii: NDArray) -> NDArray:
-    unset = dict.fromkeys(("group", "due", "leg", "leader"), NONE)
-    return records(START, len(radii), radius=radii, turn=np.arange(len(radii)), **unset)
+    unset = dict.fromkeys(("group", "due", "leg", "leader", "spot"), NONE)
+    return records(START, len(radii), radius=radii, column=np.arange(len(radii)), **unset)
 
 
 def agent_records(stage: Stage, starts: Starts, launch: NDArray | float = 0.0, tick: int = 0) -> NDArray:
@@ -42,6 +42,9 @@ def agent_records(stage: Stage, starts: Starts, launch: NDArray | float = 0.0, t
         due=np.where(emitted, due, NONE),
         turn=np.argsort(np.argsort(np.where(emitted, starts.enters, np.inf), kind="stable")),
         patch=starts.locations.patch,
+        island=stage.ground.islands[starts.locations.patch],
+        spot=starts.seat,
+        column=NONE,
         position=starts.locations.position[:, :2],
         elevation=starts.locations.position[:, 2],
         velocity=facing * np.where(emitted, 1.0, launch)[:, None],

@@ -9,19 +9,32 @@ import taichi as ti
 from numpy.typing import NDArray
 
 from crowdforge.engine.kinds import Agent, Record, Static, Tables
+from crowdforge.engine.maths import take_lane
 from crowdforge.engine.memory import Memory
 from crowdforge.engine.proxies import WORDS, field_of, increment, opener
 from crowdforge.engine.run import Run
+from crowdforge.engine.spots.visiting import state_of_visit
 from crowdforge.engine.step import Step
-from crowdforge.engine.tables import FIXED, FLOAT, INT, KEEPING_STATION, NONE, STANDING, STOPPING, VECTOR
+from crowdforge.engine.tables import (
+    AGENT,
+    ANCHORED,
+    FIXED,
+    FLOAT,
+    INT,
+    KEEPING_STATION,
+    NONE,
+    STANDING,
+    STOPPING,
+    TRAVELLING,
+    VECTOR,
+)
 
-# An agent waits when its orders are to stand, not when the crowd holds it up. The kit's `shows` follow.
-STATES = ("moving", "waiting")
 # Room for this many events, or for one step's most if that is more.
 EVENT_ROOM = 1_000_000
 
 POSE = ("pose", "f4", (4,))  # position and heading
-# `flags` has a byte each for whether the agent is shown, its brain, and its state.
+# `flags` has a byte each for whether the agent is shown, its brain, its state, and whether it replays a take.
+REPLAYS = 1 << 24
 MOMENT = np.dtype([POSE, ("velocity", *VECTOR), ("flags", "i4")])
 POINT = np.dtype([("at", "f4", (3,))])
 ITEM = np.dtype([("place", "f4", (3,)), ("collected", "i4")])
@@ -31,6 +44,7 @@ LAYOUT = {
     "shown": np.dtype([POSE]),  # in the last frame
     "items_before": ITEM,
     "counted": FLOAT,  # agents × kinds of event
+    "cued": np.dtype([("regions", AGENT["regions"])]),  # by agent: those that have ever held it
     # Frames × agents, or items.
     "positions": POINT,
     "velocities": POINT,
@@ -43,7 +57,7 @@ LAYOUT = {
 
 
 class Captured(NamedTuple):
-    """As in a trace, and the items."""
+    """As in a trace; then who replays a locked take, and the items."""
 
     position: NDArray
     velocity: NDArray
@@ -51,6 +65,7 @@ class Captured(NamedTuple):
     active: NDArray
     brain: NDArray
     state: NDArray
+    replays: NDArray
     items: NDArray  # frames × items of ITEM
 
 
@@ -61,7 +76,11 @@ class Capture:
         self._run = weakref.proxy(run)  # which holds its planners
         self._agents, self._items = agents, run.model.fixed.rows["supplies"]
         self._open, self._frames, self._first = _opener(run.step), 0, True
-        most = agents * len(run.model.kit.events)
+        kinds, cues = (
+            len(run.model.kit.events),
+            sum(bool(each.do) for each in run.model.stage.scene.spec.regions),
+        )
+        most = agents * kinds
         self._steps_held, self._steps_noted = max(1, EVENT_ROOM // max(most, 1)), 0
         self._events: list[NDArray] = []
         self._memory = Memory(
@@ -72,7 +91,8 @@ class Capture:
             items_before=self._items,
             item_frames=frames * self._items,
             counted=most,
-            events=most * self._steps_held,
+            cued=agents * bool(cues),
+            events=most * self._steps_held + agents * cues,
             event_count=1,
         )
         self.remember()
@@ -95,11 +115,16 @@ class Capture:
         flags = read("flags").view("u1").reshape(frames, -1, 4)
         motion = read("positions")["at"], read("velocities")["at"], read("headings")
         return Captured(
-            *motion, flags[..., 0] != 0, flags[..., 1], flags[..., 2], read("item_frames", self._items)
+            *motion,
+            flags[..., 0] != 0,
+            flags[..., 1],
+            flags[..., 2],
+            flags[..., 3] != 0,
+            read("item_frames", self._items),
         )
 
     def plan(self, run: Run) -> float:
-        if not run.model.kit.events:
+        if not (run.model.kit.events or run.model.kit.cues):
             return np.inf
         if self._steps_noted == self._steps_held:
             self._drain_events()
@@ -108,7 +133,7 @@ class Capture:
         return run.steps_taken + 1
 
     def events(self) -> NDArray:
-        """All so far, of EVENT, in order. A kind is an index into the kit's events."""
+        """All so far, of EVENT, in order. A kind is an index into the kit's events, and then the regions."""
         self._drain_events()
         return np.sort(np.concatenate(self._events), order=EVENT.names)
 
@@ -122,7 +147,7 @@ class Capture:
 
 
 def states_of(run: Run) -> NDArray:
-    """Each agent's index into STATES and then the kit's `shows`."""
+    """Each agent's index into the kit's states."""
     run.launch(_list_states, run.count)
     return run.state.read("facts").astype(int)
 
@@ -133,11 +158,14 @@ def _opener(step: Step) -> Any:
 
 
 @ti.func
-def _state_of(me: Agent, kit: Static) -> int:
+def _state_of(tables: Tables, me: Agent, kit: Static) -> int:
     rests = ((me.activity == STOPPING) | (me.activity == KEEPING_STATION)) & (me.throttle == 0)
-    state = ti.select((me.activity == STANDING) | rests, 1, 0)
+    rests |= (me.activity == TRAVELLING) & ((me.barred != 0) | ((me.awaits != 0) & (me.throttle == 0)))
+    state = ti.select((me.activity == STANDING) | (me.activity == ANCHORED) | rests, 1, 0)
+    if ti.static(kit.spots):
+        state = state_of_visit(tables, me, state, kit)
     for number, field in ti.static(kit.shown_fields):
-        state = ti.select(field_of(me, field) != 0, ti.static(len(STATES)) + number, state)
+        state = ti.select(field_of(me, field) != 0, number, state)
     return state
 
 
@@ -145,7 +173,7 @@ def _state_of(me: Agent, kit: Static) -> int:
 def _list_states(step: Static, fixed: WORDS, state: WORDS, agents: int):  # type: ignore[no-untyped-def]
     for number in range(agents):
         tables = step.tables(fixed, state)
-        tables.facts[number] = _state_of(tables.agents[tables.row_of[number]], step.kit)
+        tables.facts[number] = _state_of(tables, tables.agents[tables.row_of[number]], step.kit)
 
 
 @ti.kernel
@@ -169,7 +197,9 @@ def _capture(  # type: ignore[no-untyped-def]
         me = tables.agents[row]
         if me.number < agents:
             pose = ti.math.vec4(me.position, me.elevation, me.heading)
-            flags, before = me.brain << 8 | _state_of(me, step.kit) << 16, tables.before[me.number]
+            flags, before = me.brain << 8 | _state_of(tables, me, step.kit) << 16, tables.before[me.number]
+            if ti.static(step.kit.redoes):
+                flags |= ti.select(me.replays, REPLAYS, 0)
             if frame == NONE:
                 before.pose = pose
                 before.velocity = me.velocity
@@ -205,7 +235,7 @@ def _add_frame(
     tables.positions[at].at = pose.xyz
     tables.velocities[at].at = ti.select(active, velocity, 0.0)
     tables.headings[at] = pose.w
-    tables.flags[at] = ti.select(short > 0, before.flags, flags) | ti.select(active, 1, 0)
+    tables.flags[at] = ti.select(short > 0, before.flags, flags) | ti.select(active, 1, 0) | (flags & REPLAYS)
 
 
 @ti.kernel
@@ -219,7 +249,7 @@ def _note_events(  # type: ignore[no-untyped-def]
     agents: int,
     now: int,
 ):
-    """An event is a rise in one of the counts that parts keep."""
+    """An event is a rise in one of the counts that parts keep, or the first time in a region that cues."""
     ti.loop_config(block_dim=512)
     for row in range(rows):
         tables = open_tables(fixed, state, memory)
@@ -231,9 +261,20 @@ def _note_events(  # type: ignore[no-untyped-def]
                     me.number * ti.static(len(step.kit.events)) + kind,
                 )
                 if count > tables.counted[at] and now > 0:
-                    event = tables.events[increment(tables.event_count[0])]
-                    event.step = now
-                    event.kind = kind
-                    event.agent = me.number
-                    event.target = me.aim if ti.static(name in step.kit.aimed) else NONE
+                    _note(tables, me, now, kind, me.aim if ti.static(name in step.kit.aimed) else NONE)
                 tables.counted[at] = count
+            if ti.static(step.kit.cues):
+                reached = me.regions & ~tables.cued[me.number].regions
+                tables.cued[me.number].regions |= reached
+                for word in ti.static(range(reached.n)):
+                    bits = reached[word]
+                    while bits != 0:
+                        region = 32 * word + take_lane(bits)
+                        if tables.regions[region].cues:
+                            _note(tables, me, now, ti.static(len(step.kit.events)) + region, NONE)
+
+
+@ti.func
+def _note(tables: Tables, me: Agent, now: int, kind: int, target: int) -> None:
+    event = tables.events[increment(tables.event_count[0])]
+    event.step, event.kind, event.agent, event.target = now, kind, me.number, target

@@ -5,11 +5,11 @@ import taichi as ti
 from crowdforge.engine.kinds import Agent, Static, Tables
 from crowdforge.engine.proxies import field_of
 from crowdforge.engine.surface import in_area
-from crowdforge.engine.tables import FALLEN, NONE
+from crowdforge.engine.tables import ALIVE, FALLEN, NONE
 
 # The numbers that parts keep are facts too, and are numbered after these.
-BASIC_FACTS = ("arrived", "at_goal", "alive", "time", "distance_left")
-ARRIVED, AT_GOAL, IS_ALIVE, TIME, DISTANCE_LEFT, FIRST_KEPT = range(len(BASIC_FACTS) + 1)
+BASIC_FACTS = ("arrived", "at_goal", "alive", "time", "distance_left", "present")
+ARRIVED, AT_GOAL, IS_ALIVE, TIME, DISTANCE_LEFT, PRESENT, FIRST_KEPT = range(len(BASIC_FACTS) + 1)
 
 
 @ti.func
@@ -27,6 +27,8 @@ def fact(tables: Tables, me: Agent, number: int, kept: Static) -> float:
         value = ticks * tables.shot[0].step
     elif number == DISTANCE_LEFT:
         value = me.to_go
+    elif number == PRESENT:
+        value = ti.select(me.presence == ALIVE, 1.0, 0.0)
     for k, name in ti.static(enumerate(kept)):
         if number == FIRST_KEPT + k:
             value = field_of(me, name)

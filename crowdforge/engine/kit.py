@@ -11,10 +11,13 @@ import numpy as np
 from crowdforge.engine.parts import Action, Body, Objective, Part, Rule, Sense
 from crowdforge.engine.proxies import blocked
 from crowdforge.engine.rules.station import KeepStation
-from crowdforge.engine.tables import AGENT
+from crowdforge.engine.spots.tables import VISIT_STATES, VISITOR
+from crowdforge.engine.tables import AGENT, REPLAYER
 from crowdforge.engine.wiring import Wiring, scene_rules
 from crowdforge.staging.stage import Stage
 
+# An agent waits when its orders are to stand, not when the crowd holds it up.
+STATES = ("moving", "waiting")
 # The fields whose length depends on the kit.
 SIZED_FIELDS = ("sums", "outputs", "costs")
 
@@ -38,10 +41,14 @@ class Kit:
     movers: bool
     emitters: bool
     locked: bool
+    redoes: bool
     companions: bool
     courtesy: bool
     chases: bool
     stations: bool
+    spots: bool
+    deterrents: bool
+    cues: bool
 
     @staticmethod
     def gather(stage: Stage, wirings: Iterable[Wiring], emits: bool) -> "Kit":
@@ -61,10 +68,14 @@ class Kit:
             movers=bool(stage.movers),
             emitters=emits or any(group.emit for group in groups),
             locked=bool(stage.scene.spec.locked),
-            companions=any(group.companions for group in groups),
-            courtesy=any(map(stage.scene.spec.is_courteous, groups)),
+            redoes=bool(stage.scene.spec.locked and stage.scene.spec.locked.redo),
+            companions=any(group.has_parties for group in groups),
+            courtesy=bool(stage.facilities) or any(map(stage.scene.spec.is_courteous, groups)),
             chases=any(goal.quarry for goal in stage.orders.goals),
             stations=any(group.station for group in groups),
+            spots=bool(stage.facilities),
+            deterrents=any(region.deters for region in stage.scene.spec.regions),
+            cues=any(region.do for region in stage.scene.spec.regions),
         )
 
     @property
@@ -84,11 +95,17 @@ class Kit:
         return tuple(name for part in self.parts for name in part.aimed)
 
     @property
+    def states(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys((*STATES, *self.shows, *VISIT_STATES * self.spots)))
+
+    @property
+    def visit_states(self) -> tuple[int, ...]:
+        return tuple(map(self.states.index, VISIT_STATES))
+
+    @property
     def shown_fields(self) -> list[tuple[int, str]]:
-        """Each of `shows`, by number and field. A later one hides an earlier, and death hides all."""
-        return [
-            (k, self.kept[name]) for k, name in sorted(enumerate(self.shows), key=lambda s: s[1] == "dead")
-        ]
+        """Each of `shows`, by state and field. A later one hides an earlier, and death hides all."""
+        return [(self.states.index(name), self.kept[name]) for name in sorted(self.shows, key="dead".__eq__)]
 
     @cached_property
     def kept(self) -> dict[str, str]:
@@ -97,7 +114,7 @@ class Kit:
         A user's part may give one the name of a field that the manual does not mention.
         """
         names = (*(name for part in self.parts for name in part.keeps), *self.events, *self.shows)
-        taken = (*(AGENT.names or ()), *SIZED_FIELDS)
+        taken = (*(AGENT.names or ()), *(VISITOR.names or ()), *(REPLAYER.names or ()), *SIZED_FIELDS)
         return {name: f"kept {name}" if name in taken else name for name in names}
 
     @property
@@ -126,7 +143,15 @@ class Kit:
         )
         sizes = zip(SIZED_FIELDS, (sums + 2, self.outputs, self.cost_columns), strict=True)
         sized = [(name, "f4", (size,)) for name, size in sizes]
-        return blocked([*AGENT.descr, *sized, *((field, "f4") for field in self.kept.values())])
+        return blocked(
+            [
+                *AGENT.descr,
+                *VISITOR.descr * self.spots,
+                *REPLAYER.descr * self.locked,
+                *sized,
+                *((field, "f4") for field in self.kept.values()),
+            ]
+        )
 
     @cached_property
     def first_inputs(self) -> list[int]:

@@ -16,6 +16,7 @@ from crowdforge.engine.jams import BLOCKERS_M
 from crowdforge.engine.kit import Kit
 from crowdforge.engine.memory import Memory, records
 from crowdforge.engine.senses.own import Route as RouteSense
+from crowdforge.engine.spots.packing import first_approaches, most_circles, spot_tables
 from crowdforge.engine.tables import HUGE, NONE
 from crowdforge.engine.terrain import ground_tables
 from crowdforge.engine.wiring import Wiring
@@ -83,6 +84,9 @@ class Model:
             goals=len(stage.orders.goals),
             ways=len(ways),
             tallies=len(self.tallies),
+            spots=len(stage.facilities.spots.row),
+            facilities=len(stage.facilities),
+            circles=most_circles(stage),
         )
         self.fixed = Memory(
             tables.FIXED,
@@ -94,7 +98,8 @@ class Model:
             **_groups(stage, brains),
             brains=np.array([_brain(wiring, spec.step) for wiring in wirings.values()], tables.BRAIN),
             regions=_regions(stage, brains, areas),
-            subjects=np.array([name in (r.groups or [name]) for name in spec.groups for r in spec.regions]),
+            subjects=_subjects(stage),
+            **spot_tables(stage),
             **_movers(stage, np.arange(ticks if stage.movers else 0) * spec.step - spec.preroll),
             lanes=_lanes(stage),
             **supplies,
@@ -140,10 +145,11 @@ def _tallies(
     for brain, wiring in enumerate(wirings):
         rows += [(facts.index(ending.use), ending.up_to, brain, NONE, False) for ending in wiring.endings]
         counted += [True] * len(groups) * len(wiring.endings)
-    for outcome in stage.scene.spec.outcomes.values():
-        rows.append((facts.index(outcome.who), HUGE, NONE, len(areas) if outcome.area else NONE, True))
-        areas += [stage.areas[outcome.area]] if outcome.area else []
-        counted += [name in (outcome.groups or groups) for name in groups]
+    conditions = [(when.fact, when) for when in stage.scene.spec.counted_conditions.values()]
+    for who, among in [*conditions, *((each.who, each) for each in stage.scene.spec.outcomes.values())]:
+        rows.append((facts.index(who), HUGE, NONE, len(areas) if among.area else NONE, True))
+        areas += [stage.areas[among.area]] if among.area else []
+        counted += [name in (among.groups or groups) for name in groups]
     return np.array(rows, tables.TALLY), np.array(counted)
 
 
@@ -172,13 +178,14 @@ def _legs(stage: Stage, areas: list[Area]) -> NDArray:
         kind = tables.FLEE if goal.safe else tables.CHASE if goal.quarry else tables.REACH
         goals.append((kind, number * len(stage.ground.vertices), len(areas), len(areas) + len(goal.areas)))
         areas += goal.areas
-    rows = [(*goals[goal], *rest, goal, 0, HUGE, 0) for goal, *rest in stage.orders.legs]
+    facilities, approaches, rows = list(stage.facilities), first_approaches(stage), []
+    for goal, *own, facility in stage.orders.legs:
+        kind, *way = goals[goal]
+        visit = (facilities.index(facility), approaches.get(goal, NONE)) if facility else (NONE, NONE)
+        rows.append((tables.VISIT if facility else kind, *way, *own, *visit, goal, 0, HUGE, 0))
     legs, stayers = np.array(rows, tables.LEG), np.zeros(len(goals), int)
-    for region, leg in zip(stage.scene.spec.regions, stage.orders.of_region, strict=True):
-        if region.goal and legs["stays"][leg]:
-            stayers[legs["goal"][leg]] += sum(
-                stage.homes[name].count for name in region.groups or stage.homes
-            )
+    for name, leg in (each for region in stage.orders.of_region for each in region.items()):
+        stayers[legs["goal"][leg]] += legs["stays"][leg] * stage.homes[name].count
     for name, group in stage.scene.spec.groups.items():
         # Those who arrive together get in each other's way, so a larger group keeps more time in hand.
         in_hand = min(0.2 + 0.6 * math.log10(max(stage.homes[name].count, 1)), 1.0)
@@ -196,23 +203,31 @@ def _legs(stage: Stage, areas: list[Area]) -> NDArray:
 
 def _regions(stage: Stage, brains: list[str], areas: list[Area]) -> NDArray:
     spec = stage.scene.spec
-    rows = records(
-        tables.REGION, len(spec.regions), area=NONE, start=-HUGE, end=HUGE, leg=stage.orders.of_region
-    )
+    rows = records(tables.REGION, len(spec.regions), area=NONE)
     for row, region in zip(rows, spec.regions, strict=True):
         row["latch"], row["speed"] = region.latch, _speed(region.speed)
         row["brain"] = brains.index(region.brain) if region.brain else NONE
         if region.area:
             row["area"] = len(areas)
             areas.append(stage.areas[region.area])
-        for key, time in (("start", region.start), ("end", region.end)):
-            if time:
-                row[key] = np.clip(spec.time(time), -HUGE, HUGE)
+        row["closed"], row["cues"] = region.closed, bool(region.do)
         if region.stagger:
             row["reaction"] = region.stagger.reaction
             if region.stagger.source:
                 row["source"], row["ripple"] = stage.middle(region.stagger.source), 1 / region.stagger.speed
+            if region.stagger.around:
+                row["circles"], row["around"] = True, stage.middle(region.stagger.around)
     return rows
+
+
+def _subjects(stage: Stage) -> NDArray:
+    regions = list(zip(stage.scene.spec.regions, stage.orders.of_region, strict=True))
+    rows = [
+        (name in (region.groups or [name]), legs.get(name, NONE))
+        for name in stage.homes
+        for region, legs in regions
+    ]
+    return np.array(rows, tables.SUBJECT)
 
 
 def _movers(stage: Stage, times: NDArray) -> dict[str, NDArray]:

@@ -26,7 +26,7 @@ LISTED = 64
 @ti.func
 def publish_motion(tables: Tables, me: Agent, first: int, lane: int) -> None:
     """Into the slot `first + lane`."""
-    position, velocity = me.position, me.velocity
+    position, velocity = me.position + me.tuck, me.velocity
     tables.seen_x[first, lane] = position.x
     tables.seen_y[first, lane] = position.y
     tables.seen_vx[first, lane] = velocity.x

@@ -7,8 +7,10 @@ from crowdforge.engine.draws import BRAIN_DRAW
 from crowdforge.engine.kinds import Agent, Record, Static, Tables
 from crowdforge.engine.locked import follow_take
 from crowdforge.engine.maths import uniform
+from crowdforge.engine.orders.itinerary import take_chances
 from crowdforge.engine.orders.regions import pace_within
 from crowdforge.engine.proxies import WORDS, assign, field_of
+from crowdforge.engine.spots.visiting import sit_from_the_start
 from crowdforge.engine.tables import ALIVE, NONE, START, UNSET_AT_FIRST
 
 
@@ -46,6 +48,9 @@ def _begin(tables: Tables, me: Agent, number: int, kit: Static) -> None:
     place = me.index - world.first_row
     for name in ti.static(UNSET_AT_FIRST):
         assign(field_of(me, name), NONE)
+    if ti.static(kit.spots):
+        me.tail, me.bound_for, me.wanted = NONE, NONE, NONE
+    me.spot = NONE
     me.world = number
     me.number = world.first_number + place
     me.slot = me.index
@@ -66,6 +71,10 @@ def _begin(tables: Tables, me: Agent, number: int, kit: Static) -> None:
 def _take_part(tables: Tables, me: Agent, world: Record, kit: Static) -> None:
     group = tables.groups[me.group]
     me.in_step = True
+    if ti.static(kit.spots):
+        if me.spot != NONE:
+            sit_from_the_start(tables, me)
+    take_chances(tables, me)
     me.last_position = me.position
     me.mark = me.position
     me.leader += ti.select(me.leader < 0, 0, world.first_number)
@@ -79,6 +88,8 @@ def _take_part(tables: Tables, me: Agent, world: Record, kit: Static) -> None:
     me.routed = tables.brains[me.own_brain].routed
     for name, value in ti.static(kit.initial):
         assign(field_of(me, name), value)
+    if ti.static(kit.redoes):
+        me.footing, me.old_region_leg, me.replays = me.position, NONE, me.column != NONE
     if me.due == NONE:
         me.presence = ALIVE
         me.entered = me.tick

@@ -18,6 +18,7 @@ from crowdforge.engine.catalogue import blame_plugin
 from crowdforge.engine.memory import SHUFFLED_WORDS, Memory, records
 from crowdforge.engine.model import Model, way_records
 from crowdforge.engine.proxies import BLOCK, short_cuts
+from crowdforge.engine.spots.packing import most_circles
 from crowdforge.engine.step import ACT, FIRST_ORDERS, INTEGRATE, OBSERVE, step_for
 from crowdforge.engine.tables import NONE
 from crowdforge.ground.routes import Route
@@ -105,6 +106,9 @@ class Run:
             ways=model.fixed.rows["usual_ways"] * (len(worlds) if rerouted else 1),
             turns=len(worlds) * model.fixed.rows["narrows"] * 2,
             stayed=len(worlds) * len(model.stage.orders.goals),
+            spans=len(worlds) * len(model.stage.spans),
+            claims=len(worlds) * model.fixed.rows["spots"],
+            circles=len(worlds) * most_circles(model.stage),
             held_up=maps,
             jams=maps,
             jammed=len(worlds),
@@ -120,7 +124,7 @@ class Run:
 
     def reset(self) -> None:
         """Back to the starts, with no planners."""
-        for table in ("agents", "costs", "totals", "items", "jams", "jammed", "turns", "stayed"):
+        for table in ("agents", "costs", "totals", "items", "jams", "jammed", "turns", "stayed", "claims"):
             self.state.clear(table)
         self._begin()
 
@@ -128,6 +132,9 @@ class Run:
         self.steps_taken, self._observed = 0, False
         self._planners: dict[Planner, float] = {}
         self.state.write("worlds", self.worlds)
+        self.set_spans(
+            np.broadcast_to(self.model.stage.spans, (len(self.worlds), *self.model.stage.spans.shape))
+        )
         sizes = self.state.rows
         self.launch(resetting.populate, self.rows, len(self.worlds), sizes["ways"], sizes["items"])
         self._step(FIRST_ORDERS)
@@ -253,6 +260,18 @@ class Run:
             self.launch(totals.sum_costs, len(self.worlds), brains)
         sums = self.state.read("totals").astype(float).reshape(*self.shape, -1)
         return sums[..., : brains * columns].reshape(*self.shape, brains, -1), sums[..., brains * columns :]
+
+    def tallies(self) -> NDArray:
+        """The second of `totals` alone."""
+        return self.state.read("totals").reshape(*self.shape, -1)[..., -len(self.model.tallies) :]
+
+    def set_spans(self, spans: NDArray) -> None:
+        """Worlds × regions × 2: when each starts and ends."""
+        self.spans = spans
+        self.state.write(
+            "spans",
+            np.ascontiguousarray(spans.clip(-tables.HUGE, tables.HUGE), "f4").reshape(-1).view(tables.SPAN),
+        )
 
     def set_route(self, world: int, goal: int, route: Route) -> None:
         self.state.write("ways", way_records(route), self.worlds["first_way"][world] + goal * len(route.way))

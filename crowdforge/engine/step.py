@@ -16,7 +16,8 @@ from crowdforge.engine.orders.company import Throng
 from crowdforge.engine.plugins import is_plugin
 from crowdforge.engine.proxies import opener, run_stage
 from crowdforge.engine.shoving import shove
-from crowdforge.engine.stages import courtesy, deciding, judging, moving, ordering
+from crowdforge.engine.spots.circles import list_circles
+from crowdforge.engine.stages import courtesy, deciding, judging, moving, ordering, visiting
 from crowdforge.engine.tables import FIXED, STATE
 
 # Bits for what a launch runs. FIRST_ORDERS is a step in which nobody moves, which ends a reset.
@@ -49,8 +50,10 @@ class Step:
 
     @ti.func
     def ask(self, tables: Tables, task: int, used: int) -> None:
-        """For room, before the move. It has a loop to itself, or Mesa's Vulkan drops what follows it."""
+        """For room and spots, before the move. It has its own loop, or Mesa's Vulkan drops what follows."""
         run_stage(courtesy.ask, self, tables, task, used, tables.shot[0].step + 0.0)
+        if ti.static(self.kit.spots):
+            run_stage(visiting.bid, self, tables, task, used, tables.shot[0].step + 0.0)
 
     @ti.func
     def advance(self, tables: Tables, task: int, used: int, stages: int) -> None:
@@ -79,9 +82,17 @@ class Step:
         run_stage(ordering.choose_activity, self, tables, task, used, seconds)
         run_stage(ordering.read_ground, self, tables, task, used, seconds)
         run_stage(ordering.find_way, self, tables, task, used, seconds)
+        if ti.static(self.kit.spots):
+            run_stage(visiting.approach, self, tables, task, used, seconds)
         if ti.static(self.kit.courtesy):
             run_stage(courtesy.give_way, self, tables, task, used, seconds)
+        if ti.static(self.kit.spots):
+            run_stage(visiting.step_up, self, tables, task, used, seconds)
         run_stage(ordering.find_desired_velocity, self, tables, task, used, seconds)
+        if ti.static(self.kit.spots):
+            run_stage(visiting.go_round, self, tables, task, used, seconds)
+        if ti.static(self.kit.deterrents):
+            run_stage(ordering.stop_short, self, tables, task, used, seconds)
         if stages & INTEGRATE:
             if ti.static(self.kit.objectives):
                 run_stage(judging.score, self, tables, task, used, seconds)
@@ -102,6 +113,8 @@ class Step:
                 shove(tables, world, self.gridded)
         if ti.static(self.kit.emitters):
             admit(tables, world, self.gridded)
+        if ti.static(self.kit.spots):
+            list_circles(tables, world)
 
 
 def _digest(kit: Kit, gridded: bool) -> tuple[int, ...]:

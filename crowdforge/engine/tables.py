@@ -3,6 +3,7 @@
 import numpy as np
 
 from crowdforge.brain import packing
+from crowdforge.engine.spots import tables as spots
 from crowdforge.scene.schema import MAX_REGIONS
 
 VECTOR = ("f4", (2,))
@@ -10,6 +11,7 @@ FLOAT, INT = np.dtype("f4"), np.dtype("i4")
 NONE = -1
 # Kernels assume that no number is infinite, so this stands in.
 HUGE = 1e9
+NEVER = 2**30  # as a tick
 
 PATCH = np.dtype(
     [
@@ -62,7 +64,7 @@ AREA = np.dtype(
     ]
 )
 SIDE = np.dtype([("start", *VECTOR), ("end", *VECTOR)])
-REACH, FLEE, CHASE = range(3)
+REACH, FLEE, CHASE, VISIT = range(4)
 # One step of a group's orders, or of a region's.
 LEG = np.dtype(
     [
@@ -74,6 +76,10 @@ LEG = np.dtype(
         ("choices", "i4"),
         ("wait", *VECTOR),  # least and most
         ("stays", "i4"),
+        ("chance", "f4"),  # of walking it
+        ("instead", "i4"),  # the leg for those who do not
+        ("facility", "i4"),  # to visit, or NONE
+        ("first_approach", "i4"),  # to its rows, or NONE
         ("goal", "i4"),
         ("stayers", "i4"),  # how many, of all groups, are to stay at that goal; or as many as it holds
         ("due", "f4"),  # when to be at the end of the last leg, less the waits between; or HUGE
@@ -89,18 +95,21 @@ SHARE = np.dtype([("brain", "i4"), ("up_to", "f4")])
 REGION = np.dtype(
     [
         ("area", "i4"),  # NONE for everywhere
-        ("start", "f4"),
-        ("end", "f4"),
         ("source", *VECTOR),  # of the ripple
+        ("circles", "i4"),  # whether that goes round a place, and does not spread
+        ("around", *VECTOR),
         ("ripple", "f4"),  # seconds a metre
         ("reaction", "f4"),  # the longest
         ("latch", "i4"),
+        ("closed", "i4"),
+        ("cues", "i4"),  # whether it has an action to play
         # NONE or zeros change nothing.
         ("brain", "i4"),
         SPEED,
-        ("leg", "i4"),
     ]
 )
+SUBJECT = np.dtype([("applies", "i4"), ("leg", "i4")])  # a region, for one group
+SPAN = np.dtype([("start", "f4"), ("end", "f4")])
 MOVER = np.dtype(
     [
         ("half_size", *VECTOR),  # of a box with its corners rounded
@@ -140,6 +149,7 @@ SHOT = np.dtype(
         *((name, "f4") for name in ("step", "preroll", "duration", "entry_room")),
         *((name, "i4") for name in ("seed", "ticks", "regions", "movers", "lanes", "items")),
         *((name, "i4") for name in ("groups", "brains", "vertices", "ways", "tallies", "narrows", "goals")),
+        *((name, "i4") for name in ("spots", "facilities", "circles")),
     ]
 )
 # A sum over a world's agents: of a fact, or of those for whom it is not 0.
@@ -148,7 +158,14 @@ TALLY = np.dtype([("fact", "i4"), ("up_to", "f4"), ("brain", "i4"), ("area", "i4
 REPLAY = np.dtype(
     [("first_frame", "i4"), ("at_start", "f4"), ("frames_a_step", "f4"), ("frames", "i4"), ("agents", "i4")]
 )
-TAKEN = np.dtype([("position", *VECTOR), ("elevation", "f4"), ("velocity", *VECTOR), ("active", "i4")])
+# What someone in it is doing: nothing that ties it, waiting for a spot, using one, or lying dead.
+FREE, IN_LINE, IN_USE, DEAD = range(4)
+TAKEN = np.dtype(
+    [
+        *(("position", *VECTOR), ("elevation", "f4"), ("velocity", *VECTOR), ("heading", "f4")),
+        *((name, "i4") for name in ("active", "doing", "seat")),
+    ]
+)
 
 # What kernels only read.
 FIXED = {
@@ -166,7 +183,7 @@ FIXED = {
     "shares": SHARE,
     "brains": BRAIN,
     "regions": REGION,
-    "subjects": INT,  # groups × regions: whether the region applies
+    "subjects": SUBJECT,  # groups × regions
     "movers": MOVER,
     "poses": POSE,  # ticks × movers
     "lanes": LANE,
@@ -176,20 +193,23 @@ FIXED = {
     "acted": INT,  # brains × the kit's actions: which of the brain's outputs is its first, or NONE
     "ruled": INT,  # groups × the kit's rules: whether the rule applies
     "rule_areas": INT,  # by rule; NONE for everywhere
-    "tallies": TALLY,  # each brain's endings, and then the outcomes
+    "tallies": TALLY,  # each brain's endings, the regions' conditions, and the outcomes
     "tallied": INT,  # tallies × groups: whether the group counts
     "replay": REPLAY,
     "take": TAKEN,  # frames × locked agents
+    **spots.FIXED,
+    "row_ways": WAY,  # rows of spots × their hubs' windows
 }
 
 # An agent's presence. The locked are seen and touched, but follow an earlier take. The fallen lie
 # where they fell, and others take no notice of them.
 ABSENT, ALIVE, LOCKED, FALLEN = range(4)
 # Its activity. One who stands keeps to its mark, one who stops makes for it however long that takes, and one
-# who runs goes on through it. One who travels follows the route of its target.
-STANDING, STOPPING, RUNNING, ROAMING, TRAVELLING, KEEPING_STATION = range(6)
+# who runs goes on through it. One who travels follows the route of its target. A seat or a counter
+# holds one who is anchored.
+STANDING, STOPPING, RUNNING, ROAMING, TRAVELLING, KEEPING_STATION, ANCHORED = range(7)
 # Where that comes from. `orders/precedence.py` says which overrides which.
-ITINERARY, PLAN, DELAY, STATION, REGIONAL, OUTSIDE = range(6)
+ITINERARY, PLAN, DELAY, STATION, REGIONAL, OUTSIDE, TAKE = range(7)
 # In place of a quarry's number, when none of that group is in the shot.
 NO_QUARRY_LEFT = -2
 
@@ -206,8 +226,13 @@ START = np.dtype(
         ("deal", "f4"),  # 0 to 1: picks one of a brain's networks
         ("tick", "i4"),  # steps since the pre-roll began
         ("due", "i4"),  # the tick at which an emitter may let it in, or NONE
-        ("turn", "i4"),  # its place in the emitters' queue, or its column in the locked take
+        ("turn", "i4"),  # its place in the emitters' queue
+        ("column", "i4"),  # in the locked take, or NONE
+        ("released", "i4"),  # if it is in that and in a group: the tick from which it is redone
+        ("rejoins", "i4"),  # and from which it goes back to the take
         ("patch", "i4"),
+        ("island", "i4"),
+        ("spot", "i4"),  # that it holds, or NONE
         ("position", *VECTOR),
         ("elevation", "f4"),
         ("velocity", *VECTOR),  # at first as a share of its pace
@@ -238,6 +263,8 @@ AGENT = np.dtype(
         ("entered", "i4"),  # the tick of each, or NONE
         ("arrived", "i4"),
         ("exited", "i4"),
+        ("anchored", "i4"),  # whether something other than its brain and contacts places it
+        ("tuck", *VECTOR),  # from its feet to its body, as others see and touch it
         ("spin", "f4"),  # rad/s
         ("last_patch", "i4"),  # before this step; others may read these three
         ("last_position", *VECTOR),
@@ -280,6 +307,8 @@ AGENT = np.dtype(
         ("activity", "i4"),
         ("target", "i4"),  # a leg; or NONE, when the target is the mark
         ("first_way", "i4"),  # of the target's route, in `ways`; or NONE
+        ("window", "i4"),  # with `row_way`, the route to its spot's row, where that holds; or NONE
+        ("row_way", "i4"),
         ("mark", *VECTOR),
         ("patience", "f4"),  # seconds left to reach the mark, before settling where it is
         ("quarry", "i4"),  # the number of the one that it chases, or NONE
@@ -294,6 +323,9 @@ AGENT = np.dtype(
         ("fullness", "f4"),  # the share of its goal's stayers who are there already
         ("throng", "f4"),  # people to the square metre around it
         ("fold", "f4"),  # of its party: 0 abreast, and 1 in file
+        ("awaits", "i4"),  # whether it is waiting for a companion
+        ("awaited_s", "f4"),
+        ("barred", "i4"),  # or for a closed area to open
         # Its desired velocity.
         ("look", *VECTOR),  # during a shuffle, the way for its body to face; else zero
         ("way", *VECTOR),  # unit vector along the route
@@ -311,10 +343,19 @@ AGENT = np.dtype(
         ("thought", "i4"),  # steps until the next decision
     ]
 )
+# With a locked take, it adds these.
+REPLAYER = np.dtype(
+    [
+        ("replays", "i4"),  # whether it follows the take now
+        ("footing", *VECTOR),  # then the point of its `patch` that it would be released on
+        ("old_doing", "i4"),  # in the take, a step ago
+        ("old_region_leg", "i4"),  # before it could be released
+    ]
+)
 UNSET_AT_FIRST = (
     *("entered", "arrived", "exited", "cell", "shoved_by", "trapped", "stalled", "aim"),
     *("region_leg", "planned", "ordered", "target", "first_way", "quarry", "brain", "copied_patch"),
-    *("claim", "waits"),
+    *("claim", "waits", "window"),
 )
 
 WORLD = np.dtype(
@@ -332,7 +373,8 @@ WORLD = np.dtype(
         ("first_waiting", "i4"),  # its emitters' queue
         ("end_waiting", "i4"),
         ("shoved", "i4"),  # how many a mover has struck in this step
-        ("spare", "i4", (3,)),  # to a line of the cache, which no two threads then share
+        ("circles", "i4"),  # how many rings and audiences stand
+        ("spare", "i4", (2,)),  # to a line of the cache, which no two threads then share
     ]
 )
 ITEM = np.dtype(
@@ -378,6 +420,8 @@ STATE = {
     "jammed": INT,  # by world: the sum of `held_up`
     "turns": TURN,  # worlds × narrows × both ways
     "stayed": INT,  # worlds × goals
+    "spans": SPAN,  # worlds × regions
+    **spots.STATE,
     "waiting": INT,  # numbers: the emitters' queues
     "shoving": INT,  # rows: those who are to be moved out of a mover's way
     **dict.fromkeys((*SEEN, *MOVED.values()), FLOAT),

@@ -69,16 +69,32 @@ def distances_to(ground: Ground, seeds: Seeds, slowness: NDArray | float = 1.0) 
 
 
 def solve_route(
-    ground: Ground, seeds: Seeds, start: NDArray, crowd: int, slowness: NDArray | float = 1.0
+    ground: Ground,
+    seeds: Seeds,
+    start: NDArray,
+    crowd: int,
+    slowness: NDArray | float = 1.0,
+    leaning: NDArray | float = 1.0,
 ) -> Route:
-    """The route for a crowd of that many people, who set out from the vertices `start`."""
+    """The route for a crowd of that many people, who set out from the vertices `start`.
+
+    At each vertex it leans by the share `leaning` of what it would.
+    """
     distance, shortest = distances_to(ground, seeds, slowness)
     spread = max(SPREAD_M * math.sqrt(crowd), LEAST_SPREAD_M)
     stream = stream_directions(ground, shortest, seeds.vertices, start, spread)
     lean = _lean(shortest, stream, LEAN_RAD * crowd / (crowd + HALF_LEAN_CROWD))
     before, hand = _before_narrows(ground, distance, shortest)
     lean += before * (hand * LINE_UP_RAD * crowd / (crowd + HALF_LINE_UP_CROWD) - lean)
-    way = _turned(ground, shortest, lean)
+    way = _turned(ground, shortest, lean * leaning)
+    way[seeds.vertices] = seeds.steps
+    return Route(distance, way, shortest)
+
+
+def solve_shortest(ground: Ground, seeds: Seeds, slowness: NDArray | float = 1.0) -> Route:
+    """The route for a few, who do not fan out."""
+    distance, shortest = distances_to(ground, seeds, slowness)
+    way = _off_walls(ground, shortest)
     way[seeds.vertices] = seeds.steps
     return Route(distance, way, shortest)
 

@@ -145,9 +145,7 @@ class Sights:
         delay = np.interp(self._draw(agents, "gaze delay"), (0, 1), DELAY_S) * header.fps
         numbers = header.start_frame + np.array(indices)[:, None] - delay
         start = gaze.start + gaze.reaction * self._draw(agents, "gaze reaction")
-        holds = (numbers >= start + gaze.ripple * np.linalg.norm(world[..., :2] - gaze.source, axis=2)) & (
-            numbers < gaze.end
-        )
+        holds = (numbers >= start + gaze.ripple * gaze.rippled(world[..., :2])) & (numbers < gaze.end)
         if gaze.area:
             holds &= shapely.intersects_xy(shapely.from_wkt(gaze.area), world[..., 0], world[..., 1])
             holds &= (gaze.heights[0] <= world[..., 2]) & (world[..., 2] <= gaze.heights[1])

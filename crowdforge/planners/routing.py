@@ -1,4 +1,4 @@
-"""Keep each world's routes up to date: around jams and parked movers, and after groups that are chased."""
+"""Keep each world's routes up to date: round jams, parked movers and deterrents, and after what moves."""
 
 import math
 
@@ -10,9 +10,11 @@ from scipy.spatial import KDTree
 from crowdforge.engine.jams import MEMORY_S, SHARES, map_jams
 from crowdforge.engine.run import Run
 from crowdforge.engine.tables import ALIVE, NO_QUARRY_LEFT, NONE
+from crowdforge.ground.areas import Area
 from crowdforge.ground.detours import real_detours
 from crowdforge.ground.routes import Route, Seeds, seeds_at
 from crowdforge.ground.surface import Locations
+from crowdforge.staging.goals import Goal
 from crowdforge.staging.stage import Stage
 
 LOOK_EVERY_S = 0.5
@@ -30,11 +32,15 @@ JAM_COST, NO_JAM_M2 = 3.0, 0.3
 WORTH_SOLVING, WORTH_READING = 4.0, 0.5
 # A mover slower than this is routed around, at this cost and this far off.
 PARKED_M_S, PARKED_COST, PARKED_MARGIN_M = 0.5, 30.0, 0.8
+# The route to a mover that people watch is solved again when it has gone this far.
+MOVED_M = 3.0
 
 
 def needs_routing(stage: Stage) -> bool:
     spec, goals = stage.scene.spec, stage.orders.goals
-    return bool(goals and (spec.reroute or spec.movers or any(goal.quarry for goal in goals)))
+    return bool(
+        goals and (spec.reroute or spec.movers or any(goal.quarry or goal.deterrents for goal in goals))
+    )
 
 
 class Routing:
@@ -49,15 +55,17 @@ class Routing:
         self._blur.setdiag(1)
         self._blurred_area = self._blur @ ground.vertex_areas
         self._interval = max(SOLVE_EVERY_S, count / VERTICES_A_SECOND)
-        self._goal_of_leg = np.array([leg.goal for leg in stage.orders.legs] + [NONE])
         self._parked: tuple[bytes, ...] = ()  # the poses of the movers that are
         self._unjammed = np.ones(count)  # the slowness that those alone give
-        self._unjammed_routes: dict[int, Route] = {}
+        self._unjammed_routes: dict[Goal, Route] = {}
+        self._bases = list(stage.orders.goals)  # with movers where they now are
+        self._made_for: dict[int, NDArray] = {}  # by goal: where its mover was
         # By world.
         self._held_up = np.zeros(worlds)  # people, averaged as the map is
         self._jammed = np.zeros(worlds, "i4")  # the device's running sum
         self._next_look = np.full(worlds, -math.inf)
         # And by goal: when its route was last solved, and for what slowness.
+        self._goals = [list(stage.orders.goals) for _ in range(worlds)]  # with the deterrents now in force
         self._solved_at = np.full((worlds, len(stage.orders.goals)), -math.inf)
         self._solved_for = [[self._unjammed] * len(stage.orders.goals) for _ in range(worlds)]
 
@@ -69,6 +77,7 @@ class Routing:
             before, self._jammed = self._jammed, run.state.read("jammed")
             self._held_up += ((self._jammed - before) / SHARES - self._held_up) * LOOK_EVERY_S / MEMORY_S
         self._note_parked(run.time)
+        self._note_changes(run)
         if run.model.kit.chases:
             self._follow_quarries(run)
         for world in np.flatnonzero(self._next_look <= run.time + 1e-6).tolist():
@@ -87,6 +96,27 @@ class Routing:
                 self._unjammed += PARKED_COST * (
                     track.distance(stage.ground.vertices, time) < PARKED_MARGIN_M
                 )
+
+    def _note_changes(self, run: Run) -> None:
+        """Of the deterrents in force, and of where the movers are that people make for."""
+        now = run.time + 1e-6
+        in_force = (run.spans[..., 0] <= now) & (now < run.spans[..., 1])
+        for number, usual in enumerate(self._stage.orders.goals):
+            if usual.mover is not None:
+                self._follow_mover(number, self._stage.movers[usual.mover].at(np.array([now]))[0, :3])
+            elif not usual.deterrents:
+                continue
+            for world, goals in enumerate(self._goals):
+                if (goal := self._bases[number].when(in_force[world])) is not goals[number]:
+                    goals[number] = goal
+                    self._solve(run, world, number, self._slowness(run, world))
+
+    def _follow_mover(self, number: int, place: NDArray) -> None:
+        if np.linalg.norm(place - self._made_for.get(number, np.inf)) > MOVED_M:
+            vertices, self._made_for[number] = self._stage.ground.vertices, place
+            nearest = vertices[np.linalg.norm(vertices - place, axis=1).argmin()]
+            self._bases[number] = self._bases[number].moved_to(Area.around(nearest, MOVED_M))
+            self._unjammed_routes = {}
 
     def _slowness(self, run: Run, world: int) -> NDArray:
         if self._held_up[world] < WORTH_READING:
@@ -113,8 +143,9 @@ class Routing:
         self._next_look[world] = run.time + self._interval * (1 if needs.any() else READ_AGAIN)
 
     def _goals_of(self, run: Run, agents: NDArray | None) -> NDArray:
-        alive = run.read("presence", agents) == ALIVE
-        return np.where(alive, self._goal_of_leg[run.read("target", agents)], NONE)
+        first_way = run.read("first_way", agents)
+        goals = first_way // len(self._unjammed) % len(self._bases)
+        return np.where((run.read("presence", agents) == ALIVE) & (first_way != NONE), goals, NONE)
 
     def _follow_quarries(self, run: Run) -> None:
         """Give each chaser the nearest of the group as its quarry, and a route to where that group is now."""
@@ -142,13 +173,13 @@ class Routing:
     def _solve(
         self, run: Run, world: int, number: int, slowness: NDArray, seeds: Seeds | None = None
     ) -> None:
-        goal, shared = self._stage.orders.goals[number], slowness is self._unjammed and not seeds
-        if not (shared and (route := self._unjammed_routes.get(number))):
+        goal, shared = self._goals[world][number], slowness is self._unjammed and not seeds
+        if not (shared and (route := self._unjammed_routes.get(goal))):
             route = goal.solve(slowness, seeds)
             if not (seeds or self._parked):
                 route = real_detours(goal.ground, goal.route, route)
             if shared:
-                self._unjammed_routes[number] = route
+                self._unjammed_routes[goal] = route
         run.set_route(world, number, route)
         self._solved_at[world, number], self._solved_for[world][number] = run.time, slowness
 

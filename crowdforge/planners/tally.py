@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from crowdforge.engine.run import Run
 from crowdforge.engine.wiring import Wiring, advise_on_fact, known_facts
+from crowdforge.planners.conditions import check_conditions
 from crowdforge.scene.task import Outcome
 from crowdforge.staging.stage import Stage
 
@@ -67,6 +68,7 @@ class Tally:
 def check_outcomes(stage: Stage, wirings: Mapping[str, Wiring], possible: bool = True) -> None:
     """Refuse outcomes that cannot be counted; and with `possible`, those that no brain could bring about."""
     scene, facts = stage.scene, known_facts(stage.scene, wirings.values())
+    check_conditions(scene, wirings)
     for name, outcome in scene.spec.outcomes.items():
         if outcome.who not in facts:
             advice = advise_on_fact(scene, outcome.who, facts)

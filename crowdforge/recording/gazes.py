@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 import shapely
+from numpy.typing import NDArray
 
 from crowdforge.scene.direction import Place
 from crowdforge.scene.gaze import LookAt
@@ -11,21 +12,20 @@ from crowdforge.staging.site import Site
 from crowdforge.trace import Gaze
 
 
-def gazes_of(site: Site) -> Iterator[Gaze]:
-    """Groups' and then regions', since a later one wins."""
+def gazes_of(site: Site, spans: NDArray) -> Iterator[Gaze]:
+    """Groups' and then regions', since a later one wins. `spans` are the regions' starts and ends."""
     spec, fps, origin = site.scene.spec, site.scene.fps, np.array(site.set.typing.origin)
     for name, group in spec.groups.items():
         if group.look_at:
             yield _toward(site, group.look_at)._replace(groups=(name,))
-    for region in (each for each in spec.regions if each.look_at):
-        assert region.look_at
+    for region, span in zip(spec.regions, spans, strict=True):
+        if not region.look_at or np.isposinf(span[0]):
+            continue
         gaze = _toward(site, region.look_at)._replace(
             groups=region.groups or tuple(spec.groups), latch=region.latch
         )
-        if region.start:
-            gaze = gaze._replace(start=spec.first_frame + spec.time(region.start) * fps)
-        if region.end:
-            gaze = gaze._replace(end=spec.first_frame + spec.time(region.end) * fps)
+        start, end = np.clip(spec.first_frame + span * fps, gaze.start, gaze.end).tolist()
+        gaze = gaze._replace(start=start, end=end)
         if region.area:
             area = site.areas[region.area]
             outline = shapely.to_wkt(shapely.transform(area.outline, lambda points: points + origin[:2]), 3)
@@ -36,6 +36,8 @@ def gazes_of(site: Site) -> Iterator[Gaze]:
             if stagger.source:
                 x, y = (site.middle(stagger.source) + origin[:2]).tolist()
                 gaze = gaze._replace(source=(x, y), ripple=fps / stagger.speed)
+            if stagger.around:
+                gaze = gaze._replace(around=tuple((site.middle(stagger.around) + origin[:2]).tolist()))
         yield gaze
 
 

@@ -7,14 +7,13 @@ from dataclasses import replace
 import numpy as np
 import shapely
 
-from crowdforge.engine.capture import STATES
 from crowdforge.engine.model import Model
 from crowdforge.planners.locked import LockedTake
-from crowdforge.recording.gazes import gazes_of
 from crowdforge.recording.props import props_of
 from crowdforge.staging.site import Site
+from crowdforge.staging.stage import Stage
 from crowdforge.staging.starts import Starts, persons, sizes
-from crowdforge.trace import Agents, Header, Mesh, SetGeometry, SetSource
+from crowdforge.trace import Agents, Header, Mesh, SetGeometry, SetSource, Spots
 
 
 def set_geometry(site: Site) -> SetGeometry:
@@ -29,6 +28,19 @@ def set_geometry(site: Site) -> SetGeometry:
 
 def area_outlines(site: Site) -> dict[str, str]:
     return {name: shapely.to_wkt(area.outline, 3) for name, area in site.areas.items()}
+
+
+def _spots(stage: Stage) -> Spots:
+    spec = stage.scene.spec
+    if not (lists := [stage.facilities[name].own for name in spec.spots]):
+        return Spots()
+    return Spots(
+        tuple(spec.spots),
+        tuple(each.kind for each in spec.spots.values()),
+        np.repeat(np.arange(len(lists)), [len(each.row) for each in lists]),
+        np.concatenate([each.point for each in lists]),
+        np.concatenate([each.heading for each in lists]),
+    )
 
 
 def header_of(model: Model, starts: Starts, brain_hashes: Mapping[str, str]) -> Header:
@@ -51,11 +63,11 @@ def header_of(model: Model, starts: Starts, brain_hashes: Mapping[str, str]) -> 
             party=starts.leader_id,
             person=persons(stage, starts),
         ),
-        gazes=tuple(gazes_of(stage)),
         groups=tuple(scene.spec.groups),
         bodies=tuple(group.body for group in scene.spec.groups.values()),
         brains=dict(brain_hashes),
-        states=(*STATES, *model.kit.shows),
+        states=model.kit.states,
+        spots=_spots(stage),
         set=set_geometry(stage),
         areas=area_outlines(stage),
         props=props_of(stage),
@@ -68,8 +80,8 @@ def header_of(model: Model, starts: Starts, brain_hashes: Mapping[str, str]) -> 
 
 
 def with_locked(header: Header, locked: LockedTake) -> Header:
-    old = locked.agents(first_group=len(header.groups))
-    new = header.agents._replace(team=locked.teams(header.groups)[header.agents.group])
+    old = locked.agents((*header.groups, *locked.groups))
+    new = locked.keeping_looks(header.agents)._replace(team=locked.teams(header.groups)[header.agents.group])
     return replace(
         header,
         agents=Agents(*map(np.concatenate, zip(new, old, strict=True))),
@@ -78,5 +90,4 @@ def with_locked(header: Header, locked: LockedTake) -> Header:
         states=tuple(dict.fromkeys((*header.states, *locked.states))),
         brains=header.brains | locked.brains(header.brains),
         trimmed=locked.trimmed,
-        gazes=(*header.gazes, *locked.gazes),
     )

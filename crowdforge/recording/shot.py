@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 
-import numpy as np
 from numpy.typing import NDArray
 
 from crowdforge.brain.packing import PackedNetworks
@@ -13,6 +12,7 @@ from crowdforge.engine.device import Device
 from crowdforge.engine.model import Model
 from crowdforge.engine.run import SMALL_WORLD, Run, quicker_driver
 from crowdforge.engine.wiring import Wiring
+from crowdforge.planners.conditions import Conditions
 from crowdforge.planners.locked import LockedTake
 from crowdforge.planners.pursuit import pursuits_of
 from crowdforge.planners.routing import Routing, needs_routing
@@ -22,11 +22,11 @@ from crowdforge.staging.starts import Starts, place_agents
 
 
 def shot_starts(stage: Stage, locked: LockedTake | None) -> Starts:
-    return place_agents(stage, locked.first_positions() if locked else None)
+    return locked.starts() if locked else place_agents(stage)
 
 
 def shot_records(stage: Stage, starts: Starts, locked: LockedTake | None) -> NDArray:
-    return np.concatenate([agent_records(stage, starts), *([locked.records()] if locked else [])])
+    return locked.records(agent_records(stage, starts)) if locked else agent_records(stage, starts)
 
 
 def shot_model(
@@ -52,7 +52,13 @@ def start_shots(
         locked.load(model, 0)
     driver = quicker_driver(model, max(map(len, layouts))) if stage.scene.spec.task else "crowd"
     run = Run(model, layouts, casts, driver, rerouted=needs_routing(stage))
-    run.direct([*([locked] if locked else []), *([Routing(run)] if needs_routing(stage) else [])])
+    run.direct(
+        [
+            *([locked, locked.spots] if locked else []),
+            Conditions(),
+            *([Routing(run)] if needs_routing(stage) else []),
+        ]
+    )
     run.direct(pursuits_of(run))
     return run
 

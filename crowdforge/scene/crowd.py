@@ -8,6 +8,8 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from crowdforge.scene.direction import (
     Companions,
+    Condition,
+    Cue,
     Emit,
     Facing,
     Formation,
@@ -19,7 +21,7 @@ from crowdforge.scene.direction import (
     Wander,
 )
 from crowdforge.scene.gaze import LookAt
-from crowdforge.scene.people import People
+from crowdforge.scene.people import Party, People
 from crowdforge.scene.plans import Plan
 from crowdforge.scene.source import Keys, Mistake, Settings
 from crowdforge.scene.values import (
@@ -66,6 +68,15 @@ CLASHES = (
     ("points", "spawn", "either says where the agents start"),
     ("points", "density", "either sets the number of agents"),
     ("points", "formation", "either says where the agents start"),
+    ("seated", "spawn", "either says where the agents start"),
+    ("seated", "points", "either says where the agents start"),
+    ("seated", "density", "fill gives the share of the seats"),
+    ("seated", "formation", "either says where the agents start"),
+    ("seated", "emit", "the seated are there from the start"),
+    ("seated", "facing", "sitters face as their seats do"),
+    ("count", "fill", "either sets the number of agents"),
+    ("party", "companions", "either says who goes with whom"),
+    ("station", "party", "each has a station of its own"),
     ("emit", "density", "an emitter takes a rate and a count"),
     ("emit", "formation", "an emitter sends agents in one by one"),
     ("emit", "delay", "give the emitter a start instead"),
@@ -90,6 +101,8 @@ class Group(Settings):
     density: float | None = Field(None, gt=0, le=10)  # people per m²
     spawn: Name | None = None  # the area to start in
     points: FileName | None = None  # a CSV file of starts, in place of spawn
+    seated: Name | None = None  # seats to start in, in place of spawn
+    fill: float | None = Field(None, gt=0, le=1)  # the share of those to fill, in place of count
     formation: Formation | None = None
     facing: Facing | None = None  # degrees from +X, an area or a point
     emit: Emit | None = None  # agents a second, in place of all at once
@@ -103,6 +116,7 @@ class Group(Settings):
     arrive: Time | None = None  # the time to reach the goal at
     on_arrival: Arrival | None = None
     companions: Companions | None = None
+    party: Party | None = None  # kinds of people who go together, with how many of each
     station: Station | None = None  # a leader to keep formation on
     plan: Plan | None = None  # comes before the orders above, while there is someone to chase or flee
 
@@ -122,17 +136,29 @@ class Group(Settings):
         for one, other, reason in CLASHES:
             if getattr(self, one) and getattr(self, other):
                 raise Mistake(f"cannot go with {one}: {reason}. Remove one of them.", other)
-        if not (self.spawn or self.points):
+        if self.fill and not self.seated:
+            raise Mistake("is a share of seats. Add  seated: NAME,  or give a count.", "fill")
+        if not (self.spawn or self.points or self.seated):
             raise Mistake("is missing. Name the area where the group starts.", "spawn")
-        if not (self.count or self.density or self.points or self.emit):
+        if not (self.count or self.density or self.points or self.emit or self.seated):
             raise Mistake("is missing. Add it, or else a density or an emitter.", "count")
         if self.loop and len(self.route) < 2 and not any(stop.guide for stop in self.route):
             raise Mistake("needs a route of two stops or more, or a guide.", "loop")
-        if self.people and self.body.lower() != "pedestrian":
-            raise Mistake(f"is for pedestrians, and this group's body is {self.body}. Remove it.", "people")
+        for key in ("people", "party", "seated"):
+            if getattr(self, key) and self.body.lower() != "pedestrian":
+                raise Mistake(f"is for pedestrians, and this group's body is {self.body}. Remove it.", key)
+        for number, stop in enumerate(self.route):
+            if (stop.use or stop.gather or stop.watch) and self.body.lower() != "pedestrian":
+                raise Mistake(f"is for pedestrians, and this group's body is {self.body}.", "route", number)
+        if self.loop and not any(stop.chance == 1 for stop in self.route):
+            raise Mistake("needs at least one stop that is not left to chance.", "loop")
         if self.arrive and not (self.route or (self.goal and self.goal.areas)):
             raise Mistake("needs an area to arrive at. Add a goal.", "arrive")
         return self
+
+    @property
+    def has_parties(self) -> bool:
+        return bool(self.companions or self.party)
 
     def area_mentions(self) -> Iterator[Mention]:
         if self.spawn:
@@ -140,7 +166,7 @@ class Group(Settings):
         if self.facing and self.facing.toward and self.facing.toward.area:
             yield self.facing.toward.area, ("facing",)
         for number, stop in enumerate(self.route):
-            yield from ((area, ("route", number)) for area in stop.area)
+            yield from ((area, ("route", number)) for area in (*stop.area, stop.gather) if area)
         yield from ((area, ("wander",)) for area in (self.wander.among if self.wander else ()))
         yield from _goal_mentions(self.goal)
 
@@ -150,6 +176,7 @@ class Region(Settings):
     groups: Names = ()  # by default, all
     start: Time | None = None
     end: Time | None = None
+    when: Condition | None = None  # it starts once this holds
     stagger: Stagger | None = None
     latch: bool = False  # the changes last after leaving
 
@@ -158,18 +185,33 @@ class Region(Settings):
     goal: Target | None = None
     on_arrival: Arrival | None = None
     look_at: LookAt | None = None
+    do: Cue | None = None  # an action that each plays once
+    cost: float | None = Field(None, ge=1, le=1000)  # routes count a metre here as this many
+    closed: bool = False  # nobody enters
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if not (self.brain or self.speed or self.goal or self.look_at):
-            raise Mistake("changes nothing. Give it a brain, a speed, a goal or a look_at.")
-        if self.stagger and not self.start:
+        if not (self.brain or self.speed or self.goal or self.look_at or self.do or self.deters):
+            raise Mistake("changes nothing. Give it a brain, a speed, a goal, look_at, do, a cost or closed.")
+        if self.deters and not self.area:
+            raise Mistake("needs an area. Add one.", "closed" if self.closed else "cost")
+        if self.closed and self.cost:
+            raise Mistake("cannot go with closed. Remove one of them.", "cost")
+        if self.stagger and not (self.start or self.when):
             raise Mistake("needs a start to spread out. Add one, as in  start: {frame: 1049}.", "stagger")
         if self.on_arrival and not self.goal:
             raise Mistake("needs a goal in the same region.", "on_arrival")
         return self
 
+    @property
+    def deters(self) -> bool:
+        return self.closed or bool(self.cost)
+
     def area_mentions(self) -> Iterator[Mention]:
+        if self.when and self.when.area:
+            yield self.when.area, ("when", "area")
+        if self.stagger and self.stagger.around and self.stagger.around.area:
+            yield self.stagger.around.area, ("stagger", "around")
         if self.area:
             yield self.area, ("area",)
         if self.stagger and self.stagger.source and self.stagger.source.area:

@@ -7,7 +7,19 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from crowdforge.scene.source import Mistake, Settings
 from crowdforge.scene.typos import COMMA
-from crowdforge.scene.values import AnyCase, Coordinate, FileName, Name, Names, Point, Positive, Range, Time
+from crowdforge.scene.values import (
+    AnyCase,
+    Coordinate,
+    FileName,
+    Name,
+    Names,
+    OneOrMore,
+    Point,
+    Positive,
+    Range,
+    Share,
+    Time,
+)
 
 
 def _both_ends(value: Any) -> Any:
@@ -109,11 +121,18 @@ class Stop(Settings):
     short_keys = ("area",)
     area: Names = ()
     guide: Guide | None = None
-    wait: Wait = (0.0, 0.0)
+    use: Name | None = None  # seats or counters, from the scene's spots
+    gather: Name | None = None  # an area in which each party stands in a ring
+    watch: Place | None = None  # a point, an area or a mover, to stand round
+    radius: float | None = Field(None, ge=0.5, le=1000)  # of an audience's first row, m
+    wait: Wait | None = None
+    chance: Share = 1.0  # the share of parties who make this stop
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        exactly_one(self, "area", "guide")
+        exactly_one(self, "area", "guide", "use", "gather", "watch")
+        if self.radius and not self.watch:
+            raise Mistake("is for an audience. Remove it, or add watch.", "radius")
         return self
 
 
@@ -195,8 +214,53 @@ class Stagger(Settings):
 
     short_keys = ("reaction",)
     source: Place | None = None
+    around: Place | None = None  # the ripple then circles this, anticlockwise from the source
     speed: float = Field(8.0, gt=0, le=1e6)  # of the ripple, m/s
     reaction: float = Field(0.0, ge=0, le=86_400)  # the longest, s
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.around and not self.source:
+            raise Mistake("needs a source to set out from. Add one.", "around")
+        return self
+
+
+class Condition(Settings):
+    """When a region starts: at an event, as a mover arrives, or at a count of people."""
+
+    short_keys = ("event",)
+    event: Name | None = None
+    mover: Name | None = None
+    count: int | None = Field(None, ge=1)  # at least this many
+    fewer_than: int | None = Field(None, ge=1)
+    area: Name | None = None  # by default, anywhere
+    groups: Names = ()  # who count; by default, all
+    after: float = Field(0.0, ge=0, le=86_400)  # s
+    lasts: float | None = Field(None, gt=0, le=86_400)  # s; by default, until the region's end
+
+    @property
+    def fact(self) -> str:
+        """That holds for those who count."""
+        return {None: "present", "arrive": "arrived", "enter": "alive"}.get(self.event, str(self.event))
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if not (self.event or self.mover or self.count or self.fewer_than):
+            raise Mistake("needs an event, a mover, a count or fewer_than.")
+        for key in ("event", "count", "fewer_than", "groups"):
+            if self.mover and getattr(self, key):
+                raise Mistake("cannot go with mover. Remove one of them.", key)
+        if self.count and self.fewer_than:
+            raise Mistake("cannot go with count. Remove one of them.", "fewer_than")
+        return self
+
+
+class Cue(Settings):
+    """An action to play once, or for a time."""
+
+    short_keys = ("action",)
+    action: Name
+    lasts: Wait | None = None  # s
 
 
 class Key(Settings):
@@ -222,9 +286,32 @@ class Mover(Settings):
         return self
 
 
+class Redo(Settings):
+    """Whom to simulate again, where and when. Whatever is left out sets no limit."""
+
+    short_keys = ("ids",)
+    ids: Annotated[tuple[int, ...], OneOrMore] | None = None
+    area: Name | None = None
+    start: Time | None = None
+    end: Time | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.ids is None and not (self.area or self.start or self.end):
+            raise Mistake("needs ids, an area, a start or an end. To redo nobody, write  ids: [].")
+        return self
+
+
 class Locked(Settings):
     """Groups that are played back from an earlier trace."""
 
     short_keys = ("trace",)
     trace: FileName
     groups: Names = ()  # by default, all of the trace's that this scene does not define
+    redo: Redo | None = None  # with this, the scene's own groups are locked too, but for these people
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.redo and self.groups:
+            raise Mistake("cannot go with groups, since it locks all of them. Remove one.", "redo")
+        return self

@@ -1,18 +1,21 @@
 """Who the people in a group are, and how tall. Each draw depends only on the agent's id and the seed."""
 
-from collections.abc import Mapping
-from typing import Annotated, NamedTuple
+from collections.abc import Collection, Mapping
+from typing import Annotated, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from pydantic import AfterValidator
+from pydantic import AfterValidator, BeforeValidator, NonNegativeInt
 from scipy.special import ndtr
 
 from crowdforge.chance import uniform
 from crowdforge.errors import suggest
 from crowdforge.scene.choices import Choice
+from crowdforge.scene.direction import LARGEST_PARTY
 from crowdforge.scene.identity import trait_score
 from crowdforge.scene.source import Mistake
+
+T = TypeVar("T")
 
 
 class Kind(NamedTuple):
@@ -35,28 +38,50 @@ PLURALS = {
     "women": "woman",
     "men": "man",
     "children": "child",
+    "adults": "adult",
     "old_women": "old_woman",
     "old_men": "old_man",
 }
+# As a role in a party: any kind but a child.
+ADULT = "adult"
 SHARE, MEAN, SD, SUITS, OLD = map(np.array, zip(*KINDS.values(), strict=True))
 WIDEST_SCORE = 2.3  # standard deviations, which keeps each kind's own heights among those that suit it
 # How closely being old goes with being one of a group's slow walkers.
 OLD_AND_SLOW = 0.8
 
 
-def _kinds(odds: dict[str, float]) -> dict[str, float]:
-    found: dict[str, float] = {}
+def _kinds(odds: dict[str, T], known: Collection[str] = KINDS) -> dict[str, T]:
+    found: dict[str, T] = {}
     for typed, weight in odds.items():
         name = typed.lower().replace(" ", "_").replace("-", "_")
-        if (name := PLURALS.get(name, name)) not in KINDS:
-            raise Mistake(f'no kind of person is called "{typed}". {suggest(name, KINDS)}')
+        if (name := PLURALS.get(name, name)) not in known:
+            raise Mistake(f'no kind of person is called "{typed}". {suggest(name, known)}')
         if name in found:
             raise Mistake(f'"{name}" is listed twice. Keep one.')
         found[name] = weight
     return found
 
 
+def _roles(counts: dict[str, tuple[int, int]]) -> dict[str, tuple[int, int]]:
+    for name, (least, most) in counts.items():
+        if least > most:
+            raise Mistake(f"should go from low to high. Write [{most}, {least}].", name)
+    fewest, largest = (sum(pair[end] for pair in counts.values()) for end in (0, 1))
+    if fewest < 1 or largest > LARGEST_PARTY:
+        raise Mistake(f"makes parties of {fewest} to {largest}, and a party has 1 to {LARGEST_PARTY} people.")
+    return _kinds(counts, [*KINDS, ADULT])
+
+
 People = Annotated[Choice, AfterValidator(_kinds)]
+_HowMany = Annotated[
+    tuple[NonNegativeInt, NonNegativeInt],
+    BeforeValidator(
+        lambda value: value if isinstance(value, list | tuple) else (value, value),
+        json_schema_input_type=int | tuple[int, int],
+    ),
+]
+# Each role, with the least and the most who have it.
+Party = Annotated[dict[str, _HowMany], AfterValidator(_roles)]
 
 
 def by_odds(seed: ArrayLike, ids: NDArray, odds: Mapping[str, float]) -> NDArray:

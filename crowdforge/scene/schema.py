@@ -8,7 +8,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from crowdforge.errors import suggest
 from crowdforge.scene.crowd import Group, Region
-from crowdforge.scene.direction import Locked, Mover, Target
+from crowdforge.scene.direction import Condition, Locked, Mover, Stop, Target
 from crowdforge.scene.experiments import ExperimentSpec
 from crowdforge.scene.plans import MAX_POINTS, Plan
 from crowdforge.scene.set_spec import SetSpec
@@ -33,7 +33,7 @@ def exact_fps(fps: float) -> float:
 
 class SceneSpec(Settings):
     version: int = Field(VERSION, ge=1)  # of the scene format
-    misplaced: ClassVar = dict.fromkeys(("variation", "companions"), "in a group")
+    misplaced: ClassVar = dict.fromkeys(("variation", "companions", "party", "seated"), "in a group")
     duration: Time | None = None  # seconds; or give frames
     frames: tuple[int, int] | None = None  # the first and the last; or give a duration
     fps: Annotated[float, AfterValidator(exact_fps)] = Field(24.0, gt=0, le=MAX_FPS)
@@ -97,6 +97,13 @@ class SceneSpec(Settings):
     def sights(self) -> dict[str, Collection[str]]:
         """What `look_at` can name."""
         return {"area": self.areas, "mover": self.movers, "group": self.groups}
+
+    @property
+    def counted_conditions(self) -> dict[int, Condition]:
+        """By region: those that only running the shot can decide."""
+        return {
+            number: each.when for number, each in enumerate(self.regions) if each.when and not each.when.mover
+        }
 
     def is_courteous(self, group: Group) -> bool:
         wanted = not self.task if self.courtesy is None else self.courtesy
@@ -170,6 +177,48 @@ class SceneSpec(Settings):
                 _check_name("area", outcome.area, self.areas, ("outcomes", name, "area"))
         for name in self.task.groups if self.task else ():
             _check_name("group", name, self.groups, ("task", "groups"))
+        return self
+
+    @model_validator(mode="after")
+    def _check_spots(self) -> Self:
+        for name, spots in self.spots.items():
+            if spots.facing and spots.facing.toward and spots.facing.toward.area:
+                _check_name("area", spots.facing.toward.area, self.areas, ("spots", name, "facing"))
+        for name, group in self.groups.items():
+            if group.seated:
+                _check_name("spots", group.seated, self.spots, ("groups", name, "seated"))
+                if self.spots[group.seated].kind != "seat":
+                    raise Mistake(f'"{group.seated}" are counters, not seats.', "groups", name, "seated")
+            for number, stop in enumerate(group.route):
+                is_last = number == len(group.route) - 1 and not (group.goal or group.loop)
+                self._check_stop(stop, is_last, ("groups", name, "route", number))
+        return self
+
+    def _check_stop(self, stop: Stop, is_last: bool, keys: Keys) -> None:
+        if stop.use:
+            _check_name("spots", stop.use, self.spots, (*keys, "use"))
+        if stop.watch and (name := stop.watch.area):
+            _check_name("area or mover", name, {*self.areas, *self.movers}, (*keys, "watch"))
+            if name in self.areas and name in self.movers:
+                raise Mistake(f'"{name}" is both an area and a mover. Rename one.', *keys, "watch")
+        if is_last and stop.chance < 1:
+            raise Mistake("leaves the rest with nowhere to go. Add a goal to the group.", *keys, "chance")
+        gets_up = stop.wait or (stop.use and self.spots[stop.use].kind == "counter")
+        if is_last and gets_up and (stop.use or stop.gather or stop.watch):
+            raise Mistake("has nowhere to go afterwards. Add a goal to the group.", *keys)
+
+    @model_validator(mode="after")
+    def _check_conditions(self) -> Self:
+        for number, region in enumerate(self.regions):
+            for name in region.when.groups if region.when else ():
+                _check_name("group", name, self.groups, ("regions", number, "when", "groups"))
+            if region.when and region.when.mover:
+                _check_name("mover", region.when.mover, self.movers, ("regions", number, "when", "mover"))
+        if self.locked and (redo := self.locked.redo):
+            if redo.area:
+                _check_name("area", redo.area, self.areas, ("locked", "redo", "area"))
+            if redo.start and redo.end and self.time(redo.end) <= self.time(redo.start):
+                raise Mistake("should come after start.", "locked", "redo", "end")
         return self
 
     @model_validator(mode="after")

@@ -1,6 +1,7 @@
 """Where each group comes from, and how many it has."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
@@ -14,6 +15,7 @@ from crowdforge.scene.columns import read_columns, refuse
 from crowdforge.scene.crowd import MAX_AGENTS, Group
 from crowdforge.scene.identity import first_id
 from crowdforge.scene.source import Keys
+from crowdforge.staging.rows import Spots
 from crowdforge.staging.site import Site
 
 SAME_POINT_M = 0.01
@@ -31,9 +33,12 @@ class Home:
     shut_m2: float = 0.0  # floor in the area that has no way in, and is not among the patches
 
 
-def find_homes(site: Site) -> dict[str, Home]:
+def find_homes(site: Site, lists: Mapping[str, Spots]) -> dict[str, Home]:
     scene = site.scene
-    homes = {name: _home(site, name, group) for name, group in scene.spec.groups.items()}
+    homes = {
+        name: _from_seats(site, name, lists[group.seated]) if group.seated else _home(site, name, group)
+        for name, group in scene.spec.groups.items()
+    }
     if scene.agents is not None:
         counts = share_out(scene.agents, [home.count for home in homes.values()])
         leaders = {group.station.leader for group in scene.spec.groups.values() if group.station}
@@ -45,6 +50,7 @@ def find_homes(site: Site) -> dict[str, Home]:
         for (name, home), count in zip(homes.items(), counts, strict=True):
             # An emitter keeps its window.
             homes[name] = replace(home, count=count, rate=home.rate * max(count, 1) / home.count)
+    _check_seats(site, homes, lists)
     if (total := sum(home.count for home in homes.values())) > MAX_AGENTS:
         raise scene.error(("groups",), f"{total:,} agents are more than the limit of {MAX_AGENTS:,}.")
     for lower, upper in pairwise(sorted(homes, key=first_id)):
@@ -77,6 +83,36 @@ def _home(site: Site, name: str, group: Group) -> Home:
     return replace(home, count=group.count or max(in_window, 1), start=start, rate=emit.rate)
 
 
+def _from_seats(site: Site, name: str, seats: Spots) -> Home:
+    """Groups that give no number share what the others leave."""
+    groups, total = site.scene.spec.groups, len(seats.row)
+    asked = {
+        title: group.count or (max(1, round(group.fill * total)) if group.fill else 0)
+        for title, group in groups.items()
+        if group.seated == groups[name].seated
+    }
+    rest = [title for title, count in asked.items() if not count]
+    left = max(total - sum(asked.values()), len(rest))
+    count = asked[name] or share_out(left, [1] * len(rest))[rest.index(name)]
+    return Home(_hull(seats.stand), np.unique(seats.stand.patch), count)
+
+
+def _check_seats(site: Site, homes: Mapping[str, Home], lists: Mapping[str, Spots]) -> None:
+    sitters = dict.fromkeys(lists, 0)
+    for name, group in site.scene.spec.groups.items():
+        if group.seated:
+            sitters[group.seated] += homes[name].count
+            if sitters[group.seated] > (seats := len(lists[group.seated].row)):
+                message = f'"{group.seated}" has {seats:,} seats, for {sitters[group.seated]:,} sitters.'
+                key = "count" if group.count else "fill" if group.fill else "seated"
+                raise site.scene.error(("groups", name, key), f"{message} Add seats, or lower the number.")
+
+
+def _hull(locations: Locations) -> Area:
+    outline, heights = shapely.multipoints(locations.position[:, :2]).convex_hull, locations.position[:, 2]
+    return Area(outline.buffer(0.3), 0, heights.min() - 1, heights.max() + 1)
+
+
 def _from_area(site: Site, name: str, group: Group) -> Home:
     area, ground = site.areas[str(group.spawn)], site.ground
     if not len(patches := ground.patches_in(area)):
@@ -97,7 +133,7 @@ def _floor_m2(ground: Ground, area: Area, patches: NDArray) -> float:
 
 def _is_bound_inside(site: Site, name: str, group: Group, outside: NDArray) -> bool:
     """Whether it has somewhere to go that the islands `outside` may not lead to."""
-    if (group.goal and group.goal.group) or any(stop.guide for stop in group.route):
+    if (group.goal and group.goal.group) or any(not stop.area for stop in group.route):
         return True
     stops: list[tuple[Keys, tuple[str, ...]]] = [
         (("route", n), stop.area) for n, stop in enumerate(group.route)
@@ -128,12 +164,5 @@ def _from_points(site: Site, name: str, group: Group) -> Home:
                 (lines[which[location]], f"is the same point as line {earlier}. Move or delete one.")
             )
     refuse(path, faults)
-    heights = locations.position[:, 2]
-    area = Area(
-        shapely.multipoints(locations.position[:, :2]).convex_hull.buffer(0.3),
-        0,
-        heights.min() - 1,
-        heights.max() + 1,
-    )
     headings = np.radians(values["heading"]) if "heading" in values else None
-    return Home(area, np.unique(locations.patch), group.count or len(lines), locations, headings)
+    return Home(_hull(locations), np.unique(locations.patch), group.count or len(lines), locations, headings)

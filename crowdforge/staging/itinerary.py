@@ -1,74 +1,28 @@
-"""Each group's orders as a chain of legs, and the route field that each leg follows."""
+"""Each group's orders as a chain of legs, and the goal that each leg leads to."""
 
 import math
 from collections.abc import Hashable, Iterator
-from dataclasses import astuple, dataclass, field
-from functools import cached_property
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from crowdforge.ground.areas import Area
-from crowdforge.ground.cache import Entry
-from crowdforge.ground.routes import Route, Seeds, seeds_of, solve_flight, solve_route
-from crowdforge.ground.surface import Ground, Locations
+from crowdforge.ground.deterrents import CLOSED, Deterrent
+from crowdforge.ground.surface import Locations
 from crowdforge.scene.crowd import Group, Region, stays
 from crowdforge.scene.direction import Stop, Target
 from crowdforge.scene.source import Keys
+from crowdforge.staging.approaches import Hub, find_hubs
 from crowdforge.staging.census import Home
-from crowdforge.staging.guides import Section, guide_sections, solve_section
+from crowdforge.staging.facilities import AUDIENCE, Facilities
+from crowdforge.staging.goals import Goal
+from crowdforge.staging.guides import guide_sections
 from crowdforge.staging.site import Site
 
 END = -1
-CACHED_VERTICES = 5000
-
-
-@dataclass(eq=False)
-class Goal:
-    """Somewhere to go. All the legs that lead to one place share it."""
-
-    ground: Ground
-    title: str
-    areas: tuple[Area, ...]  # to reach; or to flee; or where the quarry starts
-    safe: float = 0.0  # for those who flee: the distance to put behind them, m
-    quarry: str | None = None  # the group to chase
-    section: Section | None = None  # the guide to keep to
-    starts: list[NDArray] = field(default_factory=list)  # the patches that its crowds set out from
-    crowd: int = 0
-
-    @cached_property
-    def seeds(self) -> Seeds:
-        return seeds_of(self.ground, self.areas)
-
-    @cached_property
-    def patches(self) -> NDArray:
-        return np.concatenate([self.ground.patches_in(area) for area in self.areas])
-
-    @cached_property
-    def route(self) -> Route:
-        """With no jams. On a large ground it is kept, for the next take."""
-        ground = self.ground
-        if self.section or len(ground.vertices) < CACHED_VERTICES:
-            return self.solve()
-        entry = Entry(
-            "routes", ground.vertices, ground.patches, *self.seeds, *self.starts, self.crowd, self.safe
-        )
-        return Route(*entry.arrays(lambda: astuple(self.solve())))
-
-    def solve(self, slowness: NDArray | float = 1.0, seeds: Seeds | None = None) -> Route:
-        """The route when parts of the ground are slow, or when the goal has moved to `seeds`."""
-        seeds = seeds or self.seeds
-        if self.safe:
-            return solve_flight(self.ground, seeds, self.safe, slowness)
-        if self.section:
-            return solve_section(self.ground, self.section, seeds, slowness)
-        start = np.unique(self.ground.patches[np.concatenate(self.starts)])
-        return solve_route(self.ground, seeds, start, self.crowd, slowness)
-
-    def reached_from(self, patches: NDArray) -> NDArray:
-        islands = self.ground.islands
-        return np.isin(islands[patches], islands[self.patches]) | (self.safe > 0)
+# A metre along a tight row of seats counts as this many, so that it is nobody's short cut.
+TIGHT_ROW = 4.0
 
 
 class Leg(NamedTuple):
@@ -77,18 +31,41 @@ class Leg(NamedTuple):
     choices: int = 1
     wait: tuple[float, float] = (0.0, 0.0)  # s
     stays: bool = False  # after the last leg
+    chance: float = 1.0  # of walking it
+    instead: int = END  # the leg for those who do not
+    facility: Hashable = None  # in which to claim a spot
+
+
+class _Link(NamedTuple):
+    """A leg before it is chained, with the keys to blame."""
+
+    leg: Leg
+    keys: Keys
+    skips: int = 1  # the legs of its stop, from this one on
 
 
 class Itineraries:
-    def __init__(self, site: Site, homes: dict[str, Home]) -> None:
-        self._site, self._homes = site, homes
+    """`spans` are the regions' starts and ends."""
+
+    def __init__(self, site: Site, homes: dict[str, Home], facilities: Facilities, spans: NDArray) -> None:
+        self._site, self._homes, self._facilities = site, homes, facilities
         self._numbers: dict[Hashable, int] = {}
         self.goals: list[Goal] = []
         self.legs: list[Leg] = []
-        spec = site.scene.spec
-        # Each group's legs, and each region's one.
+        spec, ground = site.scene.spec, site.ground
+        self._in_force = (spans[:, 0] <= -spec.preroll) & (spans[:, 1] > -spec.preroll)
+        self._slowness = np.ones(len(ground.vertices))
+        self._slowness[ground.patches[facilities.tight_rows >= 0]] = TIGHT_ROW
+        # Each group's legs, and each region's one for each group.
         self.of_group = {name: self._group(name, group) for name, group in spec.groups.items()}
         self.of_region = [self._region(number, region) for number, region in enumerate(spec.regions)]
+        # By the goal that leads to a facility as a whole: its hubs, each with the number of its own goal.
+        self.hubs: dict[int, list[tuple[int, Hub]]] = {}
+        for leg in self.legs:
+            if leg.facility and facilities[leg.facility].kind != AUDIENCE and leg.goal not in self.hubs:
+                hubs = list(find_hubs(facilities[leg.facility], self.goals[leg.goal]))
+                self.hubs[leg.goal] = list(enumerate(hubs, len(self.goals)))
+                self.goals += [hub.goal for hub in hubs]
 
     def goal_of(self, leg: int) -> Goal:
         return self.goals[self.legs[leg].goal]
@@ -123,70 +100,85 @@ class Itineraries:
 
     def _group(self, name: str, group: Group) -> range:
         home, first = self._homes[name], len(self.legs)
-        stops = list(self._stops(name, group))
-        origin = home.patches
-        for place, (number, wait, keys) in enumerate(stops):
-            goal = self.goals[number]
+        links = list(self._links(name, group))
+        origin, goals = home.patches, [self.goals[link.leg.goal] for link in links]
+        for place, ((leg, keys, skips), goal) in enumerate(zip(links, goals, strict=True)):
             if not (reached := goal.reached_from(origin)).any():
-                raise self._site.scene.error(keys, self._unreachable(goal, group.spawn or str(group.points)))
+                raise self._site.scene.error(
+                    keys, self._unreachable(goal, group.spawn or group.seated or str(group.points))
+                )
             origin = origin[reached]
             if group.wander:
-                before = [self.goals[other].patches for other, _, _ in stops if other != number]
+                before = [other.patches for other in goals if other is not goal]
             else:
-                before = [self.goals[stops[place - 1][0]].patches] if place or group.loop else []
+                before = [goals[place - 1].patches] if place or group.loop else []
             goal.starts += before + ([home.patches] if group.wander or not place else [])
-            goal.crowd += math.ceil(home.count / len(stops)) if group.wander else home.count
+            goal.crowd += math.ceil(home.count / len(links)) if group.wander else home.count
 
             if group.wander:
-                self.legs.append(Leg(number, first, len(stops), wait))
-            elif place + 1 < len(stops) or group.loop:
-                self.legs.append(Leg(number, first + (place + 1) % len(stops), wait=wait))
+                leg = leg._replace(then=first, choices=len(links))
+            elif place + 1 < len(links) or group.loop:
+                leg = leg._replace(
+                    then=first + (place + 1) % len(links), instead=first + (place + skips) % len(links)
+                )
             else:
-                self.legs.append(Leg(number, stays=stays(group)))
+                leg = leg._replace(wait=(0.0, 0.0), stays=stays(group) and not leg.facility)
+            self.legs.append(leg)
         return range(first, len(self.legs))
 
-    def _region(self, number: int, region: Region) -> int:
+    def _region(self, number: int, region: Region) -> dict[str, int]:
+        site, keys, legs = self._site, ("regions", number, "goal"), {}
         if not region.goal:
-            return END
-        site, keys = self._site, ("regions", number, "goal")
-        goal = self.goals[index := self._target(region.goal, keys)]
+            return {}
         everywhere = np.arange(len(site.ground.patches))
         inside = site.ground.patches_in(site.areas[region.area]) if region.area else everywhere
-        if len(inside) and not goal.reached_from(inside).any():
-            raise site.scene.error(keys, self._unreachable(goal, str(region.area)))
-        goal.starts.append(inside)
-        goal.crowd += sum(self._homes[name].count for name in region.groups or self._homes)
-        self.legs.append(Leg(index, stays=stays(region)))
-        return len(self.legs) - 1
+        of_group = {name: self._target(name, region.goal, keys) for name in region.groups or self._homes}
+        for index in dict.fromkeys(of_group.values()):
+            goal, legs[index] = self.goals[index], len(self.legs)
+            if len(inside) and not goal.reached_from(inside).any():
+                raise site.scene.error(keys, self._unreachable(goal, str(region.area)))
+            goal.starts.append(inside)
+            goal.crowd += sum(self._homes[name].count for name, own in of_group.items() if own == index)
+            self.legs.append(Leg(index, stays=stays(region)))
+        return {name: legs[index] for name, index in of_group.items()}
 
-    def _stops(self, name: str, group: Group) -> Iterator[tuple[int, tuple[float, float], Keys]]:
-        """Each goal in turn, with the wait there and the keys to blame."""
+    def _links(self, name: str, group: Group) -> Iterator[_Link]:
         keys: Keys
         if group.wander:
             keys = ("groups", name, "wander")
             for area in group.wander.among:
-                yield self._target(Target(areas=(area,)), keys), group.wander.wait, keys
+                yield _Link(
+                    Leg(self._target(name, Target(areas=(area,)), keys), wait=group.wander.wait), keys
+                )
         for place, stop in enumerate(group.route):
-            keys = ("groups", name, "route", place)
-            *passed, last = self._stop(stop, keys)
-            yield from ((goal, (0.0, 0.0), keys) for goal in passed)
-            yield last, stop.wait, keys
+            keys, facility = ("groups", name, "route", place), self._facilities.key_of(stop)
+            wait = stop.wait or (self._facilities[facility].wait if facility else (0.0, 0.0))
+            legs = [Leg(goal) for goal in self._stop(name, stop, keys)]
+            legs[-1] = legs[-1]._replace(wait=wait, facility=facility)
+            yield _Link(legs[0]._replace(chance=stop.chance), keys, len(legs))
+            yield from (_Link(leg, keys) for leg in legs[1:])
         if group.goal:
             keys = ("groups", name, "goal")
-            yield self._target(group.goal, keys), (0.0, 0.0), keys
+            yield _Link(Leg(self._target(name, group.goal, keys)), keys)
 
-    def _stop(self, stop: Stop, keys: Keys) -> list[int]:
+    def _stop(self, name: str, stop: Stop, keys: Keys) -> list[int]:
+        ground = self._site.ground
+        if key := self._facilities.key_of(stop):
+            facility = self._facilities[key]
+            return [
+                self._number(name, (key,), Goal(ground, facility.title, facility.areas, mover=facility.mover))
+            ]
         if not stop.guide:
-            return [self._target(Target(areas=stop.area), keys)]
-        ground, sections = self._site.ground, guide_sections(self._site, stop.guide, (*keys, "guide"))
+            return [self._target(name, Target(areas=stop.area), keys)]
+        sections = guide_sections(self._site, stop.guide, (*keys, "guide"))
         goals = [Goal(ground, "the start of the guide", (sections[0].gate(0),))]
         goals += [Goal(ground, "a part of the guide", (part.gate(-1),), section=part) for part in sections]
         for goal in goals:
             if not len(goal.patches):
                 raise self._site.scene.error(keys, self._site.off_the_ground(goal.title))
-        return [self._number((stop.guide, k), goal) for k, goal in enumerate(goals)]
+        return [self._number(name, (stop.guide, k), goal) for k, goal in enumerate(goals)]
 
-    def _target(self, target: Target, keys: Keys) -> int:
+    def _target(self, name: str, target: Target, keys: Keys) -> int:
         site = self._site
         if target.flee:
             goal = Goal(site.ground, "safety", (site.around(target.flee, keys),), safe=target.distance)
@@ -197,12 +189,22 @@ class Itineraries:
         else:
             title = " or ".join(f'"{name}"' for name in target.areas)
             goal = Goal(site.ground, title, tuple(site.goal_area(name, keys) for name in target.areas))
-        return self._number(target, goal)
+        return self._number(name, target, goal)
 
-    def _number(self, key: Hashable, goal: Goal) -> int:
-        if key not in self._numbers:
+    def _number(self, name: str, place: Hashable, goal: Goal) -> int:
+        """Of the goal by which that group goes to a place."""
+        site = self._site
+        deterrents = tuple(
+            Deterrent(number, site.areas[str(region.area)], region.cost or CLOSED)
+            for number, region in enumerate(site.scene.spec.regions)
+            if region.deters and name in (region.groups or [name])
+        )
+        if (key := (place, deterrents)) not in self._numbers:
             self._numbers[key] = len(self.goals)
-            self.goals.append(goal)
+            in_force = tuple(each for each in deterrents if self._in_force[each.region])
+            self.goals.append(
+                replace(goal, slowness=self._slowness, deterrents=deterrents, in_force=in_force)
+            )
         return self._numbers[key]
 
     def _unreachable(self, goal: Goal, origin: str) -> str:

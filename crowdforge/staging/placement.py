@@ -38,7 +38,7 @@ class Request:
     area: Area
     allowed: Callable[[Locations], NDArray]  # for example, those from which the goal can be reached
     # Picks from all the slots' positions, given in their usual order. By default the first are taken.
-    seat: Callable[[NDArray], NDArray] | None = None
+    pick: Callable[[NDArray], NDArray] | None = None
 
 
 def find_slots(ground: Ground, area: Area, seed: int, rounds: range = range(len(ROUND_SPACINGS))) -> Slots:
@@ -108,7 +108,7 @@ def _squeeze_in(ground: Ground, request: Request, count: int, others: NDArray) -
 def _own_slots(ground: Ground, requests: Sequence[Request], seed: int) -> list[tuple[Locations, NDArray]]:
     """For each request, the locations and keys of the first slots that belong to it."""
     found: list[list[tuple[Locations, NDArray]]] = [[] for _ in requests]
-    missing = {n: sys.maxsize if request.seat else request.count for n, request in enumerate(requests)}
+    missing = {n: sys.maxsize if request.pick else request.count for n, request in enumerate(requests)}
     for number in range(len(ROUND_SPACINGS)):
         if not missing:
             break
@@ -130,8 +130,8 @@ def _own_slots(ground: Ground, requests: Sequence[Request], seed: int) -> list[t
             Locations.join([locations for locations, _ in rounds]),
             np.concatenate([keys for _, keys in rounds]),
         )
-        seats = request.seat(locations.position) if request.seat and len(keys) else slice(None)
-        shares.append((locations.take(seats), keys[seats]))
+        picked = request.pick(locations.position) if request.pick and len(keys) else slice(None)
+        shares.append((locations.take(picked), keys[picked]))
     return shares
 
 

@@ -1,13 +1,16 @@
 """A scene on its set: what its names and typed numbers mean on the ground."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import shapely
 from numpy.typing import NDArray
+from scipy.spatial import KDTree
 
 from crowdforge.ground.areas import Area
+from crowdforge.ground.deterrents import BERTH_M, EDGE_PATCH_M
+from crowdforge.ground.refining import refined
 from crowdforge.ground.surface import Ground, Locations
 from crowdforge.scene.direction import Curve, Place
 from crowdforge.scene.loading import Scene
@@ -53,6 +56,14 @@ class Site:
         order = order[(np.diff(which[order], prepend=-1) > 0) & (off[order] < ON_FLOOR_M)]
         return which[order], locations.take(order)
 
+    def nearest(self, points: NDArray) -> Locations:
+        """As `drop`, but a point that is off the ground gets the middle of the nearest patch."""
+        middles = self.ground.corners.mean(axis=1)
+        patch = KDTree(middles).query(points)[1]
+        locations, (which, found) = Locations(middles[patch], patch), self.drop(points)
+        locations.position[which], locations.patch[which] = found
+        return locations
+
     def middle(self, place: Place) -> NDArray:
         """In plan."""
         if place.area:
@@ -90,4 +101,10 @@ class Site:
 
 def load_site(scene: Scene) -> Site:
     loaded = load_set(scene, clearance=max(group.radius.max for group in scene.spec.groups.values()))
-    return Site(scene, loaded, {name: loaded.area(scene, name) for name in scene.spec.areas})
+    areas = {name: loaded.area(scene, name) for name in scene.spec.areas}
+    if edges := [areas[str(each.area)].outline.boundary for each in scene.spec.regions if each.deters]:
+        ground, parents = refined(loaded.ground, shapely.union_all(edges).buffer(2 * BERTH_M), EDGE_PATCH_M)
+        loaded = replace(
+            loaded, ground=ground, inhabited=None if loaded.inhabited is None else loaded.inhabited[parents]
+        )
+    return Site(scene, loaded, areas)

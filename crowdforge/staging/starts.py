@@ -13,10 +13,11 @@ from crowdforge.ground.surface import Locations
 from crowdforge.scene import people
 from crowdforge.scene.direction import LARGEST_PARTY, Place
 from crowdforge.scene.identity import first_id, trait_score
-from crowdforge.staging.companions import LEVEL_STRETCH, party_ranks, seat_together
+from crowdforge.staging.companions import LEVEL_STRETCH, party_kinds, party_ranks, place_together
 from crowdforge.staging.formations import columns_that_fit, formation_points
 from crowdforge.staging.itinerary import END
 from crowdforge.staging.placement import Request, find_slots, fine_locations, scatter
+from crowdforge.staging.seating import deal_seats
 from crowdforge.staging.stage import Stage
 
 # An emitter's agents come up to this share of the mean interval late, so that they don't come like clockwork.
@@ -38,6 +39,7 @@ class Starts(NamedTuple):
     rank: NDArray  # in its party; the agent that many before it leads
     enters: NDArray  # when it is due, or −infinity for one who is there from the start
     sets_off: NDArray
+    seat: NDArray  # the spot that it starts in, or −1
 
     @property
     def leader_id(self) -> NDArray:
@@ -63,7 +65,9 @@ class Starts(NamedTuple):
             way = stage.ground.sample(stage.orders.goal_of(number).route.way, locations.take(leg == number))
             heading[leg == number] = np.arctan2(way[:, 1], way[:, 0])
         never = np.full(len(ids), -np.inf)
-        return Starts(ids, group, locations, leg, heading, np.zeros(len(ids), int), never, never)
+        return Starts(
+            ids, group, locations, leg, heading, np.zeros(len(ids), int), never, never, np.full(len(ids), -1)
+        )
 
 
 def sizes(stage: Stage, starts: Starts, measure: Literal["radius", "height"]) -> NDArray:
@@ -73,7 +77,7 @@ def sizes(stage: Stage, starts: Starts, measure: Literal["radius", "height"]) ->
     for number, group in enumerate(stage.scene.spec.groups.values()):
         own = starts.group == number
         values[own] = getattr(group, measure).at(score[own])
-        if measure == "height" and group.people and "height" not in group.model_fields_set:
+        if measure == "height" and (group.people or group.party) and "height" not in group.model_fields_set:
             values[own] = people.own_height(stage.scene.seed, starts.id[own], persons(stage, starts)[own])
     return values
 
@@ -82,22 +86,43 @@ def persons(stage: Stage, starts: Starts) -> NDArray:
     """Each agent's place in `people.KINDS`, or -1 where its group asks for no mix."""
     kinds = np.full(len(starts.id), -1)
     for number, group in enumerate(stage.scene.spec.groups.values()):
-        if group.people:
-            own = starts.group == number
+        own = starts.group == number
+        if group.party:
+            kinds[own] = party_kinds(group, starts.id[own], starts.rank[own], stage.scene.seed)
+        elif group.people:
             kinds[own] = people.by_odds(stage.scene.seed, starts.id[own], group.people)
     return kinds
 
 
-def place_agents(stage: Stage, occupied: NDArray | None = None) -> Starts:
-    """Everyone's start. `occupied` are N × 3 positions where someone already stands."""
+class Occupied(NamedTuple):
+    """By the people of a locked take."""
+
+    positions: NDArray = np.zeros((0, 3))
+    spots: NDArray = np.zeros(0, int)  # at any time
+    ids: NDArray = np.zeros(0, int)  # those of the scene's own who start as they did there, and need no place
+
+
+NOBODY = Occupied()
+
+
+def place_agents(stage: Stage, occupied: Occupied = NOBODY) -> Starts:
     scene, groups = stage.scene, stage.scene.spec.groups
     ids = {name: first_id(name) + np.arange(home.count) for name, home in stage.homes.items()}
-    ranks = {name: party_ranks(group.companions, ids[name], scene.seed) for name, group in groups.items()}
-    taken = [np.zeros((0, 3)) if occupied is None else occupied]
-    placed: dict[str, Locations] = {}
+    ranks = {name: party_ranks(group, ids[name], scene.seed) for name, group in groups.items()}
+    new = {name: ~np.isin(own, occupied.ids) for name, own in ids.items()}
+    seats = _seats(stage, ranks, new, occupied.spots)
+    placed = {name: stage.facilities.spots.stand.take(own) for name, own in seats.items()}
+    taken = [occupied.positions, *(each.position[new[name]] for name, each in placed.items())]
+    placed |= {
+        name: Locations(np.zeros((len(own), 3)), np.zeros(len(own), int))
+        for name, own in new.items()
+        if len(own) and not own.any()
+    }
 
     # Those whose places are given come first; the rest are scattered around them.
-    for name in sorted(groups, key=lambda name: not groups[name].points):
+    for name in sorted(
+        (name for name in groups if name not in placed), key=lambda name: not groups[name].points
+    ):
         group, home = groups[name], stage.homes[name]
         if group.emit:
             placed[name] = _emitted(stage, name, ids[name], ranks[name])
@@ -106,7 +131,7 @@ def place_agents(stage: Stage, occupied: NDArray | None = None) -> Starts:
             placed[name] = locations.take(slice(home.count))
             taken.append(placed[name].position)
     requests = [
-        Request(name, home.count, home.area, _vacancy(stage, name, taken), _seating(ranks[name]))
+        Request(name, home.count, home.area, _vacancy(stage, name, taken), _together(ranks[name]))
         for name, home in stage.homes.items()
         if name not in placed
     ]
@@ -123,7 +148,28 @@ def place_agents(stage: Stage, occupied: NDArray | None = None) -> Starts:
                 "Enlarge it, lower the number of agents, "
                 "or send them in over time with emit.",
             )
-    return Starts.join([give_orders(stage, name, ids[name], ranks[name], placed[name]) for name in groups])
+    return Starts.join(
+        [give_orders(stage, name, ids[name], ranks[name], placed[name], seats.get(name)) for name in groups]
+    )
+
+
+def _seats(
+    stage: Stage, ranks: dict[str, NDArray], new: dict[str, NDArray], taken: NDArray
+) -> dict[str, NDArray]:
+    """The spots of each group that starts seated. Only its `new` members need one."""
+    seats: dict[str, NDArray] = {}
+    for title in stage.scene.spec.spots:
+        if names := [name for name, group in stage.scene.spec.groups.items() if group.seated == title]:
+            spots, first = stage.facilities[title].own, stage.facilities.first_spot(title)
+            booked = taken[(taken >= first) & (taken < first + len(spots.row))] - first
+            sitters = [ranks[name][new[name]] for name in names]
+            if (count := sum(map(len, sitters))) > (free := len(spots.row) - len(booked)):
+                message = f'the locked take leaves {free:,} of "{title}" free, for {count:,} more sitters.'
+                raise stage.scene.error(("groups", names[-1], "seated"), f"{message} Give a lower count.")
+            for name, own in zip(names, deal_seats(spots, sitters, stage.scene.seed, booked), strict=True):
+                seats[name] = np.full(len(ranks[name]), first)
+                seats[name][new[name]] += own
+    return seats
 
 
 def _vacancy(stage: Stage, name: str, taken: list[NDArray]) -> Callable[[Locations], NDArray]:
@@ -140,8 +186,8 @@ def _vacancy(stage: Stage, name: str, taken: list[NDArray]) -> Callable[[Locatio
     return vacant
 
 
-def _seating(ranks: NDArray) -> Callable[[NDArray], NDArray] | None:
-    return partial(seat_together, ranks=ranks) if ranks.any() else None
+def _together(ranks: NDArray) -> Callable[[NDArray], NDArray] | None:
+    return partial(place_together, ranks=ranks) if ranks.any() else None
 
 
 def _in_formation(stage: Stage, name: str, vacant: Callable[[Locations], NDArray]) -> Locations:
@@ -197,8 +243,10 @@ def _emitted(stage: Stage, name: str, ids: NDArray, ranks: NDArray) -> Locations
     return locations.take(beside % len(locations.patch))
 
 
-def give_orders(stage: Stage, name: str, ids: NDArray, ranks: NDArray, locations: Locations) -> Starts:
-    """The starts of a group's members who stand on those locations."""
+def give_orders(
+    stage: Stage, name: str, ids: NDArray, ranks: NDArray, locations: Locations, seats: NDArray | None = None
+) -> Starts:
+    """The starts of a group's members who stand at those locations, or sit in those seats."""
     spec, seed, home = stage.scene.spec, stage.scene.seed, stage.homes[name]
     group, legs, leaders = spec.groups[name], stage.orders.of_group[name], ids - ranks
     leg = np.full(len(ids), legs[0] if legs else END)
@@ -219,6 +267,8 @@ def give_orders(stage: Stage, name: str, ids: NDArray, ranks: NDArray, locations
     heading = _facing(stage, name, starts)
     if home.headings is not None and not group.emit:
         heading = np.where(np.isnan(given := home.headings[: len(ids)]), heading, given)
+    if seats is not None:
+        starts, heading = starts._replace(seat=seats), stage.facilities.spots.heading[seats]
     return starts._replace(heading=heading, rank=ranks, enters=enters, sets_off=sets_off)
 
 

@@ -91,7 +91,9 @@ def _about_lengths(stage: Stage) -> Iterator[str]:
     for name, group in stage.scene.spec.groups.items():
         if group.delay and (late := [delay for delay in group.delay if delay > last]):
             yield f"groups.{name}: delay is at {late[0]:,g} s, after the shot has ended."
-        waits = [stop.wait for stop in group.route] + ([group.wander.wait] if group.wander else [])
+        waits = [stop.wait for stop in group.route if stop.wait] + (
+            [group.wander.wait] if group.wander else []
+        )
         if (wait := max(waits, default=(0, 0))[0]) > last - first:
             yield f"groups.{name}: a wait of {wait:,g} s is longer than the shot. Waits are in seconds."
         home = stage.homes[name]

@@ -68,6 +68,14 @@ class Gaze(NamedTuple):
     source: tuple[float, float] = (0.0, 0.0)
     ripple: float = 0.0
     reaction: float = 0.0
+    around: tuple[float, ...] = ()  # if given, the metres are anticlockwise round this from the source
+
+    def rippled(self, plan: NDArray) -> NDArray:
+        """The metres that its ripple runs to each of some points."""
+        if not self.around:
+            return np.linalg.norm(plan - self.source, axis=-1)
+        arm = complex(*np.subtract(self.source, self.around))
+        return abs(arm) * (np.angle((plan - self.around) @ [1, 1j] * arm.conjugate()) % (2 * np.pi))
 
 
 class Frames(NamedTuple):

@@ -120,8 +120,10 @@ def gazes_in(text: str) -> tuple[Gaze, ...]:
 
     gazes = TypeAdapter(tuple[Gaze, ...], config=ConfigDict(allow_inf_nan=False)).validate_json(text)
     for gaze in gazes:
-        if len(gaze.point) not in (0, 2, 3) or (
-            gaze.area and not shapely.from_wkt(gaze.area, on_invalid="ignore")
+        if (
+            len(gaze.point) not in (0, 2, 3)
+            or len(gaze.around) not in (0, 2)
+            or (gaze.area and not shapely.from_wkt(gaze.area, on_invalid="ignore"))
         ):
             raise ValueError("gazes has a bad point or area")
     return gazes

@@ -3,7 +3,7 @@
 import json
 import os
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
@@ -23,6 +23,7 @@ from crowdforge.trace.records import (
     VERSION,
     Events,
     Frames,
+    Gaze,
     Header,
     PropFrames,
 )
@@ -63,8 +64,9 @@ class FrameWriter:
 
 class TraceWriter:
     def __init__(self, path: Path, file: h5py.File, disk: ShieldedFile, header: Header) -> None:
-        self._path, self._disk, self._header = path, disk, header
+        self._path, self._file, self._disk, self._header = path, file, disk, header
         _write_header(file, header)
+        self.add_gazes(header.gazes)
         write_inputs(file, path)
         if header.set.source:
             write_set_source(file, path, header.set.source)
@@ -110,6 +112,11 @@ class TraceWriter:
                     "Look in the scene and its plugins for a number that is far too large or small."
                 )
             yield stored
+
+    def add_gazes(self, gazes: Sequence[Gaze]) -> None:
+        """Once, in place of the header's: when a region starts may be known only after the run."""
+        if gazes:
+            self._file["gazes"] = json.dumps([gaze._asdict() for gaze in gazes], ensure_ascii=False)
 
     def add_events(self, events: Events) -> None:
         for dataset, values in zip(self._events, events, strict=True):
@@ -176,8 +183,6 @@ def _write_header(file: h5py.File, header: Header) -> None:
         seed=header.seed,
     )
     file["scene"] = header.scene
-    if header.gazes:
-        file["gazes"] = json.dumps([gaze._asdict() for gaze in header.gazes], ensure_ascii=False)
     texts: dict[str, Iterable[str]] = {
         "groups/name": header.groups,
         "groups/body": header.bodies,

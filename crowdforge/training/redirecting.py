@@ -52,4 +52,4 @@ def _restaged(stage: Stage, orders: Mapping[str, Redirection]) -> Stage:
     }
     scene = replace(stage.scene, spec=spec.model_copy(update={"groups": spec.groups | changed}))
     site = replace(stage, scene=scene)
-    return replace(site, orders=Itineraries(site, stage.homes))
+    return replace(site, orders=Itineraries(site, stage.homes, stage.facilities, stage.spans))

@@ -19,7 +19,7 @@ class Restarts:
         self._slots = {}
         for name, home in stage.homes.items():
             group = stage.scene.spec.groups[name]
-            if not (group.points or group.formation):
+            if not (group.points or group.formation or group.seated):
                 slots = find_slots(stage.ground, home.area, stage.scene.seed)
                 usable = stage.can_start(name, slots.locations)
                 for track in stage.movers[: len(stage.scene.spec.movers)]:
@@ -41,5 +41,8 @@ class Restarts:
                 if len(free := np.flatnonzero(~np.isin(keys, taken))) >= members.sum():
                     chosen = random.choice(free, members.sum(), replace=False)
                     locations, taken = slots.take(chosen), np.append(taken, keys[chosen])
-            parts.append(give_orders(self.stage, name, ids[members], np.zeros(members.sum(), int), locations))
+            seats = self.own.seat[members] if self.stage.scene.spec.groups[name].seated else None
+            parts.append(
+                give_orders(self.stage, name, ids[members], np.zeros(members.sum(), int), locations, seats)
+            )
         return Starts.join(parts)

@@ -10,6 +10,7 @@ from crowdforge.brain.packing import PackedNetworks
 from crowdforge.engine.casts import Cast, pack_casts
 from crowdforge.engine.model import Model
 from crowdforge.engine.run import Run, quicker_driver
+from crowdforge.planners.conditions import Conditions
 from crowdforge.planners.locked import LockedTake, open_locked
 from crowdforge.planners.pursuit import pursuits_of
 from crowdforge.planners.routing import needs_routing
@@ -49,7 +50,7 @@ def start_practice(model: Model, layouts: Sequence[NDArray], casts: PackedNetwor
 
 def start_task(model: Model, layouts: Sequence[NDArray], casts: PackedNetworks, _: object) -> Run:
     run = start_practice(model, layouts, casts, None)
-    run.direct(pursuits_of(run))
+    run.direct([Conditions(), *pursuits_of(run)])
     return run
 
 

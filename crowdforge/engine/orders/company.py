@@ -6,12 +6,13 @@ import taichi as ti
 from taichi.math import vec2
 
 from crowdforge.engine.draws import LAG_DRAW, SPACING_DRAW
-from crowdforge.engine.kinds import Agent, Tables
+from crowdforge.engine.kinds import Agent, Static, Tables
 from crowdforge.engine.maths import capped, clamp, fade, least, most, positive, to_local, uniform
 from crowdforge.engine.orders.variation import drift
 from crowdforge.engine.parts import Neighbour, Part
+from crowdforge.engine.spots.tables import GOING, RISING, SETTLING
 from crowdforge.engine.surface import cast_ray
-from crowdforge.engine.tables import NONE, TRAVELLING
+from crowdforge.engine.tables import ALIVE, NONE, TRAVELLING
 
 # Companions farther apart than this have lost each other.
 LOST_M = 8.0
@@ -27,6 +28,10 @@ LAG_M, LAG_S = 0.4, 5.0
 V_FOLD, FILE_FOLD, FOLDING_S = 0.45, (0.55, 0.9), 1.0
 # The fold is 1 among this many strangers to the square metre, who are counted within this reach.
 FILE_M2, THRONG_M = 1.3, 2.5
+# One stops for a companion who is the first of these behind, until it is within the second, or for this long.
+STRAGGLING_M, CAUGHT_UP_M, PATIENCE_S = 6.0, 2.5, 45.0
+# But not in a crowd of more than this many to the square metre.
+NO_STOPPING_M2 = 1.5
 
 
 class Throng(Part):
@@ -46,9 +51,35 @@ def _share_of_throng(distance: float) -> float:
 
 
 @ti.func
+def look_for_stragglers(tables: Tables, me: Agent, seconds: float, kit: Static) -> None:
+    """Before anyone moves. A door, a line or a crush can part a party."""
+    limit, awaits, at_spot = ti.select(me.awaits, CAUGHT_UP_M, STRAGGLING_M), False, False
+    for number in range(me.number - me.rank, me.number - me.rank + me.party_size):
+        mate = tables.agents[tables.row_of[number]]
+        if mate.presence == ALIVE and mate.source == me.source and number != me.number:
+            behind, apart = mate.legs_done < me.legs_done, (mate.position - me.position).norm()
+            alike = mate.first_way == me.first_way and mate.legs_done == me.legs_done and mate.spot == NONE
+            awaits = awaits or (
+                mate.activity == TRAVELLING
+                and ti.select(alike, mate.to_target - me.to_target, apart * behind) > limit
+            )
+            if ti.static(kit.spots):
+                busy = mate.visit >= GOING and mate.visit <= RISING and (behind or mate.visit >= SETTLING)
+                at_spot = at_spot or ti.select(
+                    me.spot == NONE, busy and apart > CAUGHT_UP_M, behind and me.visit >= SETTLING
+                )
+    me.awaited_s = ti.select(awaits, me.awaited_s + seconds, 0.0)
+    may_stop = me.claim == NONE and me.spot == NONE and me.throng < NO_STOPPING_M2 and me.courteous != 0
+    me.awaits = at_spot or (awaits and may_stop and me.awaited_s < PATIENCE_S)
+
+
+@ti.func
 def keep_company(tables: Tables, me: Agent, seconds: float) -> None:
     """Lean toward its place in the party, and hurry or hang back, but always go on along the route."""
-    if (me.in_step != 0) & (me.party_size > 1) & (me.activity == TRAVELLING) & (me.look.norm_sqr() == 0):
+    walks = (me.in_step != 0) & (me.party_size > 1) & (me.activity == TRAVELLING) & (me.look.norm_sqr() == 0)
+    if walks & (me.awaits != 0) & (me.spot == NONE):
+        me.throttle = 0.0
+    elif walks & ((me.spot == NONE) | (me.to_target > LOST_M / 2)):
         way, total, count, places, strangers = me.way + 0.0, vec2(0), 1.0, vec2(0), me.throng + 0.0
         for number in range(me.number - me.rank, me.number - me.rank + me.party_size):
             mate = tables.agents[tables.row_of[number]]

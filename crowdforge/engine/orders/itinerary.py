@@ -3,6 +3,7 @@
 import taichi as ti
 from taichi.math import vec2
 
+from crowdforge.engine.draws import CHANCE_DRAW
 from crowdforge.engine.kinds import Agent, Static, Tables
 from crowdforge.engine.maths import capped, uniform
 from crowdforge.engine.orders.chase import has_caught
@@ -99,6 +100,29 @@ def _finish_leg(tables: Tables, me: Agent, area: int) -> None:
         else:
             me.leg = leg.then
         me.legs_done = me.legs_done + 1
+        if me.source != REGIONAL:
+            take_chances(tables, me)
+
+
+@ti.func
+def finish_visit(tables: Tables, me: Agent) -> None:
+    """As it begins to use a spot. After the last leg it does so for good."""
+    leg = tables.legs[me.leg]
+    me.rests_until = clock(tables, me) + ti.math.mix(leg.wait[0], leg.wait[1], _draw(tables, me, WAIT_DRAW))
+    me.arrived = ti.select(leg.then == NONE and me.arrived == NONE, me.tick, me.arrived)
+    me.leg = leg.then
+    me.legs_done = me.legs_done + 1
+    take_chances(tables, me)
+
+
+@ti.func
+def take_chances(tables: Tables, me: Agent) -> None:
+    """Pass over the stops that its party does not make this time."""
+    decided = me.leg == NONE
+    while not decided:
+        leg = tables.legs[me.leg]
+        decided = uniform(tables.shot[0].seed + me.legs_done, me.party, CHANCE_DRAW + me.leg) < leg.chance
+        me.leg = ti.select(decided, me.leg, leg.instead)
 
 
 @ti.func

@@ -54,6 +54,7 @@ def ask_for_room(tables: Tables, me: Agent, seconds: float, gridded: Static) -> 
 def _ask(me: Agent, other: Agent, offset: vec2) -> None:
     shuffling = me.look.norm_sqr() > 0
     stands = other.activity == STANDING and (other.throttle < 0.5 or other.held > 0 or other.aside_s > 0)
+    stands = stands or (other.activity == TRAVELLING and other.awaits != 0 and other.party != me.party)
     # Nobody is asked for a place in an area that is full.
     stands = stands and not (me.fullness > 1 and other.arrived != NONE)
     # Those who wait their turn keep their order, but make room for anyone else.
@@ -61,7 +62,12 @@ def _ask(me: Agent, other: Agent, offset: vec2) -> None:
     opposed = me.held > STANDOFF_S and other.first_way != me.first_way and me.way.dot(other.way) < -0.3
     outranks = ti.select((me.claim == NONE) == (other.claim == NONE), me.id < other.id, me.claim != NONE)
     yields = opposed and outranks and not (me.waits != NONE or (me.claim != NONE and other.claim != NONE))
-    if other.presence == ALIVE and (stands or waits or yields) and not (shuffling and offset.x > AHEAD_M / 2):
+    if (
+        other.presence == ALIVE
+        and not other.anchored
+        and (stands or waits or yields)
+        and not (shuffling and offset.x > AHEAD_M / 2)
+    ):
         away = to_world(me.way, vec2(0.3, ti.select(offset.y > 0, 1.0, -1.0)))
         # With a wall that way, it goes on ahead until there is room.
         away -= other.wall * positive(away.dot(other.wall))

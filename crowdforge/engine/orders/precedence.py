@@ -3,8 +3,11 @@
 import taichi as ti
 
 from crowdforge.engine.kinds import Agent, Static, Tables
+from crowdforge.engine.locked import can_rejoin
 from crowdforge.engine.orders.itinerary import clock, stop_here
 from crowdforge.engine.orders.station import find_station
+from crowdforge.engine.spots.approaching import choose_route
+from crowdforge.engine.spots.visiting import visit
 from crowdforge.engine.tables import (
     DELAY,
     ITINERARY,
@@ -12,17 +15,20 @@ from crowdforge.engine.tables import (
     NONE,
     OUTSIDE,
     PLAN,
+    REACH,
     REGIONAL,
     ROAMING,
+    RUNNING,
     STANDING,
     STATION,
+    TAKE,
     TRAVELLING,
 )
 
 
 @ti.func
 def take_orders(tables: Tables, me: Agent, step: float, kit: Static) -> None:
-    """The first that has an order wins: outside, a region, a station, a delay, a plan, the itinerary."""
+    """The first with an order wins: outside, a region, a take, a station, a delay, a plan, the itinerary."""
     source, activity, target = ITINERARY, STANDING, NONE
     if me.ordered != NONE:
         source, activity = OUTSIDE, me.ordered
@@ -33,10 +39,15 @@ def take_orders(tables: Tables, me: Agent, step: float, kit: Static) -> None:
             activity, target = TRAVELLING, me.region_leg
     else:
         rests = clock(tables, me) < me.rests_until
-        leg, stationed = ti.select(rests, NONE, me.leg), False
+        leg, stationed, rejoins = ti.select(rests, NONE, me.leg), False, False
         if ti.static(kit.stations):
             stationed = find_station(tables, me, leg, step, kit)
-        if stationed:
+        if ti.static(kit.redoes):
+            rejoins = can_rejoin(tables, me)
+        if rejoins:
+            source, activity = TAKE, RUNNING
+            target = ti.select(leg != NONE and tables.legs[ti.max(leg, 0)].kind == REACH, leg, NONE)
+        elif stationed:
             # It can still arrive at its own goal, if the leader takes it there.
             source, activity, target = STATION, KEEPING_STATION, leg
         elif rests and me.legs_done == 0:
@@ -48,6 +59,8 @@ def take_orders(tables: Tables, me: Agent, step: float, kit: Static) -> None:
             activity, target = TRAVELLING, leg
         elif tables.groups[me.group].roams:
             activity = ROAMING
+    if ti.static(kit.spots):
+        activity, target = visit(tables, me, source, activity, target, step)
     if (activity != me.activity) | (target != me.target) | (source != me.source):
         if activity == STANDING and me.activity != STANDING:
             stop_here(me)
@@ -60,3 +73,5 @@ def take_orders(tables: Tables, me: Agent, step: float, kit: Static) -> None:
         me.source = source
         me.activity = activity
         me.target = target
+    if ti.static(kit.spots):
+        choose_route(tables, me)

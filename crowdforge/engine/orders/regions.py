@@ -4,8 +4,8 @@ import taichi as ti
 from taichi.math import vec4
 
 from crowdforge.engine.draws import REACTION_DRAW
-from crowdforge.engine.kinds import Agent, Tables
-from crowdforge.engine.maths import clamp, uniform
+from crowdforge.engine.kinds import Agent, Record, Tables
+from crowdforge.engine.maths import clamp, to_local, uniform
 from crowdforge.engine.orders.itinerary import clock
 from crowdforge.engine.surface import in_area
 from crowdforge.engine.tables import AGENT, NONE
@@ -21,6 +21,25 @@ def pace_within(me: Agent, speed: vec4) -> float:
 
 
 @ti.func
+def is_in_force(tables: Tables, me: Agent, number: int) -> bool:
+    """For the agent's group, and now."""
+    count, now = tables.shot[0].regions, clock(tables, me)
+    span = tables.spans[me.world * count + number]
+    return (tables.subjects[me.group * count + number].applies != 0) & (span.start <= now) & (now < span.end)
+
+
+@ti.func
+def _rippled(me: Agent, region: Record) -> float:
+    """The metres that a region's ripple runs to reach the agent."""
+    metres = (me.position - region.source).norm()
+    if region.circles:
+        arm = region.source - region.around
+        turned = to_local(arm, me.position - region.around)
+        metres = arm.norm() * (ti.atan2(turned.y, turned.x) % (2 * ti.math.pi))
+    return metres
+
+
+@ti.func
 def obey_regions(tables: Tables, me: Agent) -> None:
     count = tables.shot[0].regions
     me.pace = me.own_pace
@@ -31,17 +50,23 @@ def obey_regions(tables: Tables, me: Agent) -> None:
             region = tables.regions[number]
             bit = ti.select(ti.Vector(MASK_WORDS) == number >> 5, 1 << (number & 31), 0)
             was_in = (held & bit).any()
-            holds = tables.subjects[me.group * count + number] and region.start <= now and now < region.end
+            holds = is_in_force(tables, me, number)
             if holds and not was_in and region.ripple + region.reaction > 0:
                 own = region.reaction * uniform(tables.shot[0].seed, me.party, REACTION_DRAW - number)
-                holds = now >= region.start + region.ripple * (me.position - region.source).norm() + own
+                holds = (
+                    now
+                    >= tables.spans[me.world * count + number].start
+                    + region.ripple * _rippled(me, region)
+                    + own
+                )
             if holds and region.area != NONE:
                 margin = ti.select(was_in, REGION_MARGIN_M, 0.0)
                 holds = in_area(tables, region.area, me.position, me.elevation, margin)
             if holds or (was_in and region.latch):
                 holding |= bit
                 brain = ti.select(region.brain == NONE, brain, region.brain)
-                leg = ti.select(region.leg == NONE, leg, region.leg)
+                own_leg = tables.subjects[me.group * count + number].leg
+                leg = ti.select(own_leg == NONE, leg, own_leg)
                 me.pace = ti.select(region.speed[0] == 0, me.pace, pace_within(me, region.speed))
         me.regions = holding
         if leg != me.region_leg:

@@ -78,8 +78,9 @@ def take_turn(tables: Tables, me: Agent) -> None:
 @ti.func
 def _approach(tables: Tables, me: Agent) -> Approach:
     section = tables.sections[me.section]
-    narrow, route = tables.narrows[section.narrow], tables.ways[me.first_way + section.vertex]
-    sense, way = route.way.dot(section.axis), me.way.normalized(1e-6)
+    narrow = tables.narrows[section.narrow]
+    through, left = _route_at(tables, me, section.vertex)
+    sense, way = through.dot(section.axis), me.way.normalized(1e-6)
     axis = ti.select(sense < 0, -section.axis, section.axis)
     place = to_local(axis, me.position - section.middle)
     along = place.x + ti.select(sense < 0, narrow.length - section.along, section.along)
@@ -87,13 +88,30 @@ def _approach(tables: Tables, me: Agent) -> Approach:
     outside, inside = vec2(least(along, 0.0), aside).norm(), along > 0 and aside == 0
     row = 2 * (me.world * tables.shot[0].narrows + section.narrow) + ti.select(sense < 0, 1, 0)
     # The route through here goes on to the goal, but so may the routes through other doors.
-    nearer = me.to_target > route.distance + 0.6 * outside - 0.5 and way.dot(section.middle - me.position) > 0
+    nearer = me.to_target > left + 0.6 * outside - 0.5 and way.dot(section.middle - me.position) > 0
     coming = ti.abs(sense) > 0.2 and (inside or nearer or (me.claim == row and outside < CLAIM_M))
-    through = along > narrow.length + ti.select(me.claim == row, CLEAR_M, 0.0)
-    row = ti.select(coming and not through, row, NONE)
+    passed = along > narrow.length + ti.select(me.claim == row, CLEAR_M, 0.0)
+    row = ti.select(coming and not passed, row, NONE)
     return Approach(
         row=row, way=way, axis=axis, across=place.y, outside=outside, inside=inside, width=section.width
     )
+
+
+@ti.func
+def _route_at(tables: Tables, me: Agent, vertex: int) -> Any:
+    """The way and the distance there. Near its spot, an agent follows its row's own route."""
+    way, distance = (
+        tables.ways[me.first_way + vertex].way + 0.0,
+        tables.ways[me.first_way + vertex].distance + 0.0,
+    )
+    if me.window != NONE:
+        place = tables.windows[me.window + vertex] + 0
+        if place != NONE:
+            way, distance = (
+                tables.row_ways[me.row_way + place].way,
+                tables.row_ways[me.row_way + place].distance,
+            )
+    return way, distance
 
 
 @ti.func

@@ -5,31 +5,23 @@ from taichi.math import vec2
 
 from crowdforge.engine.kinds import Agent, Static, Tables
 from crowdforge.engine.maths import direction
+from crowdforge.engine.orders.company import look_for_stragglers
 from crowdforge.engine.orders.itinerary import note_fullness
 from crowdforge.engine.orders.making_way import ask_for_room, make_way, note_progress
 from crowdforge.engine.orders.turns import take_turn
+from crowdforge.engine.stages import for_each
 from crowdforge.engine.tables import ALIVE
 
 
 @ti.func
 def _takes_part(me: Agent) -> bool:
-    return (me.courteous != 0) & (me.routed != 0) & (me.presence == ALIVE)
-
-
-@ti.func
-def _for_each(work: Static, step: Static, tables: Tables, task: int, used: int, seconds: float) -> None:
-    """A card's one lane gets no loop. With one, Mesa's Vulkan drops the rest of the kernel."""
-    if ti.static(step.lanes == 1):
-        work(step, tables, tables.agents[task], seconds)
-    else:
-        for lane in range(used):
-            work(step, tables, tables.agents[task, lane], seconds)
+    return (me.courteous != 0) & (me.routed != 0) & (me.presence == ALIVE) & (me.anchored == 0)
 
 
 @ti.func
 def ask(step: Static, tables: Tables, task: int, used: int, seconds: float) -> None:
     """Before anyone moves, while everyone's orders can be read."""
-    _for_each(_ask, step, tables, task, used, seconds)
+    for_each(_ask, step, tables, task, used, seconds)
 
 
 @ti.func
@@ -37,6 +29,9 @@ def _ask(step: Static, tables: Tables, me: Agent, seconds: float) -> None:
     if _takes_part(me):
         ask_for_room(tables, me, seconds, step.gridded)
         note_fullness(tables, me)
+    if ti.static(step.kit.companions):
+        if me.presence == ALIVE and me.party_size > 1:
+            look_for_stragglers(tables, me, seconds, step.kit)
 
 
 @ti.func
@@ -47,7 +42,7 @@ def feel_delay(step: Static, tables: Tables, task: int, used: int, seconds: floa
 
 @ti.func
 def give_way(step: Static, tables: Tables, task: int, used: int, seconds: float) -> None:
-    _for_each(_give_way, step, tables, task, used, seconds)
+    for_each(_give_way, step, tables, task, used, seconds)
 
 
 @ti.func

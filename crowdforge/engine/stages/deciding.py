@@ -11,7 +11,7 @@ from crowdforge.engine.tables import ALIVE
 
 @ti.func
 def is_deciding(me: Agent) -> bool:
-    return (me.presence == ALIVE) & (me.thought == 0)
+    return (me.presence == ALIVE) & (me.thought == 0) & (me.anchored == 0)
 
 
 @ti.func

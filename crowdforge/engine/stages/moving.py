@@ -7,6 +7,7 @@ from crowdforge.engine.contacts import FORESIGHT_S, may_touch, separate
 from crowdforge.engine.kinds import Static, Tables
 from crowdforge.engine.maths import positive, take_lane
 from crowdforge.engine.neighbours import publish_motion
+from crowdforge.engine.orders.closures import keep_out
 from crowdforge.engine.plugins import seen_by, write_back
 from crowdforge.engine.proxies import renamed, span_of
 from crowdforge.engine.shoving import lanes_near_movers, note_strikes
@@ -29,13 +30,14 @@ def drive(step: Static, tables: Tables, task: int, used: int, seconds: float) ->
         me.last_patch = me.patch
         me.last_position = me.position
         me.last_velocity = me.velocity
+        me.velocity = ti.select(me.anchored, 0.0, me.velocity)
     for b, body in ti.static(enumerate(step.kit.bodies)):
         for lane in range(step.lanes):
             me = tables.agents[task, lane]
             own = 0
             for brain, each in ti.static(enumerate(step.kit.body_of_brain)):
                 own = ti.select(me.brain == brain, each, own)
-            if (me.in_step != 0) & (own == b):
+            if (me.in_step != 0) & (me.anchored == 0) & (own == b):
                 seen = seen_by(body, me, step.kit.kept)
                 body.drive(seen, span_of(me, "outputs", 0, ti.static(len(body.outputs))) + 0.0, seconds)
                 write_back(tables, me, body, seen)
@@ -47,7 +49,7 @@ def cross_ground(step: Static, tables: Tables, task: int, used: int, seconds: fl
     for lane in range(step.lanes):
         me = tables.agents[task, lane]
         within = step_within_patch(me, seconds)
-        crossing |= ti.select(within | (me.in_step == 0), 0, 1 << lane)
+        crossing |= ti.select(within | (me.in_step == 0) | (me.anchored != 0), 0, 1 << lane)
     while crossing != 0:
         me = tables.agents[task, take_lane(crossing)]
         step_to(tables, me, me.velocity * seconds)
@@ -76,7 +78,7 @@ def touch(step: Static, tables: Tables, task: int, used: int, seconds: float) ->
         me = tables.agents[task, lane]
         me.squeeze = ti.select(me.in_step, 0.0, me.squeeze)
         me.wedged = positive(me.wedged - seconds)
-        wary |= ti.select((me.in_step != 0) & (me.wary != 0), 1 << lane, 0)
+        wary |= ti.select((me.in_step != 0) & (me.wary != 0) & (me.anchored == 0), 1 << lane, 0)
     while wary != 0:
         me = tables.agents[task, take_lane(wary)]
         runs = grid.near(tables, me.world, me.cell, step.gridded)
@@ -86,6 +88,10 @@ def touch(step: Static, tables: Tables, task: int, used: int, seconds: float) ->
         near = lanes_near_movers(step, tables, task)
         while near != 0:
             note_strikes(tables, tables.agents[task, take_lane(near)])
+    if ti.static(step.kit.deterrents):
+        for lane in range(used):
+            if tables.agents[task, lane].in_step:
+                keep_out(tables, tables.agents[task, lane])
     for lane in range(step.lanes):
         me = tables.agents[task, lane]
         me.velocity = ti.select(me.in_step, (me.position - me.last_position) * (1 / seconds), me.velocity)

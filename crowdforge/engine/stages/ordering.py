@@ -3,9 +3,10 @@
 import taichi as ti
 
 from crowdforge.engine.kinds import Agent, Static, Tables
-from crowdforge.engine.locked import follow_take
+from crowdforge.engine.locked import follow_take, make_for_take, rejoin, release
 from crowdforge.engine.maths import take_lane
 from crowdforge.engine.orders import desired_velocity
+from crowdforge.engine.orders.closures import heed_closures
 from crowdforge.engine.orders.company import keep_company
 from crowdforge.engine.orders.itinerary import check_arrival
 from crowdforge.engine.orders.precedence import take_orders
@@ -13,7 +14,7 @@ from crowdforge.engine.orders.regions import obey_regions
 from crowdforge.engine.orders.variation import vary
 from crowdforge.engine.proxies import BLOCK
 from crowdforge.engine.stages.deciding import values_of
-from crowdforge.engine.tables import NONE
+from crowdforge.engine.tables import ALIVE, NONE, TAKE
 from crowdforge.engine.underfoot import copy_patch, feel_ground, is_copy_stale
 
 
@@ -21,6 +22,9 @@ from crowdforge.engine.underfoot import copy_patch, feel_ground, is_copy_stale
 def arrive(step: Static, tables: Tables, task: int, used: int, seconds: float) -> None:
     for lane in range(used):
         me = tables.agents[task, lane]
+        if ti.static(step.kit.redoes):
+            if me.group != NONE and me.column != NONE:
+                release(tables, me, step.kit)
         if me.in_step:
             check_arrival(tables, me, step.kit)
 
@@ -51,6 +55,9 @@ def find_way(step: Static, tables: Tables, task: int, used: int, seconds: float)
         me = tables.agents[task, lane]
         if me.in_step:
             desired_velocity.find_way(tables, me, seconds, step.kit)
+            if ti.static(step.kit.redoes):
+                if me.source == TAKE:
+                    make_for_take(tables, me)
 
 
 @ti.func
@@ -67,6 +74,13 @@ def find_desired_velocity(step: Static, tables: Tables, task: int, used: int, se
 
 
 @ti.func
+def stop_short(step: Static, tables: Tables, task: int, used: int, seconds: float) -> None:
+    for lane in range(used):
+        if tables.agents[task, lane].in_step:
+            heed_closures(tables, tables.agents[task, lane])
+
+
+@ti.func
 def hand_over(step: Static, tables: Tables, task: int, used: int, seconds: float) -> None:
     """To the next brain, or to the locked take's next pose."""
     for lane in range(used):
@@ -76,7 +90,10 @@ def hand_over(step: Static, tables: Tables, task: int, used: int, seconds: float
             if seconds == 0:
                 me.velocity *= me.pace * me.throttle
         if ti.static(step.kit.locked):
-            if me.group == NONE and seconds > 0:
+            if ti.static(step.kit.redoes):
+                if me.presence == ALIVE and me.source == TAKE and not me.replays:
+                    rejoin(tables, me)
+            if me.replays and (seconds > 0 or me.group != NONE):
                 follow_take(tables, me)
 
 
