@@ -65,13 +65,15 @@ def triangulate(
     walls = _split(walls, too_long)
     if terrain is None:
         inside = np.concatenate([verge[:, 0], _open_points(inner, verge, size_at, largest)])
-        walls = _split(walls, lambda edges: _crowded(edges, inside))
+        walls = _split(walls, lambda edges: _crowded(edges, inside), again=True)
     else:
         verge = _split(verge, terrain.bends)
         inside = _with_detail(inner, verge[:, 0], _open_points(inner, verge, size_at, largest), terrain)
         walls = _split(walls, terrain.bends)
         seams = _middles(terrain.seams)
-        walls = _split(walls, lambda edges: _crowded(edges, inside) & ~np.isin(_middles(edges), seams))
+        walls = _split(
+            walls, lambda edges: _crowded(edges, inside) & ~np.isin(_middles(edges), seams), again=True
+        )
 
     # A frame around it all, since Qhull makes slivers of points in line on the hull.
     frame = shapely.get_coordinates(plan.envelope.buffer(4 * largest, join_style="mitre"))[:-1]
@@ -108,12 +110,16 @@ def _middles(edges: NDArray) -> NDArray:
     return edges.sum(axis=1) @ [0.5, 0.5j]
 
 
-def _split(edges: NDArray, too_long: Callable[[NDArray], NDArray]) -> NDArray:
+def _split(edges: NDArray, too_long: Callable[[NDArray], NDArray], again: bool = False) -> NDArray:
+    """With `again`, edges that have passed are tried again after others are split."""
+    passed = []
     while len(edges) and (chosen := too_long(edges) & (_lengths(edges) > SHORTEST_EDGE_M)).any():
         start, end = edges[chosen].swapaxes(0, 1)
         middle = (start + end) / 2
-        edges = np.concatenate([edges[~chosen], np.stack([start, middle], 1), np.stack([middle, end], 1)])
-    return edges
+        passed.append(edges[~chosen])
+        retried = [passed.pop()] if again else []
+        edges = np.concatenate([*retried, np.stack([start, middle], 1), np.stack([middle, end], 1)])
+    return np.concatenate([*passed, edges])
 
 
 def _paired(edges: NDArray, seams: NDArray) -> NDArray:

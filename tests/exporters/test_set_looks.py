@@ -146,6 +146,17 @@ def test_new_materials_need_no_new_take(takes, tmp_path, caplog):
     assert 'set.obj: is exported without its missing image "lost.png"' in caplog.text
 
 
+def test_an_obj_keeps_its_vertex_colours_and_names_its_emission(tmp_path):
+    (tmp_path / "set.mtl").write_text("newmtl lamp\nKe 1 1 0\nnewmtl dull\nKe 0 0 0")
+    points = "v 0 0 0 1 0 0\nv 1 0 0 0 0.5 0\nv 0 0 1 0 0 1\nv 1 0 1\n"
+    for name, not_kept in (("dull", set()), ("lamp", {"emission"})):
+        (tmp_path / "set.obj").write_text(f"mtllib set.mtl\n{points}f 1 2 3\nusemtl {name}\nf 2 3 4")
+        shading = read_model(tmp_path / "set.obj").shading()
+        assert [shading.materials[index].vertex_colours for index in shading.material] == [True, False]
+        assert shading.colours[0] == pytest.approx(np.diag([1, 0.214, 1]), abs=1e-3)
+        assert shading.not_kept == not_kept
+
+
 def replaced(name, old, new):
     return lambda folder: (folder / name).write_text((folder / name).read_text().replace(old, new))
 

@@ -114,6 +114,24 @@ def test_a_bench_with_no_back_faces_the_open_side_or_as_it_is_told(found, y, key
     assert turn(heading, faces) < 1
 
 
+def test_a_sofa_is_sat_on_its_cushions_and_not_its_broad_arms(found):
+    arms = [box((x, 0, 0), (x + 0.28, 0.75, 0.6)) for x in (-0.28, 1.8)]
+    cushions = [box((x + 0.01, 0, 0.3), (x + 0.59, 0.65, 0.44)) for x in (0, 0.6, 1.2)]
+    sofa = joined(box((0, 0.02, 0), (1.8, 0.9, 0.3)), box((0, 0.65, 0.3), (1.8, 0.9, 0.64)), *arms, *cushions)
+    position, heading, _ = found({"sofa": sofa}, "kind: seat, object: sofa")
+    assert position == pytest.approx(np.array([[x, 0.18, 0.44] for x in (0.3, 0.9, 1.5)]), abs=0.01)
+    assert turn(heading, -90) < 1
+
+
+def test_a_ring_round_a_tree_and_a_double_bench_are_sat_on_all_round(found):
+    ring = trimesh.creation.annulus(0.6, 1.05, segment=[(-3, 0, 0), (-3, 0, 0.45)])
+    double = joined(box((2, -0.5, 0), (4.2, 0.5, 0.45)), box((2, -0.04, 0.45), (4.2, 0.04, 0.9)))
+    position, heading, _ = found({"ring": ring, "double": double}, "kind: seat, object: [ring, double]")
+    x, y, _ = position.T
+    assert ((x < 0).sum(), (x > 0).sum()) == (10, 8)
+    assert turn(heading, np.degrees(np.arctan2(y, (x + 3) * (x < 0)))) < 6
+
+
 def test_a_stool_faces_as_it_is_told(found):
     stool = box((0, 0, 0), (0.35, 0.35, 0.45))
     position, heading, _ = found({"stool": stool}, "kind: seat, object: stool, facing: 20")

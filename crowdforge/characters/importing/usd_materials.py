@@ -35,6 +35,8 @@ class Materials:
     def _material(self, name: str, surface: Any) -> Material:
         readers = {key: found for key in INPUTS if (found := _reader(surface, key))}
         colour, texture, (across, up) = _value(surface, "diffuseColor", GREY), None, Material.wrap
+        if _reader(surface, "emissiveColor") or any(_value(surface, "emissiveColor", ())):
+            self.not_kept.add("emission")
         if readers:
             first, _ = next(iter(readers.values()))
             wraps = (_value(first, axis, None) for axis in ("wrapS", "wrapT"))

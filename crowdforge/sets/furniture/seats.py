@@ -7,9 +7,8 @@ from numpy.typing import NDArray
 from crowdforge.ground.meshing import outline_edges
 from crowdforge.ground.surface import unit
 from crowdforge.sets.furniture.fronts import NO_FRONTS, STEP_M, Fronts, headings_of, rectangles
-from crowdforge.sets.furniture.tops import CHAIR_M, LEAST_DEPTH_M, away_from_backs, find_tops
+from crowdforge.sets.furniture.tops import CHAIR_M, LEAST_DEPTH_M, Tops, away_from_backs, find_tops
 from crowdforge.sets.survey.faces import Faces
-from crowdforge.sets.survey.grid import spread
 from crowdforge.sets.survey.plumb import Plumb
 
 # Above the floor before it. A stair is lower, and a table higher.
@@ -17,7 +16,7 @@ SEAT_HEIGHTS_M = (0.28, 0.65)
 # From a seat's front edge: back to its point, and forward to where the floor is looked for.
 SETBACK_M, FEET_M = 0.18, 0.15
 SITTING_HEADROOM_M = 0.9
-LEAST_WIDTH_M = 0.36
+LEAST_WIDTH_M, WIDEST_ARM_M = 0.36, 0.35
 # A top this deep is walked on as well as sat on.
 STEP_DEPTH_M = 0.6
 # A top is measured this far in. A side that is shorter, and shorter than the top is deep, is a bench's end.
@@ -43,6 +42,9 @@ def find_seats(faces: Faces, own: NDArray) -> tuple[Fronts, NDArray, NDArray]:
     fronts = Fronts.join([chairs, ledges])
     is_step = np.append(np.zeros(len(chairs.piece), bool), depth >= STEP_DEPTH_M)
 
+    arms = _arms(search.tops, np.unique(fronts.piece))
+    fronts, is_step = fronts.take(~np.isin(fronts.piece, arms)), is_step[~np.isin(fronts.piece, arms)]
+
     # Nobody sits on the edge of a step that has seats on it.
     seats = fronts.take(~is_step)
     under = shapely.points(seats.position[seats.middles, :2])
@@ -51,6 +53,14 @@ def find_seats(faces: Faces, own: NDArray) -> tuple[Fronts, NDArray, NDArray]:
     sat_on = np.isin(search.tops.of_face, fronts.piece)
     walked = np.isin(search.tops.of_face, np.union1d(floors, fronts.piece[is_step]))
     return fronts.take(~np.isin(fronts.piece, floors)), own[sat_on], own[sat_on & ~walked]
+
+
+def _arms(tops: Tops, seats: NDArray) -> NDArray:
+    """Those of these tops that are a sofa's arms or its back: narrow, and just above one that they touch."""
+    narrow = seats[shapely.is_empty(shapely.buffer(tops.outline[seats], -WIDEST_ARM_M / 2, quad_segs=1))]
+    arm, seat = shapely.STRtree(tops.outline[seats]).query(tops.outline[narrow], "dwithin", 0.1)
+    rise = tops.high[narrow[arm]] - tops.high[seats[seat]]
+    return narrow[arm[(rise > 0.06) & (rise < SEAT_HEIGHTS_M[0])]]
 
 
 class _Search:
@@ -78,14 +88,16 @@ class _Search:
         free = backed & (shapely.area(outline) < SQUARE * lengths[:, 0] * lengths[:, 1])
         ways[free, 0] = unit(away[free])
 
-        chair, side = spread(np.where(backed, 1, 4))
+        chair, side = np.nonzero(~backed[:, None] | ((ways * away[:, None]).sum(axis=2) > BACK_M))
         way, position, half = ways[chair, side], seats[chair], lengths[chair, side][:, None] / 2
         floor = self._floor(position[:, :2] + (half + FEET_M) * way, position[:, 2])
         position[:, :2] += way * np.maximum(half - SETBACK_M, 0)
         line, merit = np.arange(len(chair)), DOWNHILL_MERIT_A_METRE * (position[:, 2] - floor)
-        return Fronts(position, headings_of(way), line, top[chair], backed[chair], merit, floor).take(
-            ~np.isnan(floor)
-        )
+        fronts = Fronts(position, headings_of(way), line, top[chair], backed[chair], merit, floor)
+        # At the end of a sofa, one arm can outweigh the back. But there is no floor across from it.
+        usable = ~np.isnan(floor)
+        usable[usable] = ~backed[chair[usable]] | (np.diff(chair[usable], prepend=-1) > 0)
+        return fronts.take(usable)
 
     def ledges(self, tops: NDArray) -> tuple[Fronts, NDArray]:
         """The stretches of long tops' edges that can be sat on, and how deep the top is at each."""

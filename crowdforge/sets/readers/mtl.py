@@ -81,6 +81,8 @@ class Libraries:
         def grey(*keys: str) -> Map | None:
             return Map(found, "r") if (found := image(*keys)) else None
 
+        if "map_ke" in entry or ("ke" in entry and any(entry["ke"].numbers())):
+            self.not_kept.add("emission")
         # Maya writes a black Kd beside a texture, so the two are not multiplied.
         texture, normals, opacity = image("map_kd"), image("norm", "map_bump", "bump"), image("map_d")
         red, green, blue = (entry["kd"].numbers() * 3)[:3] if "kd" in entry else (0.8, 0.8, 0.8)

@@ -2,12 +2,14 @@
 
 import re
 from collections import defaultdict
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
+from crowdforge.characters.material import Material, linear
 from crowdforge.errors import CrowdforgeError
 from crowdforge.files import read_text
 from crowdforge.sets.readers.contents import SetFile, SetObject, Shading, cut_polygons
@@ -60,9 +62,10 @@ class _Looks:
     def __init__(self, path: Path, faces: _Statements) -> None:
         self.path, self.faces = path, faces
         self.said: dict[str, list[tuple[int, str]]] = {kind: [] for kind in ("vt", "vn", "usemtl", "mtllib")}
+        self.colours = _Statements(path, "v")  # of those vertices that have one
 
-    def shading(self, corners: NDArray) -> Shading:
-        """`corners` (T × 3) count the words of all the faces."""
+    def shading(self, corners: NDArray, vertices: NDArray) -> Shading:
+        """`corners` (T × 3) count the words of all the faces, and `vertices` holds each word's vertex."""
         counts, lines, _, _ = self.faces.columns()
         lines = np.repeat(lines, counts)
         libraries = Libraries(self.path, [text for _, text in self.said["mtllib"]])
@@ -75,9 +78,23 @@ class _Looks:
         for number, (_, scale, offset) in enumerate(known.values()):
             uvs[material == number] = uvs[material == number] * scale + offset
         materials = [each.material for each in known.values()]
-        return Shading(
-            materials, material, uvs, normals, np.broadcast_to(1.0, normals.shape), libraries.not_kept
-        )
+        colours = self._colours(vertices[corners])
+        is_painted = ~np.isnan(colours).any(axis=(1, 2))
+        for number in np.unique(material[is_painted]):
+            look = materials[number] if number >= 0 else Material("painted")
+            if look.texture:
+                libraries.not_kept.add("vertex colours under textures")
+            else:
+                material[is_painted & (material == number)] = len(materials)
+                materials.append(replace(look, vertex_colours=True))
+        return Shading(materials, material, uvs, normals, np.nan_to_num(colours), libraries.not_kept)
+
+    def _colours(self, triangles: NDArray) -> NDArray:
+        """T × 3 × 3 in linear RGB, or NaN. Files have sRGB, up to 1 or to 255."""
+        given, vertex = self.colours.numbers(float).reshape(-1, 3), self.colours.columns()[3]
+        table = np.full((max(triangles.max(initial=0), vertex.max(initial=0)) + 1, 3), np.nan, "f4")
+        table[vertex] = linear((given / (255 if (given > 2).any() else 1)).clip(0, 1))
+        return table[triangles]
 
     def _by_corner(self, kind: str, field: int, width: int, lines: NDArray) -> NDArray:
         """Zeros for a corner that names none."""
@@ -106,7 +123,10 @@ def read_obj(path: Path) -> SetFile:
         kind, *words = text.split() or [""]
         if kind in statements:
             if kind == "v" and len(words) != 3:
-                words = [*words, "", "", ""][:3]  # colours may follow
+                if len(words) >= 6:
+                    looks.colours.words += words[3:6]
+                    looks.colours.rows += 3, line, current, len(points.words) // 3
+                words = [*words, "", "", ""][:3]
             statements[kind].words += words
             statements[kind].rows += len(words), line, current, len(points.words) // 3
         elif kind in looks.said:
@@ -138,9 +158,13 @@ def read_obj(path: Path) -> SetFile:
     ):
         strokes[number] += [stroke.tolist()] if len(stroke) > 1 else []
     curves = [(name, vertices[chain]) for name, number in names.items() for chain in _chains(strokes[number])]
-    has_looks = bool(looks.said["mtllib"] and looks.said["usemtl"])
+    has_looks = bool((looks.said["mtllib"] and looks.said["usemtl"]) or looks.colours.words)
     return SetFile(
-        parts, "y", curves=curves, has_looks=has_looks, shading=partial(looks.shading, corners[order])
+        parts,
+        "y",
+        curves=curves,
+        has_looks=has_looks,
+        shading=partial(looks.shading, corners[order], indices),
     )
 
 

@@ -128,6 +128,7 @@ def _straightened(plan: shapely.Geometry, whole_seams: NDArray, cell: float) -> 
     index = shapely.STRtree(shapely.linestrings(whole_seams))
     is_seam = np.zeros(len(edges), bool)
     is_seam[index.query(shapely.points(edges.mean(axis=1)), "dwithin", 1e-6)[0]] = True
+    is_seam &= np.linalg.norm(edges[:, 1] - edges[:, 0], axis=1) > 1e-3  # or it may be a crumb of a wall
     cut_ends = edges[is_seam].reshape(-1, 2)
     cut_ends = cut_ends[KDTree(whole_seams.reshape(-1, 2)).query(cut_ends)[0] > 1e-6]
     gap, nearest = KDTree(cut_ends).query(edges)
