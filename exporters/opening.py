@@ -1,5 +1,6 @@
 """Open a trace as a shot: choose its frames, agents and heroes, and read its camera, clips and edits."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from os import PathLike
@@ -15,12 +16,15 @@ from crowdforge.exporters.hero_choice import Heroes, by_rising_id, choose_heroes
 from crowdforge.exporters.shot import Shot
 from crowdforge.exporters.space import Space
 from crowdforge.files import current_inputs, note_input
+from crowdforge.motion.calls import missed_cues
 from crowdforge.motion.cast import deal
 from crowdforge.motion.edits import Edits
 from crowdforge.motion.edits import load as load_edits
 from crowdforge.motion.performance import Direction
 from crowdforge.motion.troupe import Troupe
 from crowdforge.trace import Header, Trace, open_trace
+
+log = logging.getLogger(__name__)
 
 
 @contextmanager
@@ -53,9 +57,13 @@ def open_shot(
         agents = _choose_agents(unedited, ids, groups, hero_ids)
         chosen, editable = choose_heroes(edited.trace, agents, heroes, hero_ids or (), viewer)
         named = np.flatnonzero(np.isin(agents, edited.heroes))
+        sitters = [call.agent for call in edited.direction.calls if call.action == "sit"]
+        cast = deal(edited.trace, agents, troupe, edited.recast, sitters)
+        for message in missed_cues(edited.trace, agents, cast):
+            log.warning("%s", message)
         yield Shot(
             trace=edited.trace,
-            cast=deal(edited.trace, agents, troupe, edited.recast),
+            cast=cast,
             direction=edited.direction,
             space=Space.of(header, up=up, units=units, recentre=recentre),
             indices=indices,

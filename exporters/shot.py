@@ -14,10 +14,12 @@ from numpy.typing import NDArray
 
 from crowdforge.characters.character import Character
 from crowdforge.characters.material import Material
+from crowdforge.characters.outfits import assembled
 from crowdforge.characters.skeleton import Pose
 from crowdforge.exporters.camera import Camera
 from crowdforge.exporters.set_looks import SetLooks, find_looks
 from crowdforge.exporters.space import Space
+from crowdforge.motion import phones
 from crowdforge.motion.cast import Cast
 from crowdforge.motion.cueing import Choice
 from crowdforge.motion.performance import Block, Direction, Performance, Track
@@ -127,11 +129,18 @@ class Shot:
         """Each of `cast.roles`, empty-handed, in the export's space."""
         return tuple(self.space.character(role.actor.character) for role in self.cast.roles)
 
+    def parts_of(self, agent: int) -> tuple[Character, ...]:
+        """A hero's: those of the cast, and the phone that it takes out at some time."""
+        parts, role = self.cast.parts_of(agent), self.cast.role_of(agent)
+        if (hand := self.performance.phone_hand[agent]) < 0:
+            return parts
+        return (*parts, phones.pocketed(role.actor.character, role.grips[hand].scale))
+
     @cached_property
     def character_of(self) -> Callable[[int], Character]:
         """An agent's character with what it holds, in the export's space. Those alike get one object."""
-        converted = cache(self.space.character)
-        return lambda agent: converted(self.cast.character_of(agent))
+        converted = cache(lambda parts: self.space.character(assembled(parts)))
+        return lambda agent: converted(self.parts_of(agent))
 
     @cached_property
     def set_looks(self) -> SetLooks | None:
@@ -173,8 +182,10 @@ class Shot:
         return self.performance.tracks(np.arange(len(self.agents)), self.frames)
 
     def baked_heroes(self) -> Iterator[Hero]:
-        for (agent, numbers, frames, _), pose in self.performance.poses(self.heroes, self.frames):
-            position = self.space.points(frames.position)
+        for (agent, numbers, frames, cues), posed in self.performance.poses(self.heroes, self.frames):
+            position, role, pose = self.space.points(frames.position), self.cast.role_of(agent), posed
+            if (hand := self.performance.phone_hand[agent]) >= 0:
+                pose = phones.with_phone(role.skeleton, pose, role.grips[hand], role.phoning(cues))
             yield Hero(agent, numbers, position, frames.heading, frames.active, self.space.pose(pose))
 
     def prop_frames(self) -> PropFrames:

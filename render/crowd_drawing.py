@@ -9,6 +9,7 @@ from crowdforge.characters.character import ZONES
 from crowdforge.characters.outfits import assembled
 from crowdforge.characters.skeleton import Pose
 from crowdforge.exporters.shot import Shot
+from crowdforge.motion import phones
 from crowdforge.motion.cues import Cues
 from crowdforge.motion.role import Role
 from crowdforge.render import kernels
@@ -29,19 +30,20 @@ class Repertoire:
     """A role's poses as `Raster` takes them: those of its table that have been needed, and then the exact."""
 
     def __init__(self, role: Role) -> None:
-        self._role, self._rows = role, np.full(role.table.size, -1, "i4")
+        self._role, self._rows = role, dict[int, int]()
         self._from_rest = np.linalg.inv(role.skeleton.world(role.skeleton.rest).matrices())
         self.poses = self._snapped = np.empty((0, len(self._from_rest), 3, 4), "f4")
 
     def rows(self, entries: NDArray) -> NDArray:
         """It forgets the exact poses."""
-        if len(fresh := np.unique(entries[self._rows[entries] < 0])):
-            self._rows[fresh] = len(self._snapped) + np.arange(len(fresh))
+        distinct, which = np.unique(entries, return_inverse=True)
+        rows = np.array([self._rows.setdefault(entry, len(self._rows)) for entry in distinct.tolist()], int)
+        if len(fresh := distinct[rows >= len(self._snapped)]):
             self._snapped = np.concatenate(
                 [self._snapped, self._moves(self._role.table_poses(fresh))], dtype="f4"
             )
         self.poses = self._snapped
-        return self._rows[entries]
+        return rows[which].reshape(entries.shape)
 
     def exact_rows(self, poses: Pose) -> NDArray:
         self.poses = np.concatenate([self.poses, moves := self._moves(poses)], dtype="f4")
@@ -69,6 +71,7 @@ class CrowdDrawing:
         ]
         self._puppet, self._roles = puppet.ravel(), cast.role[firsts]
         self._look = cast.outfit * len(firsts) + self._puppet
+        self._phone_hand = shot.performance.phone_hand
         paint = cache(partial(painted, blank=tinted))
         self._model = lru_cache(KEPT_MODELS)(lambda parts: together(list(map(paint, parts))))
         faces = [sum(len(mesh.faces) for mesh in part.meshes) for part in cast.parts]
@@ -84,6 +87,7 @@ class CrowdDrawing:
         self._colours = (np.stack(zones, axis=1) ** (1 / GAMMA)).astype("f4")
         self._repertoires = list(map(Repertoire, cast.roles))
         self._posed, self._pose = np.zeros(0, int), np.zeros((0, 0), int)
+        self._shifts, self._phoning = np.zeros((0, 0, 3)), np.zeros((0, 0), bool)
         self._exact: dict[int, tuple[range, Pose]] = {}
 
     def pose_exactly(self, shot: Shot, agents: NDArray) -> None:
@@ -91,9 +95,15 @@ class CrowdDrawing:
         poses = shot.performance.poses(agents, shot.frames)
         self._exact = {track.agent: (track.numbers, Pose(*single(*pose))) for track, pose in poses}
 
-    def rehearse(self, numbers: NDArray, agents: NDArray, cues: Cues) -> None:
+    def rehearse(self, numbers: NDArray, agents: NDArray, cues: Cues, heading: NDArray) -> None:
         """Pose these agents for some frames. That has a fixed cost, which is too high for one frame."""
         self._posed, self._pose = agents, self._cast.entries(cues, agents)
+        self._phoning = (self._cast.phoning(cues, agents) > phones.TAKEN_OUT[1]) & (
+            self._phone_hand[agents] >= 0
+        )
+        self._shifts = (
+            self._cast.seat_shifts(cues, agents, heading) * ~np.isin(agents, list(self._exact))[:, None]
+        )
         for number, repertoire in enumerate(self._repertoires):
             who = self._cast.role[agents] == number
             self._pose[:, who] = repertoire.rows(self._pose[:, who])
@@ -121,19 +131,26 @@ class CrowdDrawing:
         least = LEAST_MESH_PX + self._hurried * len(agents) * CROWDED_PX
         affordable = (self._faces[agents].cumsum() <= self._triangles) & (size_px >= least)
         meshed, detailed = affordable | (size_px >= ALWAYS_MESH_PX), size_px >= LEAST_DETAIL_PX
+        columns = np.searchsorted(self._posed, agents)
         copies = Copies(
-            now.position[agents],
+            now.position[agents] + self._shifts[row, columns].astype(now.position.dtype),
             turns(now.heading[agents]),
             np.repeat(self._cast.scale[agents, None], 3, axis=1),
             self._colours[agents] if tint is None else np.repeat(tint[agents, None], 1 + len(ZONES), axis=1),
             kernels.NAME + agents if names else np.full(len(agents), kernels.AGENT),
-            self._pose[row, np.searchsorted(self._posed, agents)],
+            self._pose[row, columns],
         )
         looks = np.where(meshed, self._look[agents], -1)
         for look in np.unique(looks[meshed]):
             first = agents[(rows := np.flatnonzero(looks == look))[0]]
             poses = self._repertoires[self._cast.role[first]].poses
             raster.draw(self._model(self._cast.parts_of(first)), copies.take(rows), poses, self._sides)
+        hands = np.where(
+            meshed & self._phoning[row, columns], 2 * self._cast.role[agents] + self._phone_hand[agents], -1
+        )
+        for hand in np.unique(hands[hands >= 0]).tolist():
+            phone = self._model((phones.in_hand(self._cast.roles[hand // 2], hand % 2),))
+            raster.draw(phone, copies.take(hands == hand), self._repertoires[hand // 2].poses, self._sides)
         for number, puppet in enumerate(self._puppets):
             own, poses = self._puppet[agents] == number, self._repertoires[self._roles[number]].poses
             raster.splat(puppet.blobs, copies.take(own & ~meshed & detailed), poses)

@@ -72,11 +72,14 @@ class Perspective:
         span = range(indices[0], indices[-1] + 1)
         shot = replace(self._shot, indices=span, frames=span)
         self._crowd.pose_exactly(shot, self._nearest(shot))
-        for numbers, agents, _, cues in shot.blocks(lambda run: np.flatnonzero(shot.presence.during(run))):
+        for numbers, agents, own, cues in shot.blocks(lambda run: np.flatnonzero(shot.presence.during(run))):
             rows = [row for row, index in enumerate(numbers) if index in indices]
             if rows:
                 self._crowd.rehearse(
-                    np.array(numbers)[rows], agents, Cues(*(values[rows] for values in cues))
+                    np.array(numbers)[rows],
+                    agents,
+                    Cues(*(values[rows] for values in cues)),
+                    own.heading[rows],
                 )
                 frames = shot.trace.frames(numbers.start, numbers.stop)
             for rehearsed, row in enumerate(rows):

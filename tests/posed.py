@@ -28,6 +28,7 @@ def posed_in(shot):
     at, turned = [], []
     for hero in sorted(shot.baked_heroes(), key=lambda hero: hero.agent):
         world = shot.character_of(hero.agent).skeleton.world(hero.pose)
+        world = world.take(np.s_[:, : len(shot.cast.role_of(hero.agent).skeleton.names)])  # not a phone's
         facing = shot.space.orientations(hero.heading)[:, None]
         at.append(
             hero.position[:, None] + quaternions.rotate(facing, world.translation) * shot.scale[hero.agent]

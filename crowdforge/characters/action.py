@@ -1,6 +1,7 @@
 """A clip that plays by the clock, over the gait: an attack, a wave, a fall."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -13,6 +14,8 @@ Playing = Literal["once", "loop", "hold"]
 
 # An action with another's name and one of these endings is that one's way in, or its way out.
 WAY_IN, WAY_OUT = "_in", "_out"
+# With this ending it takes that one's place for a sitter. It plays over `sit`, with the whole body.
+SEATED = "_seated"
 
 # A loop has no run-up of its own, so its fade must raise the arm.
 LONGEST_FADE_S, LOOP_FADE_S = 0.25, 0.4
@@ -30,16 +33,26 @@ class Action:
     joints: NDArray | None = None
     lead: float = 0.0  # seconds from its start to the moment that an event stands for, such as a blow
     then: str | None = None  # the action that follows it
+    ease: float | None = None  # in place of the usual `fade`
+
+    @cached_property
+    def stem(self) -> str:
+        """The name of the action that it is a way or a form of, or else its own."""
+        return self.name.removesuffix(WAY_IN).removesuffix(WAY_OUT).removesuffix(SEATED)
+
+    @cached_property
+    def is_seated_form(self) -> bool:
+        return self.name.startswith(self.stem + SEATED)
+
+    @cached_property
+    def is_base(self) -> bool:
+        """Whether it plays in the lower of the two layers, in place of the gait."""
+        return self.joints is None and not self.is_seated_form
 
     @property
     def fade(self) -> float:
         """Seconds that it takes to blend in, and out."""
-        return LOOP_FADE_S if self.plays == "loop" else min(LONGEST_FADE_S, self.duration / 4)
-
-    def progress(self, time: ArrayLike) -> NDArray:
-        """From 0 to 1, at these seconds from its start."""
-        share = np.asarray(time, float) / self.duration
-        return share % 1 if self.plays == "loop" else np.clip(share, 0, 1)
+        return self.ease or (LOOP_FADE_S if self.plays == "loop" else min(LONGEST_FADE_S, self.duration / 4))
 
     def sample(self, progress: ArrayLike) -> Pose:
         last = len(self.poses.rotation) - 1

@@ -1,4 +1,4 @@
-"""The `actions` of a clip list: each with its way in, its way out and the action that follows it."""
+"""The `actions` of a clip list: each with its ways in and out, its seated form and its sequel."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import Field, create_model
 
-from crowdforge.characters.action import WAY_IN, WAY_OUT, Action, Playing
+from crowdforge.characters.action import SEATED, WAY_IN, WAY_OUT, Action, Playing
 from crowdforge.characters.character import Character
 from crowdforge.characters.clip_entries import ClipEntry, Entries, Listed
 from crowdforge.characters.clip_rigs import Rigs
@@ -17,6 +17,7 @@ from crowdforge.scene.source import Keys
 from crowdforge.scene.values import AnyCase, Name, as_known
 
 WAYS = {"in": WAY_IN, "out": WAY_OUT}
+PARTS = WAYS | {"seated": SEATED}
 
 
 class _ActionEntry(ClipEntry):
@@ -27,7 +28,7 @@ class _ActionEntry(ClipEntry):
 
 
 # Python has no field called `in`.
-_WAY_FIELDS: dict[str, Any] = dict.fromkeys(WAYS, (Any, None))
+_WAY_FIELDS: dict[str, Any] = dict.fromkeys(PARTS, (Any, None))
 _ENTRY = create_model("_ActionEntry", __base__=_ActionEntry, **_WAY_FIELDS)
 
 
@@ -35,19 +36,21 @@ class ListedAction(NamedTuple):
     entry: _ActionEntry
     main: Listed
     ways: list[Listed]  # in and out
+    seated: list[Listed]
 
 
 def list_actions(entries: Entries, keys: Keys, actions: Mapping[str, Any]) -> list[ListedAction]:
     listed = []
     for name, value in actions.items():
         for at, entry in entries.parsed((*keys, name), value, _ENTRY):
-            ways = [
+            parts = [
                 entries.take(where, name + ending, way.model_copy(update={"file": way.file or entry.file}))
-                for key, ending in WAYS.items()
+                for key, ending in PARTS.items()
                 if getattr(entry, key) is not None
                 for where, way in entries.parsed((*at, key), getattr(entry, key), ClipEntry)
             ]
-            listed.append(ListedAction(entry, entries.take(at, name, entry), ways))
+            ways, seated = ([p for p in parts if (p.name == name + SEATED) == each] for each in (False, True))
+            listed.append(ListedAction(entry, entries.take(at, name, entry), ways, seated))
     return listed
 
 
@@ -80,12 +83,15 @@ def make_actions(rigs: Rigs, character: Character, listed: Sequence[ListedAction
         if any(acting.changes_height(character.skeleton, rigs.play(way)) for way in action.ways)
     }
     own = []
-    for entry, main, ways in listed:
+    for entry, main, ways, seated in listed:
         joins = any(main.name + ending in names for ending in WAYS.values())
         plays = entry.plays or acting.USUAL_PLAYING.get(main.name, "loop" if joins else "once")
-        whole = entry.body == "whole" if entry.body else plays == "hold" or main.name in {"sit", *lowering}
+        whole = main.name.endswith(SEATED) or (
+            entry.body == "whole" if entry.body else plays == "hold" or main.name in {"sit", *lowering}
+        )
         own.append(replace(made(main, plays, whole, entry.lead), then=entry.then))
         own += [made(way, "once", whole) for way in ways]
+        own += [made(form, plays, True, entry.lead) for form in seated]
     actions = completed_actions(character, own)
     known = {action.name for action in actions}
     actions = tuple(replace(each, then=each.then and as_known(each.then, known)) for each in actions)
@@ -95,7 +101,7 @@ def make_actions(rigs: Rigs, character: Character, listed: Sequence[ListedAction
 
 def _check_sequels(entries: Entries, listed: Sequence[ListedAction], actions: Sequence[Action]) -> None:
     known = sorted({action.name for action in actions})
-    for entry, main, _ in listed:
+    for entry, main, *_ in listed:
         if entry.then is None:
             continue
         keys, then = (*main.keys, "then"), as_known(entry.then, known)

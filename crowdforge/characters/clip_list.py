@@ -118,7 +118,7 @@ class _Loader:
         if listed.feet:
             shared[*self.keys, "feet"] = {"left_foot": listed.feet[:1], "right_foot": listed.feet[1:]}
         rigs = Rigs(entries, shared)
-        rigs.add(takes, [each for act in acts for each in (act.main, *act.ways)])
+        rigs.add(takes, [each for act in acts for each in (act.main, *act.ways, *act.seated)])
         keys, figure, parts = self._figure(takes)
         # `units` is meant for the BVH files, if there are any: other formats state their own.
         meant = figure.metres is None or all(each.source.metres is not None for each in takes)

@@ -56,7 +56,7 @@ def keyed(
     at = np.linspace(0, times[-1], round(times[-1] * POSES_PER_S) + 1)
 
     rows = [[key if np.ndim(key) else (0, key, 0) for key in keys] for keys in turns.values()]
-    curves = _eased(np.array(times), np.array([*rows, *(moves or {}).values()], float), at)
+    curves = eased(np.array(times), np.array([*rows, *(moves or {}).values()], float), at)
     roll, pitch, yaw = np.moveaxis(curves[: len(turns)], -1, 0)
     rotations = dict(zip(turns, turn(roll=roll, pitch=pitch, yaw=yaw), strict=True))
     shifts = dict(zip(moves or {}, curves[len(turns) :], strict=True))
@@ -64,7 +64,7 @@ def keyed(
     return Action(name, posed(skeleton, len(at), rotations, shifts), times[-1], plays, joints, lead)
 
 
-def _eased(times: NDArray, keys: NDArray, at: NDArray) -> NDArray:
+def eased(times: NDArray, keys: NDArray, at: NDArray) -> NDArray:
     """Curves through C × K × 3 keys, flat at their ends and peaks as an animator's auto tangents are."""
     spans = np.diff(times)[:, None]
     slopes = np.pad(np.diff(keys, axis=1) / spans, [(0, 0), (1, 1), (0, 0)])

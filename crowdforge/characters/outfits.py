@@ -7,6 +7,7 @@ import numpy as np
 
 from crowdforge.characters.character import Character, SkinnedMesh
 from crowdforge.characters.material import Material
+from crowdforge.characters.skeleton import Skeleton
 
 
 def part_of(character: Character, mesh: SkinnedMesh) -> Character:
@@ -24,4 +25,9 @@ def assembled(parts: Sequence[Character]) -> Character:
     for part in parts:
         numbers = np.array([materials.setdefault(material, len(materials)) for material in part.materials])
         meshes += [replace(mesh, face_material=numbers[mesh.face_material]) for mesh in part.meshes]
-    return replace(parts[0], meshes=tuple(meshes), materials=tuple(materials))
+    return replace(parts[0], skeleton=skeleton_of(parts), meshes=tuple(meshes), materials=tuple(materials))
+
+
+def skeleton_of(parts: Sequence[Character]) -> Skeleton:
+    """A part may add a joint to the end of its wearer's."""
+    return max((part.skeleton for part in parts), key=lambda skeleton: len(skeleton.names))

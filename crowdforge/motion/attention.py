@@ -1,4 +1,4 @@
-"""What each agent looks at: what it is told to, or else a companion or someone who passes close."""
+"""What each agent looks at: what it is told to, or else a speaker, a companion or a passer-by."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -10,6 +10,7 @@ from scipy.ndimage import convolve1d
 from scipy.spatial import KDTree
 
 from crowdforge.chance import uniform
+from crowdforge.motion.conversation import Conversations
 from crowdforge.trace import Frames, Gaze, Trace
 
 EYE_HEIGHT = 0.93  # of a person's
@@ -24,6 +25,8 @@ LOOK_ABOUT_S, NEAREST = 0.5, 6
 GLANCE_SHARE, GLANCE_M, GLANCE_RAD, PASSING_M_S = 0.4, 2.8, np.radians(60), 0.6
 # For this share of spells of so many looks about, someone in company turns to a companion.
 CHAT_SHARE, CHAT_LOOKS = 0.4, 4
+# In a conversation, nobody turns to one who is further off than this.
+EARSHOT_M = 4.0
 # One who holds a phone up looks down at it.
 PHONE_PITCH_RAD = np.radians(-28)
 
@@ -41,6 +44,7 @@ class Sights:
 
     def __init__(self, edited: Trace, recorded: Trace, gazes: Sequence[Gaze]) -> None:
         self._edited, self._recorded, self._gazes, self._header = edited, recorded, gazes, edited.header
+        self._conversations = Conversations(edited.header)
 
     def attention(self, agents: NDArray, indices: range, frames: Frames, on_phone: NDArray) -> Attention:
         """For places along the trace's N, in those frames."""
@@ -87,6 +91,7 @@ class Sights:
                 everyone = Frames(*(part[0] for part in self._recorded.frames(index, index + 1)))
                 own = Frames(*(part[row, who] for part in frames))
                 target = self._noticed(agents[who], own, everyone, int(turn))
+                target = self._heeded(agents[who], own, everyone, index, target)
                 who, target = who[target >= 0], target[target >= 0]
                 ahead = np.multiply.outer(
                     (rows + indices.start - index) / header.fps, everyone.velocity[target]
@@ -132,6 +137,21 @@ class Sights:
             chats * (1 + self._draw(me, "chat with", traits.id[other], spell)) + glances / (1 + distance)
         )
         return np.where(interest.max(axis=1) > 0, other[np.arange(len(agents)), interest.argmax(axis=1)], -1)
+
+    def _heeded(self, agents: NDArray, own: Frames, everyone: Frames, index: int, others: NDArray) -> NDArray:
+        """`others`, but in a conversation the speaker, and for the speaker one who listens."""
+        header, talk, state = self._header, self._conversations, np.array(self._header.states)[own.state]
+        if not len(who := np.flatnonzero(np.isin(state, ("talking", "sitting")) & (talk.size[agents] > 1))):
+            return others
+        me = agents[who]
+        turn = talk.turn_at(me, (index - header.handles) / header.fps)
+        speaker = talk.speaker(me, turn)
+        target = np.where(speaker == me, talk.addressed(me, turn), speaker)
+        heeds = everyone.active[target] & ((state[who] == "talking") | talk.talks_seated(me, turn))
+        heeds &= np.linalg.norm(everyone.position[target] - own.position[who], axis=1) < EARSHOT_M
+        # Between its talks, a seated party faces the front.
+        others[who] = np.where(heeds, target, np.where(state[who] == "sitting", -1, others[who]))
+        return others
 
     def _subjects(self, gaze: Gaze, agents: NDArray) -> NDArray:
         traits, groups = self._header.agents, np.isin(self._header.groups, gaze.groups)

@@ -9,15 +9,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crowdforge.chance import uniform
+from crowdforge.characters.action import SEATED
 from crowdforge.characters.character import NONE, Actor, Character
 from crowdforge.characters.holding import Carry, held
 from crowdforge.characters.material import Material
 from crowdforge.characters.models.hand_props import hand_prop
-from crowdforge.characters.outfits import assembled
+from crowdforge.characters.quaternions import Z, about, rotate
 from crowdforge.motion.cues import Cues
 from crowdforge.motion.dressing import Looks, dress
 from crowdforge.motion.odds import Odds, weighted
 from crowdforge.motion.role import Role
+from crowdforge.motion.spells import spells_of
 from crowdforge.motion.troupe import Look, Triggers, Troupe
 from crowdforge.scene import people
 from crowdforge.trace import Trace
@@ -48,7 +50,6 @@ class Cast:
     character_names: tuple[str, ...]  # the whole troupe's, so that an edit renumbers nothing
     action_names: tuple[str, ...]
     triggers: tuple[Triggers, ...]  # by the trace's groups
-    _dressed: dict[tuple[Character, ...], Character] = field(default_factory=dict, init=False)
     _in_hand: dict[tuple[Actor, int], Character] = field(default_factory=dict, init=False)
 
     @cached_property
@@ -109,18 +110,45 @@ class Cast:
                 in_hand.append(self._in_hand[key])
         return tuple(in_hand)
 
-    def character_of(self, agent: int) -> Character:
-        """Its parts as one. Agents who look alike get the same object."""
-        if (parts := self.parts_of(agent)) not in self._dressed:
-            self._dressed[parts] = assembled(parts)
-        return self._dressed[parts]
-
     def repertoire(self, agent: int) -> dict[str, int]:
         """By name, the one that an agent has drawn of its role's actions."""
-        takes: dict[str, list[int]] = {}
-        for number, action in enumerate(self.role_of(agent).actor.actions):
-            takes.setdefault(action.name, []).append(number)
-        return {name: numbers[int(self.take[agent] * len(numbers))] for name, numbers in takes.items()}
+        takes, take = self.role_of(agent).takes, float(self.take[agent])
+        drawn = {name: numbers[int(take * len(numbers))] for name, numbers in takes.items()}
+        if (self.held[agent] >= 0).any() and (choice := self._phone_take(agent)) is not None:
+            for name in {"phone", "phone" + SEATED} & takes.keys():
+                drawn[name] = takes[name][choice % len(takes[name])]
+        return drawn
+
+    def phone_hand(self, agent: int) -> int:
+        """The one in which it would take out a phone, or -1 if that is full."""
+        choice = self._phone_take(agent)
+        hand = -1 if choice is None else self.role_of(agent).phone_hands[choice]
+        return hand if self.held[agent, hand] < 0 else -1
+
+    def _phone_take(self, agent: int) -> int | None:
+        """Which alternative of `phone`: for the hand that holds a phone already, or else a free one."""
+        if not (hands := self.role_of(agent).phone_hands):
+            return None
+        fit = [2 * (self.props[prop].name == "phone") if prop >= 0 else 1 for prop in self.held[agent, hands]]
+        best = [choice for choice, each in enumerate(fit) if each == max(fit)]
+        return best[int(self.take[agent] * len(best))]
+
+    def phoning(self, cues: Cues, chosen: NDArray) -> NDArray:
+        """F × chosen: the weight of the action `phone`."""
+        weights = np.zeros(cues.level.shape)
+        for role, columns in self.by_role(chosen):
+            weights[:, columns] = role.phoning(cues.of(columns))
+        return weights
+
+    def seat_shifts(self, cues: Cues, chosen: NDArray, heading: NDArray) -> NDArray:
+        """F × chosen × 3, in the trace's space: how far to move `entries`, to put them on their seats."""
+        if not cues.seat.any():
+            return np.broadcast_to(0.0, cues.seat.shape)
+        shifts = np.zeros(cues.seat.shape)
+        for role, columns in self.by_role(chosen):
+            own = cues.of(columns)
+            shifts[:, columns] = role.table.seat_error(own.seat) * role.seating.share(own)[..., None]
+        return rotate(about(Z, heading), shifts * self.scale[chosen, None])
 
     def action_numbers(self, action: NDArray, chosen: NDArray) -> NDArray:
         """`Cues.action` of these indices along n, as indices into `action_names`. None stays -1."""
@@ -131,8 +159,17 @@ class Cast:
         return numbers
 
 
-def deal(trace: Trace, agents: NDArray, troupe: Troupe, recast: Mapping[int, Look] | None = None) -> Cast:
-    """For these places along the trace's N. `recast` has single agents' own looks, by the same places."""
+def deal(
+    trace: Trace,
+    agents: NDArray,
+    troupe: Troupe,
+    recast: Mapping[int, Look] | None = None,
+    sitters: Sequence[int] = (),
+) -> Cast:
+    """For these places along the trace's N. `recast` has single agents' own looks, by the same places.
+
+    `sitters` are those whom an edit seats.
+    """
     header = trace.header
     seed, ids, group = header.agents.seed[agents], header.agents.id[agents], header.agents.group[agents]
     # Later looks overrule earlier ones.
@@ -158,7 +195,9 @@ def deal(trace: Trace, agents: NDArray, troupe: Troupe, recast: Mapping[int, Loo
     )
 
     actors = [each.actor for each in roles]
-    outfits, outfit, colours = dress(actors, role, seed, ids, header.agents.team[agents], looks)
+    triggers = tuple(troupe.group_triggers.get(name, troupe.triggers) for name in header.groups)
+    sits = np.isin(agents, [*sitters, *_sitters(trace.unedited, triggers)])
+    outfits, outfit, colours = dress(actors, role, seed, ids, header.agents.team[agents], looks, sits)
 
     props: list[HandProp] = []
     in_hand = np.full((len(ids), 2), -1)
@@ -174,10 +213,19 @@ def deal(trace: Trace, agents: NDArray, troupe: Troupe, recast: Mapping[int, Loo
     reach = np.array([figure.radius or np.nan for figure in figures])[role]
     scale = np.fmin(scale, header.agents.radius[agents] / reach)
     take = uniform(seed, "take", ids)
-    triggers = tuple(troupe.group_triggers.get(name, troupe.triggers) for name in header.groups)
     roles, role = _with_carrying(troupe, roles, role, props, in_hand)
     named = troupe.names, troupe.action_names
     return Cast(roles, role, scale, outfits, outfit, colours, tuple(props), in_hand, take, *named, triggers)
+
+
+def _sitters(trace: Trace, triggers: Sequence[Triggers]) -> NDArray:
+    """Those whom a state seats at some time, as places along N."""
+    header = trace.header
+    seats = np.array([[own.states.get(state) == "sit" for state in header.states] for own in triggers])
+    if not seats.any():
+        return np.zeros(0, int)
+    spells = spells_of(trace)
+    return np.unique(spells.agent[seats[header.agents.group[spells.agent], spells.state]])
 
 
 def _people(trace: Trace, agents: NDArray, looks: Looks) -> tuple[NDArray, NDArray]:

@@ -31,6 +31,7 @@ class _PropEntry(FileEntry):
 class _GroupEntry(LookEntry):
     states: Annotated[dict[Name, Name], OrNoKeys] = Field(default_factory=dict)
     events: Annotated[dict[Name, Name], OrNoKeys] = Field(default_factory=dict)
+    fidget: Annotated[float, Field(ge=0, le=1)] | None = None
 
 
 class _CastList(ClipList):
@@ -41,6 +42,7 @@ class _CastList(ClipList):
     groups: Annotated[dict[Name, _GroupEntry], OrNoKeys] = Field(default_factory=dict)
     states: Annotated[dict[Name, Name], OrNoKeys] = Field(default_factory=dict)
     events: Annotated[dict[Name, Name], OrNoKeys] = Field(default_factory=dict)
+    fidget: Annotated[float, Field(ge=0, le=1)] | None = None
 
 
 def load(path: Path, trace: Trace | None = None) -> Troupe:
@@ -80,13 +82,13 @@ def _triggers(
     troupe: Troupe, yaml: Source, keys: Keys, usual: Triggers, entry: _CastList | _GroupEntry
 ) -> Triggers:
     known, found = [*troupe.action_names, NONE], []
-    for key, inherited in usual._asdict().items():
+    for key, inherited in (("states", usual.states), ("events", usual.events)):
         given = {name: as_known(action, known) for name, action in getattr(entry, key).items()}
         for name, action in given.items():
             if action not in known:
                 raise yaml.error((*keys, key, name), f'no action named "{action}". {suggest(action, known)}')
-        found.append({name: action for name, action in {**inherited, **given}.items() if action != NONE})
-    return Triggers(*found)
+        found.append({**inherited, **given})
+    return Triggers(found[0], found[1], usual.fidget if entry.fidget is None else entry.fidget)
 
 
 def _check_against(trace: Trace, listed: _CastList, yaml: Source) -> None:

@@ -10,7 +10,10 @@ from crowdforge.chance import uniform
 from crowdforge.motion.blend_space import ON_THE_SPOT, SLOWEST, STILL, BlendSpace
 from crowdforge.motion.cast import Cast
 from crowdforge.motion.cues import Cues
-from crowdforge.motion.plays import BODY, UPPER, Plays
+from crowdforge.motion.plays import Plays
+from crowdforge.motion.schedule import BODY, UPPER
+from crowdforge.motion.seats import Seats
+from crowdforge.motion.sidestepping import sidling
 from crowdforge.motion.travel import STEPPING_M_S, Travel, smoothing_frames, travel_of
 from crowdforge.trace import Frames, Trace
 
@@ -34,11 +37,12 @@ class Walked(NamedTuple):
     frames: Frames
     effort: NDArray  # as in `Travel`
     level: NDArray
+    side: NDArray
     cycles: NDArray  # since the trace began
 
 
 def cue_blocks(
-    trace: Trace, agents: NDArray, cast: Cast, plays: Plays, choose: Choice, indices: range
+    trace: Trace, agents: NDArray, cast: Cast, plays: Plays, seats: Seats, choose: Choice, indices: range
 ) -> Iterator[tuple[range, NDArray, Frames, Cues]]:
     """Runs of the frames in `indices`, each with its chosen among `agents`, who are places along N.
 
@@ -63,19 +67,24 @@ def cue_blocks(
     for run, chosen, walked in _walk(trace, agents, cast, everyone, due, range(zero.max(initial=0) + 1)):
         phase[chosen] -= walked.cycles[zero[chosen] - run.start, np.arange(len(chosen))]
 
-    for run, chosen, (frames, effort, level, cycles) in _walk(trace, agents, cast, everyone, choose, indices):
+    for run, chosen, (frames, effort, level, side, cycles) in _walk(
+        trace, agents, cast, everyone, choose, indices
+    ):
         seconds = (np.array(run)[:, None] - zero[chosen]) / header.fps
         weights = np.zeros((len(cast.clip_names), *level.shape), np.float32)
         for role, who in cast.by_role(chosen):
             for name, weight in _weights(role.blend_space, level[:, who], effort[:, who], idle[chosen[who]]):
                 weights[cast.clip_names.index(name)][:, who] = weight
+        body = plays.at(run, chosen, BODY)
         cues = Cues(
             level,
             phase[chosen] + cycles,
             np.broadcast_to(idle[chosen], level.shape),
             idle_phase[chosen] + seconds * idle_rate[chosen],
             np.moveaxis(weights, 0, -1),
-            *plays.at(run, chosen, BODY),
+            side,
+            seats.shifts(cast, chosen, frames, body),
+            *body,
             *plays.at(run, chosen, UPPER),
         )
         yield run, chosen, frames, cues
@@ -103,10 +112,10 @@ def _walk(
         block = slice(first - read_from, run.stop - read_from)
         travel = travel_of(around.position, around.heading, around.active, cast.scale[worked], header.fps)
         travel = Travel(*(part[block] for part in travel))
-        level, advance = np.empty((2, *travel.step.shape))
+        level, side, advance = np.empty((3, *travel.step.shape))
         for role, who in cast.by_role(worked):
             own = Travel(*(part[:, who] for part in travel))
-            level[:, who], advance[:, who] = _gait(
+            level[:, who], side[:, who], advance[:, who] = _gait(
                 role.blend_space, own, own_fps[who], cast.scale[worked][who]
             )
         cycles = so_far[worked] + np.cumsum(advance, axis=0)
@@ -114,17 +123,18 @@ def _walk(
         if wanted:
             cut = np.s_[wanted.start - first :, : len(chosen)]
             frames = Frames(*(part[block][cut] for part in around))
-            yield wanted, chosen, Walked(frames, travel.effort[cut], level[cut], cycles[cut])
+            yield wanted, chosen, Walked(frames, travel.effort[cut], level[cut], side[cut], cycles[cut])
 
 
-def _gait(blend_space: BlendSpace, travel: Travel, fps: NDArray, scale: NDArray) -> tuple[NDArray, NDArray]:
-    """The level, and the cycles since the frame before."""
+def _gait(blend_space: BlendSpace, travel: Travel, fps: NDArray, scale: NDArray) -> tuple[NDArray, ...]:
+    """The level, the sidestep, and the cycles since the frame before."""
     slowest = blend_space.gaits[0]
-    direction = np.where(travel.forward < -BACKING_M_S, -1.0, 1.0)
-    speed = np.maximum(travel.forward * direction, 0)
     stepping = np.interp(travel.effort, STEPPING_M_S, (0, 1))
-
     shuffle_cadence = np.clip(travel.effort / slowest.speed, 1e-9, 1) ** SHUFFLE_POWER / slowest.cycle
+    side, shuffle_cadence = sidling(blend_space.skeleton, travel, shuffle_cadence)
+    direction = np.where((travel.forward < -BACKING_M_S) & (side == 0), -1.0, 1.0)
+    speed = np.maximum(travel.forward * direction, 0)
+
     shuffling = speed < slowest.speed
     climb = np.where(
         shuffling,
@@ -144,7 +154,7 @@ def _gait(blend_space: BlendSpace, travel: Travel, fps: NDArray, scale: NDArray)
         )
     # What smoothing left out keeps the feet gripping, but very short steps would flutter with it.
     remainder = (travel.step - travel.forward / fps) / np.maximum(stride, slowest.stride / 2)
-    return level, stepping * (direction * cadence / fps + remainder)
+    return level, side * stepping * shuffling, stepping * (direction * cadence / fps + remainder)
 
 
 def _weights(

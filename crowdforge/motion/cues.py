@@ -24,7 +24,9 @@ class Cues(NamedTuple):
     idle: NDArray  # F × n, index into BlendSpace.idles
     idle_phase: NDArray  # F × n, unwrapped cycles of that clip, which runs by the clock
     weights: NDArray  # F × n × C, in the order of Cast.clip_names, summing to 1
-    # Two layers of `Acting`: actions that take the whole body, and those that play over the rest.
+    side: NDArray  # F × n, how far a cycle of sidesteps goes to the left, in legs
+    seat: NDArray  # F × n × 3, from a sitter's hips in its action to those on its seat; character space
+    # Two layers of `Acting`: actions that take the whole body, and those that play over that or the gait.
     body_action: NDArray
     body_progress: NDArray
     body_weight: NDArray

@@ -1,21 +1,29 @@
-"""Each agent's outfit and colours, which depend on its id and its seed alone."""
+"""Each agent's outfit and colours, which depend on its id, its seed and whether it ever sits."""
 
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
-from crowdforge.characters.character import Actor, Character, Wardrobe
+from crowdforge.characters.character import NONE, Actor, Character, Wardrobe
 from crowdforge.motion import palettes
 from crowdforge.motion.odds import weighted
 from crowdforge.motion.troupe import Look
+
+BACKPACK = "backpack"
 
 # Each with the agents that it is for, as indices along n. Later ones overrule earlier ones.
 Looks = Sequence[tuple[NDArray, Look]]
 
 
 def dress(
-    actors: Sequence[Actor], actor: NDArray, seed: NDArray, ids: NDArray, team: NDArray, looks: Looks
+    actors: Sequence[Actor],
+    actor: NDArray,
+    seed: NDArray,
+    ids: NDArray,
+    team: NDArray,
+    looks: Looks,
+    sits: NDArray,
 ) -> tuple[tuple[tuple[Character, ...], ...], NDArray, dict[str, NDArray]]:
     """`Cast.outfits`, `Cast.outfit` and `Cast.colours`, for n agents who each have one of the actors."""
     colours = palettes.colours(seed, ids)
@@ -34,6 +42,10 @@ def dress(
             continue
         own_looks = [(np.isin(who, theirs), look) for theirs, look in looks if look.slots]
         drawn = _drawn(wardrobe, seed[who], ids[who], own_looks)
+        for column, names in enumerate(map(list, wardrobe.slots.values())):
+            # It would pass through the back of the seat.
+            if BACKPACK in names and NONE in names:
+                drawn[sits[who] & (drawn[:, column] == names.index(BACKPACK)), column] = names.index(NONE)
         for slot, numbers in zip(wardrobe.alternatives, drawn.T, strict=True):
             for place, alternative in enumerate(slot):
                 paint(who[numbers == place], alternative.palettes)

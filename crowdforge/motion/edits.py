@@ -12,14 +12,15 @@ import numpy as np
 import shapely
 
 from crowdforge.chance import uniform
-from crowdforge.characters.action import WAY_IN, WAY_OUT
 from crowdforge.errors import suggest
+from crowdforge.motion.calls import Call
 from crowdforge.motion.cast import deal
 from crowdforge.motion.clashes import Clash, clashes
 from crowdforge.motion.edits_schema import Bend, EditList, Looking, Play, Spell
 from crowdforge.motion.edits_selection import Selector
 from crowdforge.motion.performance import Direction
-from crowdforge.motion.plays import LONG, SHORTEST_S, Call
+from crowdforge.motion.schedule import SHORTEST_S
+from crowdforge.motion.spells import LONG
 from crowdforge.motion.troupe import Look, Troupe
 from crowdforge.scene.source import Keys, Source, load_yaml
 from crowdforge.scene.values import as_known
@@ -211,8 +212,7 @@ class _Reader:
                 message = (
                     f'agent {self.traits.id[agent]}, a "{role.name}", has no action named "{play.clip}".'
                 )
-                main = [name for name in known if not name.endswith((WAY_IN, WAY_OUT))]
-                raise self.yaml.error((*keys, "clip"), f"{message} {suggest(play.clip, main)}")
+                raise self.yaml.error((*keys, "clip"), f"{message} {suggest(play.clip, role.main_actions)}")
             plays = (action := role.actor.actions[known[clip]]).plays
             if plays == "once" and play.at is None:
                 raise self.yaml.error(keys, f'"{play.clip}" plays once, so it needs a time. Add `at`.')
@@ -221,7 +221,7 @@ class _Reader:
                     (*keys, "until"), f'is for loops, and "{play.clip}" is not one. Remove it.'
                 )
             calls.append(Call(agent, clip, start, stop))
-            if action.joints is None and plays == "loop":
+            if action.is_base and plays == "loop":
                 self._stop(keys, agent, start, stop)
             if plays == "hold" and calls[-1].start < self.changes[agent].halt:
                 self._change(keys, agent, halt=calls[-1].start, dies=clip in ("fall", "dead"))

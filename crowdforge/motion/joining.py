@@ -17,7 +17,8 @@ def joined(pose: Pose, switches: NDArray, fps: float, under: Pose | None = None)
     """
     last = len(switches) - 1
     frame, agent = np.nonzero(switches[1:])
-    if not len(frame):
+    # Where a frame is half as long as a join, guessing where the old clip was going would only overshoot.
+    if not len(frame) or fps * DECAY_S[0] < 2:
         return pose
     frame += 1
     # The frames on either side, as far as they are of the same clip.

@@ -34,6 +34,7 @@ GAIT_SHARE, GAIT_SLACK = 0.7, 45
 TOGETHER = 0.12
 # A change of the gait's offset is spread over this long.
 DRIFT_S = 1.0
+SIDLING_M = 0.6
 
 
 class Choice(NamedTuple):
@@ -52,6 +53,7 @@ class MoveLibrary:
         self._poses = Pose(*map(np.concatenate, zip(*(move.poses for move in moves), strict=True)))
         self._rest, self._longer = skeleton.rest.translation, np.zeros(1)
         self._contacts = np.concatenate([move.contacts for move in moves])
+        self.sidles = any(map(_sidles, moves))
         firsts = np.cumsum(lengths) - lengths
         own = [np.arange(0, count - 1, POSES_A_STATE) for count in lengths]
         self._place = np.concatenate([first + each for first, each in zip(firsts, own, strict=True)])
@@ -144,6 +146,12 @@ def _features(
     unsteady = (parts[0] - parts[0].clip(0).mean(axis=-1, keepdims=True)) ** 2 + parts[1] ** 2 + parts[2] ** 2
     features = np.concatenate([*parts, SPEED_WEIGHT * np.log(unit)], axis=-1)
     return np.rint(PARTS * features.clip(-4, 4)).astype("f4"), PARTS**2 * unsteady.sum(axis=-1)
+
+
+def _sidles(move: Move) -> bool:
+    """Whether it goes further to the side than one step does."""
+    steps = np.diff(move.path[:, 0] + 1j * move.path[:, 1]) * np.exp(-1j * move.path[1:, 2])
+    return bool(abs(steps.imag[abs(steps.imag) > abs(steps.real)].sum()) > SIDLING_M)
 
 
 def _move_features(move: Move) -> NDArray:

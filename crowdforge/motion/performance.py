@@ -17,12 +17,13 @@ from numpy.typing import NDArray
 from crowdforge.characters import quaternions
 from crowdforge.characters.skeleton import Pose
 from crowdforge.motion.attention import Attention, Sights
+from crowdforge.motion.calls import Call
 from crowdforge.motion.cast import Cast
 from crowdforge.motion.cueing import Choice, cue_blocks
 from crowdforge.motion.cues import Cues
-from crowdforge.motion.plays import Call, Plays
+from crowdforge.motion.plays import Plays
 from crowdforge.motion.posing import Takes, posed
-from crowdforge.motion.treads import Treads
+from crowdforge.motion.seats import Seats
 from crowdforge.trace import Frames, Gaze, Trace
 from crowdforge.trace.extended import ExtendedTrace
 
@@ -92,6 +93,7 @@ class Performance:
             self.agents,
             self.cast,
             self._plays,
+            self._seats,
             lambda run: choose(_shifted(run, offset)),
             _shifted(numbers, -offset),
         ):
@@ -124,6 +126,13 @@ class Performance:
                     rows = slice(wanted[agent].start - cover.start, wanted[agent].stop - cover.start)
                     yield block.track(wanted[agent], agent), pose.take(rows)
 
+    @cached_property
+    def phone_hand(self) -> NDArray:
+        """n: the hand in which each takes out a phone at some time in the trace, or -1."""
+        hands, users = np.full(len(self.agents), -1), np.flatnonzero(self._plays.uses_phone)
+        hands[users] = [self.cast.phone_hand(agent) for agent in users.tolist()]
+        return hands
+
     def _attention(self, block: Block) -> Attention:
         raises = [
             any(carry and carry.manner == "raise" for carry in role.carries) for role in self.cast.roles
@@ -141,14 +150,14 @@ class Performance:
             clock = header.agents.first_frame[self.agents[own]] - header.start_frame + self._renumbering
             looks = Attention(*(part[:, np.searchsorted(block.agents, own)] for part in attention))
             takes = Takes(frames, cues, self.cast.scale[own], clock - block.numbers.start, looks)
-            translation, rotation = posed(role, takes, self._treads, header.fps)
+            translation, rotation = posed(role, takes, self._seats.treads, header.fps)
             pose = Pose(translation, quaternions.continuous(rotation))
             found |= {agent: pose.take((slice(None), k)) for k, agent in enumerate(own.tolist())}
         return {agent: found[agent] for agent in agents.tolist()}
 
     @cached_property
-    def _treads(self) -> Treads:
-        return Treads(self.trace.header.set.scenery)
+    def _seats(self) -> Seats:
+        return Seats(self.trace.header)
 
     @cached_property
     def _extended(self) -> Trace:
@@ -156,7 +165,7 @@ class Performance:
 
     @cached_property
     def _plays(self) -> Plays:
-        return Plays(self._extended, self.agents, self.cast, self.direction.calls)
+        return Plays(self.trace, self.agents, self.cast, self.direction.calls)
 
     @cached_property
     def _sights(self) -> Sights:

@@ -27,12 +27,18 @@ STEEP_SHARE = 0.75
 ANKLE_SHARE, SWING_TO_TRAVEL, MOST_EVENNESS = 0.85, 2.0, 0.7
 # The body follows its feet onto the steps over about this long, which is two paces.
 CLIMB_S = 1.0
+ABREAST = 0.16  # legs between the ankles, at least, as a sidestep closes up
 MOST_BEND_RAD = np.radians(65)  # of the toes
 
 
-def planted_on(treads: Treads, role: Role, pose: Pose, planted: NDArray, path: Path, fps: float) -> Pose:
+def planted_on(
+    treads: Treads, role: Role, pose: Pose, planted: NDArray, path: Path, fps: float, sidling: NDArray
+) -> Pose:
+    """`sidling` is where a gait steps to the side."""
     skeleton, sole = role.skeleton, role.sole
     feet = held_feet(skeleton, pose, planted, path.position / path.scale[:, None], path.heading, fps)
+    if sidling.any():
+        feet = _uncrossed(feet, path, sidling, ABREAST * legs.mean_length(skeleton))
     height = (path.position[..., 2] / path.scale)[..., None]
     middles = Stances.of(feet.down).middle
     holds = footholds(
@@ -66,6 +72,16 @@ def planted_on(treads: Treads, role: Role, pose: Pose, planted: NDArray, path: P
     feet = _paced(feet, path, fastest / fps)
     pose = stand_on(skeleton, legs.raised(skeleton, pose, lift), feet, fps)
     return _with_toes_bent(pose, sole, feet, rise, (uneven & ~feet.down) | (pitch != 0))
+
+
+def _uncrossed(feet: Feet, path: Path, sidling: NDArray, least: float) -> Feet:
+    """A foot lands further out, where the other was held in its way as the agent set off or stopped."""
+    lacking = sidling * np.maximum(least - feet.ankles[..., 0, 1] + feet.ankles[..., 1, 1], 0)
+    lands = np.diff(feet.down.astype(int), axis=0, prepend=1) > 0
+    landed = np.maximum.accumulate(lands * np.arange(len(lands))[:, None, None], axis=0)
+    outward = np.take_along_axis((lacking * np.exp(1j * path.heading))[..., None] * [1j, -1j], landed, axis=0)
+    shift = bridged(outward[..., None], feet.down, eased=True)[..., 0] * np.exp(-1j * path.heading)[..., None]
+    return feet._replace(ankles=feet.ankles + np.stack([shift.real, shift.imag, 0 * shift.real], axis=-1))
 
 
 def _with_toes_bent(pose: Pose, sole: Sole, feet: Feet, floor: NDArray, exempt: NDArray) -> Pose:

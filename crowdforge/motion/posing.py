@@ -9,7 +9,6 @@ from scipy.ndimage import median_filter, uniform_filter1d
 
 from crowdforge.characters.action import Action
 from crowdforge.characters.skeleton import Pose
-from crowdforge.motion.acting import seated, with_body, with_upper
 from crowdforge.motion.attention import Attention
 from crowdforge.motion.carrying import carried
 from crowdforge.motion.cues import Acting, Cues
@@ -19,12 +18,13 @@ from crowdforge.motion.joining import DECAY_S, joined
 from crowdforge.motion.matching import GAIT
 from crowdforge.motion.planting import planted_on
 from crowdforge.motion.role import Role
+from crowdforge.motion.sidestepping import kept_up, sidestepped
 from crowdforge.motion.travel import Travel, travel_of
 from crowdforge.motion.treads import Treads
 from crowdforge.trace import Frames
 
-# A seat is a surface between these heights, as shares of the character's.
-SEAT_HEIGHTS = (0.1, 0.52)
+# These leave the head free to look about, as loops and their ways do.
+ABSENT_MINDED = ("shift", "glance", "tap")
 SHORTEST_SWING_S = 0.09
 
 
@@ -45,18 +45,12 @@ def posed(role: Role, takes: Takes, treads: Treads, fps: float) -> Pose:
     travel = travel_of(position, heading, frames.active, takes.scale, fps)
     path = Path(position, heading, travel.slope, takes.scale)
 
-    def find_seat(frame: NDArray, agent: NDArray, hips: NDArray) -> NDArray:
-        low, high = np.multiply(SEAT_HEIGHTS, role.actor.character.height)
-        middle = path.placed((frame, agent), (hips * [1, 1, 0] + [0, 0, (low + high) / 2])[:, None])[:, 0]
-        return (low + high) / 2 + treads.gap(middle, (high - low) / 2 * takes.scale[agent]) / takes.scale[
-            agent
-        ]
-
     pose, planted, in_gait = _moving(role, takes, travel, fps)
     if skeleton.legs:
-        pose = planted_on(treads, role, pose, planted & frames.active[..., None], path, fps)
-    pose = seated(skeleton, actions, with_body(skeleton, actions, pose, cues.body, fps), cues.body, find_seat)
-    pose = with_upper(skeleton, actions, pose, cues.upper, fps)
+        pose = planted_on(
+            treads, role, pose, planted & frames.active[..., None], path, fps, kept_up(cues.side, fps)
+        )
+    pose = role.acted(pose, cues, fps)
     freedom = 1 - np.maximum(*(_insistence(actions, layer) for layer in (cues.body, cues.upper)))
     pose = looking(skeleton, pose, lead_of(heading, fps) * in_gait, takes.attention, freedom)
     return carried(skeleton, pose, role.hands, role.free_hands(cues.body, cues.upper), travel.slope)
@@ -67,11 +61,12 @@ def _moving(role: Role, takes: Takes, travel: Travel, fps: float) -> tuple[Pose,
     cues, gaits, shape = takes.cues, role.blend_space, takes.cues.level.shape
     choice = None
     if role.moves:
-        free = cues.body_weight < 1
+        free = (cues.body_weight < 1) & (role.moves.sidles | ~kept_up(cues.side, fps))
         choice = role.moves.choose(travel, cues.phase, takes.frames.active, free, takes.clock, fps)
     phase = cues.phase + (choice.offset if choice else 0)
     listed = [each.ravel("F") for each in (cues.level, phase, cues.idle, cues.idle_phase)]
     pose = Pose(*(part.reshape(*shape, *part.shape[1:], order="F") for part in gaits.pose(*listed)))
+    pose = sidestepped(role.skeleton, pose, phase, cues.side)
     planted = gaits.planted(*listed[:2]).reshape(*shape, 2, order="F")
     if not (role.moves and choice and (in_move := choice.place != GAIT).any()):
         return pose, planted, np.ones(shape)
@@ -88,5 +83,6 @@ def _steadied(planted: NDArray, fps: float) -> NDArray:
 
 
 def _insistence(actions: Sequence[Action], layer: Acting) -> NDArray:
-    """How far an action keeps the head to itself. A loop leaves it free to look about."""
-    return np.array([action.plays != "loop" for action in actions] + [False])[layer.action] * layer.weight
+    """How far an action keeps the head to itself."""
+    free = {*ABSENT_MINDED, *(action.stem for action in actions if action.plays == "loop")}
+    return np.array([action.stem not in free for action in actions] + [False])[layer.action] * layer.weight

@@ -1,7 +1,8 @@
 """An actor as a crowd plays it."""
 
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
+from itertools import cycle
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,10 +14,15 @@ from crowdforge.characters.skeleton import Pose, Skeleton
 from crowdforge.motion.acting import with_body, with_upper
 from crowdforge.motion.blend_space import BlendSpace
 from crowdforge.motion.carrying import carried
-from crowdforge.motion.cues import Acting
+from crowdforge.motion.cues import Acting, Cues
 from crowdforge.motion.footholds import Sole
 from crowdforge.motion.matching import MoveLibrary
 from crowdforge.motion.pose_table import PoseTable
+from crowdforge.motion.seating import Seating
+from crowdforge.motion.sidestepping import sidestepped
+
+# These are done with whichever hand is free, or else not at all.
+CASUAL = ("talk", "listen", "reach", "tap")
 
 # Slow to make, and the same whatever is carried.
 _blend_space = lru_cache(maxsize=64)(BlendSpace)
@@ -67,22 +73,75 @@ class Role:
     def hands(self) -> list[tuple[Grip, Carry | None]]:
         return list(zip(self.grips, self.carries, strict=False)) if any(self.carries) else []
 
+    @cached_property
+    def seating(self) -> Seating:
+        return Seating(self.skeleton, self.actor.actions)
+
+    @cached_property
+    def takes(self) -> dict[str, list[int]]:
+        """By name, the numbers of an action's alternatives."""
+        takes: dict[str, list[int]] = {}
+        for number, action in enumerate(self.actor.actions):
+            takes.setdefault(action.name, []).append(number)
+        return takes
+
+    @property
+    def main_actions(self) -> set[str]:
+        """The names of those that are no other's way or form."""
+        return {action.name for action in self.actor.actions if action.name == action.stem}
+
+    @cached_property
+    def is_phoning(self) -> NDArray:
+        """For each action, and last for none."""
+        return np.array([*(bool(self.grips) and each.stem == "phone" for each in self.actor.actions), False])
+
+    @cached_property
+    def phone_hands(self) -> list[int]:
+        """For each alternative of `phone`, the hand that it holds higher."""
+        wrists, actions = [arm.wrist for arm in self.skeleton.arms], self.actor.actions
+        takes = (actions[number].poses for number in self.takes.get("phone", ()) if wrists)
+        return [
+            int(self.skeleton.located(each, wrists).translation[..., 2].mean(axis=0).argmax())
+            for each in takes
+        ]
+
+    def phoning(self, cues: Cues) -> NDArray:
+        """The weight of the action `phone`."""
+        return np.maximum(
+            *(self.is_phoning[layer.action] * layer.weight for layer in (cues.body, cues.upper))
+        )
+
     def free_hands(self, body: Acting, upper: Acting) -> NDArray:
         """… × 2: how far each hand is left to carry. A fall takes both, and a gesture the one it moves."""
         if not self.hands:
             return np.zeros((*body.weight.shape, 2))
+        return np.minimum(
+            *(1 - self._hands_taken[layer.action] * layer.weight[..., None] for layer in (body, upper))
+        )
+
+    @cached_property
+    def _hands_taken(self) -> NDArray:
         shoulders, actions = [arm.shoulder for arm in self.skeleton.arms], self.actor.actions
-        takes = [
-            [each.plays == "hold"] * 2 if each.joints is None else each.joints[shoulders] for each in actions
-        ]
-        taken = np.array([*takes, [False, False]])
-        return np.minimum(*(1 - taken[layer.action] * layer.weight[..., None] for layer in (body, upper)))
+        taken = np.zeros((len(actions) + 1, 2), bool)
+        for name, numbers in self.takes.items():
+            first = actions[numbers[0]]
+            # A seated form takes the hands that its standing one does.
+            like = self.takes.get(first.stem, numbers) if first.is_seated_form else numbers
+            for number, own in zip(numbers, cycle(actions[each] for each in like), strict=False):
+                uses = own.plays == "hold" if own.joints is None else own.joints[shoulders]
+                taken[number] = uses & (own.stem not in CASUAL)
+        return taken
+
+    def acted(self, pose: Pose, cues: Cues, fps: float | None) -> Pose:
+        """With both layers of actions, and on a seat. With `fps`, the first axis is frames."""
+        skeleton, actions, fit = self.skeleton, self.actor.actions, partial(self.seating.fitted, cues=cues)
+        return with_upper(
+            skeleton, actions, with_body(skeleton, actions, pose, cues.body, fps, fit), cues.upper, fps, fit
+        )
 
     def table_poses(self, entries: NDArray) -> Pose:
         """As the pose stage has them for one who goes steadily over level ground, and looks at nothing."""
-        cues, skeleton, actions = self.table.cues(entries), self.skeleton, self.actor.actions
+        cues = self.table.cues(entries)
         pose = self.blend_space.pose(cues.level, cues.phase, cues.idle, cues.idle_phase)
-        pose = with_upper(
-            skeleton, actions, with_body(skeleton, actions, pose, cues.body, None), cues.upper, None
-        )
-        return carried(skeleton, pose, self.hands, self.free_hands(cues.body, cues.upper))
+        pose = self.acted(sidestepped(self.skeleton, pose, cues.phase, cues.side), cues, None)
+        return carried(self.skeleton, pose, self.hands, self.free_hands(cues.body, cues.upper))

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from crowdforge.characters.action import WAY_IN, WAY_OUT
+from crowdforge.characters.action import SEATED, WAY_IN, WAY_OUT
 from crowdforge.characters.character import Actor, Character
 from crowdforge.characters.holding import Manner
 from crowdforge.characters.mannequin.people import person
@@ -14,8 +14,16 @@ from crowdforge.scene.actions import ACTIONS
 from crowdforge.scene.people import KINDS
 from crowdforge.trace.records import PEDESTRIAN
 
-STATE_ACTIONS = {"dead": "fall", "talking": "talk", "calling": "wave", "sitting": "sit"}
+STATE_ACTIONS = {"dead": "fall", "talking": "talk", "calling": "wave", "sitting": "sit", "served": "reach"}
 EVENT_ACTIONS = {"shoot": "attack", "wound": "flinch", "hit": "stumble", "caught": "flinch"}
+# The built-in actions' ways and seated forms.
+FORMS = (
+    *(name + way for name in ("sit", "cheer" + SEATED) for way in (WAY_IN, WAY_OUT)),
+    *(
+        name + SEATED
+        for name in ("cheer", "clap", "point", "phone", "talk", "listen", "shift", "fold", "make_way")
+    ),
+)
 CARRYING: dict[str, Manner] = {"briefcase": "hang", "trolley": "roll", "phone": "raise"}
 
 
@@ -35,6 +43,7 @@ class Triggers(NamedTuple):
 
     states: Mapping[str, str] = STATE_ACTIONS
     events: Mapping[str, str] = EVENT_ACTIONS
+    fidget: float | None = None  # how much idle people do, from 0 to 1; by default the trace says
 
 
 @dataclass(frozen=True)
@@ -56,7 +65,7 @@ class Troupe:
     @property
     def action_names(self) -> tuple[str, ...]:
         own = (action.name for actors in self.characters.values() for action in actors[0].actions)
-        return tuple(dict.fromkeys((*ACTIONS, *own, *(f"sit{way}" for way in (WAY_IN, WAY_OUT)))))
+        return tuple(dict.fromkeys((*ACTIONS, *own, *FORMS)))
 
     def variants(self, name: str) -> int:
         """A character's choices of gaits, or the kinds of built-in person."""

@@ -3,5 +3,5 @@
 ACTIONS = (
     *("attack", "flinch", "stumble", "fall", "dead", "talk", "wave", "sit"),
     *("cheer", "clap", "point", "phone"),
-    *("listen", "reach", "tap", "shift", "glance", "fold", "make_way"),
+    *("listen", "reach", "tap", "shift", "glance", "fold"),
 )

@@ -6,9 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crowdforge.trace.reader import Trace
+from crowdforge.trace.records import CUE, CUE_END
 
 MARK_S = 0.5
-# Nearly everyone does these, and it shows without a mark.
+# Nearly everyone does these, and it shows without a mark. So does a cue.
 UNMARKED = ("enter", "arrive")
 # In sRGB. Previews and exports share them, so that a kind looks the same in all.
 COLOURS = {
@@ -42,7 +43,7 @@ class Timeline:
         self.colours = {
             index: COLOURS.get(kind) or next(spare)
             for index, kind in enumerate(self.kinds)
-            if kind not in UNMARKED
+            if kind not in UNMARKED and not kind.startswith((CUE, CUE_END))
         }
         self.marked = np.isin(self.kind, list(self.colours))  # E
 

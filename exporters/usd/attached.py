@@ -19,6 +19,7 @@ from crowdforge.exporters.usd.instancer import Instances
 from crowdforge.exporters.usd.layer import Types, attribute, define, extent, primvar, relate, sample
 from crowdforge.exporters.usd.looks import Looks, colour_primvars, shape
 from crowdforge.exporters.usd.slots import Slots
+from crowdforge.motion import phones
 from crowdforge.motion.cast import HANDS
 from crowdforge.motion.performance import Block
 from crowdforge.motion.stand_ins import joint_of
@@ -46,6 +47,7 @@ class Attachments(NamedTuple):
     things: list[Thing]
     fixings: list[Fixing]
     fixing: NDArray  # n × K, index into `fixings`, or -1
+    only_phoning: bool = False  # whether they show only during the action `phone`
 
 
 def held(shot: Shot, agents: NDArray) -> Attachments:
@@ -61,6 +63,14 @@ def held(shot: Shot, agents: NDArray) -> Attachments:
         [Fixing(props[prop], *cast.roles[role].grips[cast.props[prop].hand]) for role, prop in fixings],
         fixing,
     )
+
+
+def phones_of(shot: Shot, agents: NDArray) -> Attachments:
+    cast, hand, fixing = shot.cast, shot.performance.phone_hand, np.full((len(shot.agents), 1), -1)
+    users = agents[hand[agents] >= 0]
+    kinds, fixing[users, 0] = np.unique(2 * cast.role[users] + hand[users], return_inverse=True)
+    fixings = [Fixing(0, *cast.roles[kind // 2].grips[kind % 2]) for kind in kinds]
+    return Attachments([Thing("phone", phones.model(), np.zeros(3))][: len(users)], fixings, fixing, True)
 
 
 def worn(shot: Shot, agents: NDArray, level: Level) -> Attachments:
@@ -82,7 +92,7 @@ class Attached:
     """An instance for each of a slot's places that is ever full. While it is empty, that is hidden."""
 
     def __init__(self, prim: Sdf.PrimSpec, looks: Looks, shot: Shot, slots: Slots, what: Attachments) -> None:
-        self._shot, self._fixing = shot, what.fixing
+        self._shot, self._fixing, self._only_phoning = shot, what.fixing, what.only_phoning
         self._slots, self._places = np.nonzero((what.fixing[slots.occupants] >= 0).any(axis=0))
         self._last = np.tile(quaternions.IDENTITY, (1, len(self._slots), 1))
         things, joints, offsets, sizes = zip(*what.fixings, strict=True)
@@ -138,6 +148,8 @@ class Attached:
         sample(self._extent, block.numbers, extent(position, self._reach))
         halfway, ids = [number - 0.5 for number in block.numbers], self._ids(agents)
         shown = block.frames.active[:, slots] & (fixing >= 0)
+        if self._only_phoning:
+            shown &= shot.cast.phoning(block.cues.of(slots), agents) > phones.TAKEN_OUT[1]
         sample(self._hidden, halfway, (ids[~row] for row in shown))
 
     def _ids(self, agents: NDArray) -> NDArray:

@@ -8,7 +8,7 @@ from crowdforge.characters.character import Character
 from crowdforge.exporters import detail
 from crowdforge.exporters.names import identifiers
 from crowdforge.exporters.shot import Progress, Shot
-from crowdforge.exporters.usd.attached import Attached, held, worn
+from crowdforge.exporters.usd.attached import Attached, held, phones_of, worn
 from crowdforge.exporters.usd.instancer import Instances, Piece
 from crowdforge.exporters.usd.layer import Saver, Types, attribute, define, extent, primvar, sample
 from crowdforge.exporters.usd.looks import Looks, colour_primvars
@@ -41,7 +41,12 @@ def write_crowd(
     _describe(prims[0], shot, instanced)
     cues, paths = CuePoints(parent, shot, slots), Paths(shot, listed[np.isin(listed, slots.occupants)])
     attached, present = [], np.unique(instanced.occupants)
-    for name, what in (("Held", held(shot, present)), ("Worn", worn(shot, present, level))):
+    kinds = {
+        "Held": held(shot, present),
+        "Worn": worn(shot, present, level),
+        "Phones": phones_of(shot, present),
+    }
+    for name, what in kinds.items():
         if what.things:
             prims.append(define(parent, name, "PointInstancer"))
             attached.append(Attached(prims[-1], looks, shot, instanced, what))
@@ -52,14 +57,18 @@ def write_crowd(
         for numbers, occupants in slots.runs(whole.numbers):
             block = whole.part(numbers, occupants)
             position = shot.space.points(block.frames.position).astype(np.float32)
-            bounds, entries = extent(position), shot.cast.entries(block.cues, occupants)
+            cues.add(block, position, bounds := extent(position))
+            paths.add(block, position)
+            if block.cues.seat.any():
+                shifts = shot.cast.seat_shifts(block.cues, occupants, block.frames.heading)
+                block = block._replace(frames=block.frames._replace(position=block.frames.position + shifts))
+                bounds = extent(position := shot.space.points(block.frames.position).astype(np.float32))
+            entries = shot.cast.entries(block.cues, occupants)
             prototypes = bodies.add(block, entries, position, bounds)
             for things in attached:
                 things.add(block, bodies, prototypes)
             for view in views:
                 view.instances.add(block, entries, position, bounds)
-            cues.add(block, position, bounds)
-            paths.add(block, position)
             saver.added(block.frames.active.size * BYTES_PER_AGENT_FRAME)
 
     def uncut(figure: Character) -> dict[str, Piece]:

@@ -75,7 +75,7 @@ def shared_textures(shot: Shot, earlier: Path, output: Path, draft: Draft) -> Te
 def _switch_off(layer: Sdf.Layer, old_root: Sdf.PrimSpec, ids: NDArray) -> None:
     earlier, root = old_root.layer, old_root.path
     off = {root.AppendChild("Agents"): ids, variant_path(root.AppendPath("Viewport/_Motion")): ids}
-    for name in {"Held", "Worn"} & set(old_root.nameChildren.keys()):
+    for name in {"Held", "Worn", "Phones"} & set(old_root.nameChildren.keys()):
         own, holders = (_every_value(old_root.nameChildren[name], each) for each in ("ids", "primvars:agent"))
         off[root.AppendChild(name)] = np.unique(own[np.isin(holders, ids)])
     for path in sorted(off):

@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 from pxr import Gf, Sdf
 
 from crowdforge.characters import quaternions
+from crowdforge.characters.outfits import skeleton_of
 from crowdforge.characters.skeleton import Pose, Skeleton
 from crowdforge.exporters.shot import Hero, Progress, Shot
 from crowdforge.exporters.usd.layer import (
@@ -33,8 +34,8 @@ def write_heroes(scope: Sdf.PrimSpec, rigs: Rigs, shot: Shot, progress: Progress
     # They are listed by id, and baked as they come on.
     prims = {agent: define(scope, hero_name(shot, agent), "SkelRoot") for agent in shot.heroes}
     for done, hero in enumerate(shot.baked_heroes(), 1):
-        prim, parts = prims[hero.agent], shot.cast.parts_of(hero.agent)
-        skeleton, boxes = rigs.bones(parts[0].skeleton).skeleton, rigs.boxes(parts)
+        prim, parts = prims[hero.agent], shot.parts_of(hero.agent)
+        skeleton, boxes = rigs.bones(skeleton_of(parts)).skeleton, rigs.boxes(parts)
         with Sdf.ChangeBlock():
             move(prim, hero.numbers, shot.space, hero.position, hero.heading, shot.scale[hero.agent])
             show(prim, hero.numbers, hero.active)
@@ -52,7 +53,7 @@ def hero_name(shot: Shot, agent: int) -> str:
 
 def _write_editable(prim: Sdf.PrimSpec, rigs: Rigs, shot: Shot, hero: Hero) -> Sdf.PrimSpec:
     """Return the prim that takes its colours."""
-    refer(prim, rigs.whole(shot.cast.parts_of(hero.agent)))
+    refer(prim, rigs.whole(shot.parts_of(hero.agent)))
     animation = define(define(prim, "Skeleton", "Skeleton"), "Animation", "SkelAnimation")
     sample(attribute(animation, "translations", Types.Float3Array), hero.numbers, hero.pose.translation)
     sample(attribute(animation, "rotations", Types.QuatfArray), hero.numbers, hero.pose.rotation)
@@ -61,8 +62,8 @@ def _write_editable(prim: Sdf.PrimSpec, rigs: Rigs, shot: Shot, hero: Hero) -> S
 
 def _write_shared(prim: Sdf.PrimSpec, rigs: Rigs, shot: Shot, hero: Hero) -> Sdf.PrimSpec:
     """Likewise. UsdSkel loses an animation that is inside an instance, so the instance inherits it."""
-    parts = shot.cast.parts_of(hero.agent)
-    bones, animation = rigs.bones(parts[0].skeleton), define(prim, "Animation", "SkelAnimation")
+    parts = shot.parts_of(hero.agent)
+    bones, animation = rigs.bones(skeleton_of(parts)), define(prim, "Animation", "SkelAnimation")
     refer(animation, bones.animation)
     apply_schema(prim, "SkelBindingAPI")
     relate(prim, "skel:animationSource", animation.path)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from pxr import Gf, Sdf
 
 from crowdforge.characters.character import Character, SkinnedMesh
-from crowdforge.characters.outfits import assembled
+from crowdforge.characters.outfits import assembled, skeleton_of
 from crowdforge.characters.skeleton import Pose, Skeleton
 from crowdforge.exporters.names import identifiers
 from crowdforge.exporters.space import Space
@@ -52,7 +52,9 @@ class Rigs:
 
     def boxes(self, outfit: Outfit) -> NDArray:
         """J × 2 × 3: the box round the vertices that each joint moves at rest, or NaN."""
-        each = np.array([self._boxes(part) for part in outfit])
+        each = np.full((len(outfit), len(skeleton_of(outfit).names), 2, 3), np.nan)
+        for row, part in zip(each, outfit, strict=True):
+            row[: len(part.skeleton.names)] = self._boxes(part)
         return np.stack([np.fmin.reduce(each[:, :, 0]), np.fmax.reduce(each[:, :, 1])], axis=1)
 
     def _bones(self, source: Skeleton) -> Bones:
@@ -72,7 +74,7 @@ class Rigs:
         """It only refers to its parts, so the file does not grow with their combinations."""
         prim = self._define("_Outfits", "outfit", "Xform")
         skeleton = define(prim, "Skeleton", "Skeleton")
-        refer(skeleton, self.bones(parts[0].skeleton).prim)
+        refer(skeleton, self.bones(skeleton_of(parts)).prim)
         names = identifiers(["Skeleton", *(part.meshes[0].name for part in parts)])[1:]
         for name, part in zip(names, parts, strict=True):
             mesh = define(prim, name, "Mesh")
@@ -82,7 +84,7 @@ class Rigs:
 
     def _whole(self, parts: Outfit) -> Sdf.PrimSpec:
         """A SkelRoot with one mesh, to be edited by hand. Instancing it would stop Blender's bones."""
-        rig, bones = self._define("_Outfits", "hero", "SkelRoot"), self.bones(parts[0].skeleton)
+        rig, bones = self._define("_Outfits", "hero", "SkelRoot"), self.bones(skeleton_of(parts))
         skeleton = define(rig, "Skeleton", "Skeleton")
         refer(skeleton, bones.prim)
         animation = define(skeleton, "Animation", "SkelAnimation")

@@ -12,6 +12,7 @@ from scripted import scripted_trace
 from stages import heroes_of, moved, open_stage, problems, to_world, value, world_matrix
 from walks import journey, trace_of
 
+from crowdforge.characters.outfits import assembled
 from crowdforge.errors import CrowdforgeError
 from crowdforge.exporters import export
 from crowdforge.exporters.opening import open_shot
@@ -110,7 +111,7 @@ def test_a_prop_is_in_the_hand_alike_for_an_instance_and_for_heroes(tmp_path):
     wand = to_world(crowd, moved(value(crowd, "/Crowd/Held/Shapes/right_wand.points"), matrix))
     assert [list(held.ComputeMaskAtTime(frame)) for frame in (41, 42)] == [[], [False]]
     with open_shot(trace) as shot:
-        figure = shot.cast.character_of(0)
+        figure = assembled(shot.cast.parts_of(0))
     mesh = figure.merged()
     hero.SetEditTarget(hero.GetSessionLayer())
     UsdSkel.BakeSkinning(UsdSkel.Root(prim := heroes_of(hero)[0]))

@@ -42,7 +42,7 @@ def along(path, move, moves):
 
 
 @pytest.mark.parametrize(
-    ("name", "side"), [("walk_start_90", 0), ("turn_180", 1), ("side_start", 0), ("step_aside", 1)]
+    ("name", "side"), [("walk_start_90", 0), ("turn_180", 1), ("shuffle", 0), ("step_aside", 1)]
 )
 def test_an_agent_on_the_path_of_a_move_or_of_its_mirror_image_plays_that(tmp_path, name, side):
     wanted = (MOVES[name], *mirrored(SKELETON, (MOVES[name],)))[side]

@@ -17,6 +17,7 @@ from crowdforge.characters import clip_files
 from crowdforge.characters.importing.source import Rig, ShadedMesh, Source, Take
 from crowdforge.characters.mannequin import mannequin
 from crowdforge.characters.material import Material, Texture
+from crowdforge.characters.outfits import assembled
 from crowdforge.errors import CrowdforgeError
 from crowdforge.exporters.opening import open_picture_shot, open_shot
 from crowdforge.scene.identity import trait_score
@@ -88,7 +89,9 @@ def test_slots_deal_shared_meshes_and_textures_by_weight_on_one_role(tmp_path, c
     assert check.materials[0].texture.data == (tmp_path / "check.png").read_bytes()
     assert check.materials[0] in cast.materials
     assert cast.scale == pytest.approx(1, abs=0.01)  # a tall cap shrinks nobody
-    assert [{mesh.name for mesh in cast.character_of(agent).meshes} for agent in range(20)] == outfits[:20]
+    assert [{mesh.name for mesh in assembled(cast.parts_of(agent)).meshes} for agent in range(20)] == outfits[
+        :20
+    ]
 
 
 def test_a_group_and_an_edit_change_the_odds_and_nothing_else(tmp_path, clerk):

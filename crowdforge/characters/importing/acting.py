@@ -18,6 +18,8 @@ USUAL_PLAYING: dict[str, Playing] = {
     "talk": "loop",
     "wave": "loop",
     "sit": "loop",
+    "listen": "loop",
+    "fold": "loop",
 }
 # The crowd needs a set of poses for each moment of an action.
 LONGEST_S = 30.0

@@ -6,18 +6,18 @@ from dataclasses import replace
 import numpy as np
 
 from crowdforge.characters import legs, quaternions
-from crowdforge.characters.action import WAY_IN, WAY_OUT, Action
+from crowdforge.characters.action import Action
 from crowdforge.characters.character import Character
 from crowdforge.characters.clip import Clip
 from crowdforge.characters.importing import stands
 from crowdforge.characters.importing.looping import gripping
 from crowdforge.characters.importing.retargeting import Retargeter
-from crowdforge.characters.keying import lying, resting
+from crowdforge.characters.keying import POSES_PER_S, lying, resting
 from crowdforge.characters.mannequin import mannequin
 from crowdforge.characters.mannequin.actions import SINK_M
 from crowdforge.characters.mannequin.bones import SKELETON
 from crowdforge.characters.mannequin.gaits import GAITS, gait_clip
-from crowdforge.characters.skeleton import Skeleton
+from crowdforge.characters.skeleton import Pose, Skeleton
 
 ARM_SWING_RADIANS = 0.3
 
@@ -48,21 +48,41 @@ def borrow_walk(skeleton: Skeleton, standing: Clip) -> Clip:
 
 
 def borrow_actions(character: Character, own: Collection[str]) -> Iterator[Action]:
-    """All but those that the character has its `own` of, and their ways in and out."""
+    """All but those that the character has its `own` of, with their ways and their seated forms."""
     skeleton = character.skeleton
     retarget = Retargeter(SKELETON, stands.from_rest(SKELETON), skeleton)
-    unwanted = {"dead", *(name + way for name in own for way in ("", WAY_IN, WAY_OUT))}
-    for action in mannequin().actions:
-        if action.name in unwanted:
-            continue
+    wanted = [each for each in mannequin().actions if not {each.name, each.stem} & {"dead", *own}]
+    for action in (each for each in wanted if each.is_base):
         fps = (len(action.poses.rotation) - 1) / action.duration
-        footed = action.joints is None and action.name != "fall"
-        action = replace(action, poses=retarget(SKELETON.world(action.poses), fps, footed=footed))
-        if action.joints is not None:
-            taken = [joint for joint, (a, b, _) in retarget.leaders.items() if action.joints[[a, b]].any()]
-            action = replace(action, joints=np.isin(range(len(skeleton.names)), taken))
+        action = replace(
+            action, poses=retarget(SKELETON.world(action.poses), fps, footed=action.name != "fall")
+        )
         if action.name == "fall":
             action = resting(character, action, sink=retarget.scale * SINK_M)
         yield action
         if action.name == "fall" and "dead" not in own:
             yield lying(action)
+
+    # No pose of the others depends on the one before, so they are done together, which is far quicker.
+    others = [each for each in wanted if not each.is_base]
+    counts = [len(each.poses.rotation) for each in others]
+    world = SKELETON.world(Pose(*map(np.concatenate, zip(*(each.poses for each in others), strict=True))))
+    poses = retarget(world, POSES_PER_S, footed=False)
+    if (seated := np.repeat([each.is_seated_form for each in others], counts)).any():
+        poses.translation[seated], poses.rotation[seated] = _on_its_feet(
+            retarget, poses.take(seated), world.take(seated)
+        )
+    for action, stop, count in zip(others, np.cumsum(counts), counts, strict=True):
+        joints = action.joints
+        if joints is not None:
+            taken = [joint for joint, (a, b, _) in retarget.leaders.items() if joints[a] or joints[b]]
+            joints = np.isin(range(len(skeleton.names)), taken)
+        yield replace(action, poses=poses.take(slice(stop - count, stop)), joints=joints)
+
+
+def _on_its_feet(retarget: Retargeter, poses: Pose, theirs: Pose) -> Pose:
+    """With the ankles where the figure has its own, but at their own height and breadth."""
+    own, figure = ([leg.ankle for leg in each.legs] for each in (retarget.target, SKELETON))
+    gap = (retarget.own.translation[own] - retarget.theirs.translation[figure]) * [0, 1, 1]
+    poses = legs.raised(retarget.target, poses, gap[:, 2].mean())
+    return legs.reach(retarget.target, poses, retarget.scale * theirs.translation[:, figure] + gap)

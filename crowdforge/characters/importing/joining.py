@@ -1,6 +1,6 @@
 """Placing an action's way in, the action and its way out, so that each begins where the last one ends."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -15,8 +15,11 @@ from crowdforge.characters.skeleton import Pose, Skeleton
 SAME_FACING = np.radians(25)
 
 
-def joined(skeleton: Skeleton, actions: Sequence[Action]) -> list[Action]:
-    """Each way in must already start over the agent. Upper-body actions stay over it, and are left alone."""
+def joined(skeleton: Skeleton, actions: Sequence[Action], own_forms: Collection[str]) -> list[Action]:
+    """Each way in must already start over the agent. Upper-body actions stay over it, and are left alone.
+
+    The seated forms that are named go where the first `sit` has its feet.
+    """
     placed = list(actions)
 
     def named(name: str) -> list[int]:
@@ -25,7 +28,7 @@ def joined(skeleton: Skeleton, actions: Sequence[Action]) -> list[Action]:
     def place(number: int, poses: Pose) -> None:
         placed[number] = replace(placed[number], poses=poses)
 
-    for name in dict.fromkeys(action.name for action in actions):
+    for name in dict.fromkeys(action.stem for action in actions):
         ins, middles, outs = named(name + WAY_IN), named(name), named(name + WAY_OUT)
         if not middles or not (ins or outs):
             continue
@@ -42,6 +45,9 @@ def joined(skeleton: Skeleton, actions: Sequence[Action]) -> list[Action]:
             poses = _meeting(skeleton, placed[number].poses, 0, placed[middles[0]].poses.take(-1))
             share = np.linspace(0, 1, len(poses.rotation))
             place(number, _home(skeleton, poses, share**2 * (3 - 2 * share)))
+    for number, action in enumerate(placed):
+        if action.name in own_forms and (sits := named("sit")):
+            place(number, _meeting(skeleton, action.poses, 0, placed[sits[0]].poses.take(0)))
     return placed
 
 

@@ -81,7 +81,8 @@ def completed_actions(character: Character, own: list[Action]) -> tuple[Action, 
     """With the built-in figure's for those that are missing. Every fall ends as the dead lie."""
     falls, dead = ([action for action in own if action.name == name] for name in ("fall", "dead"))
     named = {action.name for action in own}
-    actions = joined(character.skeleton, [*own, *borrow_actions(character, named)])
+    forms = {action.name for action in own if action.is_seated_form}
+    actions = joined(character.skeleton, [*own, *borrow_actions(character, named)], forms)
     if not dead:
         return (*actions, *map(lying, falls))
     ends = cycle(dead)

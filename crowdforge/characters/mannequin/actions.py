@@ -46,17 +46,6 @@ STUMBLE: Keys = {
     "right_upper_arm": [0, (-30, 10, 0), (-70, -30, 0), (-40, -65, 0), 0],
     "right_forearm":   [-15, -30, -30, -45, -15],
 }
-TALK_TIMES = (0, 0.5, 0.9, 1.4, 1.9, 2.4, 3)
-TALK: Keys = {
-    "chest":           [0, (0, 3, 5), (0, 0, 3), (0, 2, -5), (0, -2, -2), (0, 2, 0), 0],
-    "head":            [0, (0, 9, -8), (3, -3, -4), (0, 8, 10), (-5, -5, 4), (0, 7, 0), 0],
-    "right_upper_arm": [(0, -8, 10), (-6, -24, -12), (-3, -14, 5), -6, (-8, -16, -28), -12, (0, -8, 10)],
-    "right_forearm":   [-70, -92, -68, -80, -88, -60, -70],
-    "right_hand":      [0, (-20, 0, -50), (0, 10, -20), 0, (-25, 0, -70), (0, 0, -20), 0],
-    "left_upper_arm":  [0, 0, (2, -6, 0), (6, -20, 10), (8, -16, 28), (2, -4, 0), 0],
-    "left_forearm":    [-25, -30, -55, -85, -82, -40, -25],
-    "left_hand":       [0, 0, 0, (15, 0, 45), (25, 0, 70), 0, 0],
-}
 WAVE_TIMES = (0, 0.35, 0.7)
 WAVE: Keys = {
     "chest":           [(-4, 0, 0), (-6, 0, 0), (-4, 0, 0)],
@@ -120,7 +109,6 @@ def actions(figure: Character) -> tuple[Action, ...]:
         keyed(SKELETON, "attack", ATTACK_TIMES, ATTACK, attack, lead=ATTACK_TIMES[2]),
         keyed(SKELETON, "flinch", FLINCH_TIMES, FLINCH, flinch),
         keyed(SKELETON, "stumble", STUMBLE_TIMES, STUMBLE, stumble),
-        keyed(SKELETON, "talk", TALK_TIMES, TALK, plays="loop"),
         keyed(SKELETON, "wave", WAVE_TIMES, WAVE, plays="loop"),
         *falls,
         *map(lying, falls),

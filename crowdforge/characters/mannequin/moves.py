@@ -1,4 +1,4 @@
-"""The built-in figure's starts, stops, turns, sidesteps and backing away, on paths like an agent's.
+"""The built-in figure's starts, stops, turns, single steps and backing away, on paths like an agent's.
 
 Each is made to the left, or left foot first. Motion matching plays its mirror image too.
 """
@@ -13,7 +13,7 @@ from crowdforge.characters.move import Move
 
 WALK, JOG, RUN = (GAITS[name].speed for name in ("walk", "jog", "run"))
 # In m/s. An imaginary speed is to the left.
-CREEP, BACK, SIDE = 0.3, -0.45, 0.4j
+CREEP, BACK = 0.3, -0.45
 # When a path first changes, in seconds. The head and the weight move up to 0.3 s sooner.
 GO = 0.8
 # For each of these, when the left foot lands in a walk that turns: the inner foot leads, or the outer.
@@ -62,15 +62,12 @@ PLANS = {
     "creep": Plan(CREEP, (), 0.3, step_s=0.6),
     "creep_stop": _stop(CREEP, 1.2, 0.3, 0.6),
     "step_forward": _single(0.45, 0.7),
+    "shuffle": _single(0.6, 1.25),  # one place up a queue
     "back_start": _start(BACK, 1.2, 0.52),
     "back": Plan(BACK, (), 0.3),
     "back_slow": Plan(BACK / 2, (), 0.3),
     "back_stop": _stop(BACK, 1.2, 0.3),
     "step_back": _single(BACK, 0.6),
-    "side_start": _start(SIDE, 1.0, 0.45, 0.45),
-    "side": Plan(SIDE, (), 0.3, step_s=0.45),
-    "side_slow": Plan(SIDE / 2, (), 0.3),
-    "side_stop": _stop(SIDE, 1.0, 0.2, 0.45),
     "step_aside": _single(0.5j, 0.6),
     **{f"turn_{degrees}": Plan(0, (), GO + 0.45, _turn(degrees), 0.52) for degrees in TURN_S},
     **{f"walk_start_{degrees}": _turning_start(degrees) for degrees in (90, 180)},

@@ -8,12 +8,12 @@ from crowdforge.characters.action import Action
 from crowdforge.characters.character import Actor
 from crowdforge.characters.clip import Clip
 from crowdforge.characters.keying import lying, resting
-from crowdforge.characters.mannequin import mannequin
+from crowdforge.characters.mannequin import SCORES, mannequin
 from crowdforge.characters.mannequin.actions import SINK_M
 from crowdforge.characters.mannequin.bones import SKELETON
 from crowdforge.characters.mannequin.gaits import GAITS, Gait, gait_clip
 from crowdforge.characters.mannequin.physiques import PHYSIQUES
-from crowdforge.characters.mannequin.sitting import sitting
+from crowdforge.characters.mannequin.scores import performed
 from crowdforge.characters.mannequin.street import BY_AGE, wardrobe
 from crowdforge.characters.outfits import assembled
 from crowdforge.characters.skeleton import Pose
@@ -42,9 +42,10 @@ def person(kind: str) -> Actor:
         return replace(played, poses=Pose(played.poses.translation + longer, played.poses.rotation))
 
     clips = [figure.clips[0], *(gait_clip(name, _gait(gait, MANNERS[kind])) for name, gait in GAITS.items())]
-    standing = [own(each) for each in figure.actions if each.joints is not None]
+    scored = {score.name for score in SCORES}
+    standing = [own(each) for each in figure.actions if each.joints is not None and each.name not in scored]
     falls = [resting(character, own(each), sink=SINK_M) for each in figure.actions if each.name == "fall"]
-    actions = (*standing, *falls, *map(lying, falls), *sitting(physique.skeleton))
+    actions = (*standing, *falls, *map(lying, falls), *performed(physique.skeleton, SCORES))
     return Actor(character, tuple(map(own, clips)), actions, BY_AGE.get(kind, {}), (), clothes, figure)
 
 

@@ -84,7 +84,7 @@ def import_crowd(
     crowd.collection.name = "Crowd"
     for under in ((), ("Edited",)):
         _dress_instances(crowd, under, "Agents", {"agent_id": "ids", "group": "primvars:group"})
-        for name in ("Held", "Worn"):
+        for name in ("Held", "Worn", "Phones"):
             _dress_instances(crowd, under, name, {"agent_id": "primvars:agent"})
         if cues := crowd.part(*under, "Cues"):
             cues.hide_render = cues.hide_viewport = True

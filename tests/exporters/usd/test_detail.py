@@ -1,5 +1,7 @@
 """The instanced crowd's budget, and its stand-in for Maya's viewport."""
 
+from itertools import product
+
 import numpy as np
 import pytest
 from pxr import Usd, UsdGeom, UsdShade
@@ -67,8 +69,12 @@ def test_the_budget_holds_and_neither_a_range_nor_an_edit_changes_anyone_else(tr
 
 def test_coarser_tables_have_fewer_poses_down_to_one():
     table = Role("pedestrian", mannequin()).table
-    gaits, actions = np.arange(table.first_acting), np.arange(table.first_acting, table.size, 97)
-    actions = actions[np.maximum(table.cues(actions).body_progress, table.cues(actions).upper_progress) <= 1]
+    gaits = np.arange(table.first_acting)
+    played = np.array(list(product(range(len(mannequin().actions)), np.linspace(0, 1, 7), (0.3, 0.7, 1)))).T
+    walking = table.cues(np.linspace(0, gaits[-1], played.shape[1]).astype(int))
+    actions = table.entries(
+        walking._replace(upper_action=played[0].astype(int), upper_progress=played[1], upper_weight=played[2])
+    )
     assert np.array_equal(table.coarsened(gaits, 1, 1), gaits)
     for times in (2, 8):
         assert len(np.unique(table.coarsened(gaits, times, 1))) == pytest.approx(len(gaits) / times, rel=0.6)
