@@ -171,7 +171,7 @@ def _plot_by_brain(axes: Axes, header: Header, values: Histogram, title: str, un
 
 def _plot_crowding(axes: Axes, measures: Measures) -> None:
     spacing = measures.spacing
-    counts = spacing.density.counts(EVERYONE)
+    counts = spacing.walkers_by_density
     bins = np.flatnonzero(counts >= FEWEST_SAMPLES)
     step, speeds = spacing.density.step, spacing.speed_sum_by_density[bins] / counts[bins]
     axes.plot(bins * step, speeds, "o-", c=palette.INK, label="this take")

@@ -82,7 +82,8 @@ class Spacing:
         self.touching, self.sunk = Histogram(header, 1, 1), Histogram(header, 1, 1)
         self.speed = Histogram(header, 0.01, 60)
         self.density = Histogram(header, 1 / (math.pi * DENSITY_RADIUS_M**2), 20)
-        self.speed_sum_by_density = np.zeros(len(self.density.counts(EVERYONE)))
+        # Of walkers who are on their way, and not sitting or standing in a queue.
+        self.walkers_by_density, self.speed_sum_by_density = np.zeros((2, len(self.density.counts(EVERYONE))))
         self.speed_by_time = np.full((len(self.indices), len(header.groups)), np.nan)  # S × G
         self.contact_by_time = np.full((len(self.indices), 2), np.nan)  # S × (touching, sunk)
         self.deepest: dict[tuple[int, int], tuple[float, int, NDArray]] = {}  # pair → overlap, index, place
@@ -108,9 +109,10 @@ class Spacing:
         # Heads within a metre is a measure of people: a boat is wider than that.
         walks = (np.array(self._header.bodies) == PEDESTRIAN)[labels[0]]
         self.density.add(labels[0][walks], labels[1][walks], crowd[walks] * self.density.step)
-        np.add.at(
-            self.speed_sum_by_density, np.minimum(crowd, len(self.speed_sum_by_density) - 1), speed * walks
-        )
+        on_foot = walks & (frame.state == 0)
+        bins = np.minimum(crowd[on_foot], len(self.walkers_by_density) - 1)
+        np.add.at(self.walkers_by_density, bins, 1)
+        np.add.at(self.speed_sum_by_density, bins, speed[on_foot])
         present = np.bincount(labels[0], minlength=len(self._header.groups))
         total = np.bincount(labels[0], speed, len(present))
         np.divide(total, present, out=self.speed_by_time[sample], where=present > 0)
