@@ -14,7 +14,7 @@ from crowdforge.characters.quaternions import length
 from crowdforge.motion.calls import Call, playing
 from crowdforge.motion.cast import Cast
 from crowdforge.motion.conversation import Conversations
-from crowdforge.motion.spells import LAPSE_S, STILL_M_S, Spells, began
+from crowdforge.motion.spells import STILL_M_S, Spells, began
 from crowdforge.trace import Header, Trace
 from crowdforge.trace.scene_settings import scene_settings
 
@@ -24,8 +24,7 @@ STANDING_ODDS, SEATED_ODDS = (0.28, 0.22, 0.17, 0.18), (0.52, 0.06, 0.14, 0.14)
 WATCHING = (1, 0.22, 1.4, 0.22)  # factors on those, for an audience
 STANDING_SLOT_S, SEATED_SLOT_S = 11.0, 16.0
 IDLE_STATES = ("waiting", "queueing", "waiting_for_seat", "watching")
-# Arms stay as they are through a shuffle of up to this long.
-SHUFFLE_S = 2.5
+SETTLING_S = 0.7  # from coming to a stop to the first fidget
 # Someone served reaches out once in each slot. In less than this, there is only time for a tap.
 SERVED_SLOT_S, BRIEF_S = 4.5, 2.6
 # A sitter's knees are aside from this long before someone passes within this distance of its feet, and after.
@@ -62,12 +61,10 @@ class Pastimes:
         chatty = self._in_turns & (amount > 0)
         yield from self._turns(sitting.take(chatty[sitting.agent]), seated=True)
         yield from self._reaches(served.take(self._at_work[served.agent]))
-        yield from self._fidgets(sitting, amount, FIDGETS, seated=True)
-        idle = spells.of(header, IDLE_STATES, still=True)
-        idle = idle.take(amount[idle.agent] > 0)
-        for lapse, names in ((LAPSE_S, FIDGETS[:2]), (SHUFFLE_S, FIDGETS[2:])):
-            stays = idle.merged(lapse)
-            yield from self._fidgets(stays._replace(start=stays.start + 1), amount, names, seated=False)
+        yield from self._fidgets(sitting, amount, seated=True)
+        idle = spells.of(header, IDLE_STATES, still=True).merged()
+        idle = idle._replace(start=idle.start + SETTLING_S).take(amount[idle.agent] > 0)
+        yield from self._fidgets(idle, amount, seated=False)
 
     def _turns(self, spells: Spells, *, seated: bool) -> Iterator[Call]:
         talk = self._conversations
@@ -88,9 +85,7 @@ class Pastimes:
         names, take = np.full(len(slot), "reach"), self._draw(own.agent, "gesture", slot)
         yield from _calls(own, start > own.start + BRIEF_S, names, start, stop, take)
 
-    def _fidgets(
-        self, spells: Spells, amount: NDArray, wanted: tuple[str, ...], *, seated: bool
-    ) -> Iterator[Call]:
+    def _fidgets(self, spells: Spells, amount: NDArray, *, seated: bool) -> Iterator[Call]:
         header = self._header
         own, slot, start, stop = self._slots(spells, SEATED_SLOT_S if seated else STANDING_SLOT_S)
         told = np.isin(
@@ -104,7 +99,7 @@ class Pastimes:
         calm |= self._full_handed[own.agent] & np.isin(names, FIDGETS[2:])
         # A calm sitter keeps to a posture of its own, and a phone is always in the same hand.
         names[calm], take[calm | (names == "phone")] = "shift" * seated, np.nan
-        return _calls(own, np.isin(names, wanted), names, start, stop, take)
+        return _calls(own, names != "", names, start, stop, take)
 
     def _slots(self, spells: Spells, seconds: float) -> tuple[Spells, NDArray, NDArray, NDArray]:
         """A row for each slot that may meet a spell: the spell, and the slot's number, start and end."""

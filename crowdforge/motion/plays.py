@@ -74,10 +74,11 @@ class Plays:
         _, loops, start, stop, origin, number, period, fade_in, fade_out = spans[:, found[own, row]]
         # With no fade, an action lasts through the very frame at which the next begins.
         time, where = time[row], (row, columns[own])
-        share = np.minimum(
-            (time - start) / (fade_in + 1e-9), (stop - time + 1e-9 * (fade_out == 0)) / (fade_out + 1e-9)
+        rising, falling = (
+            np.divide(left, fade, out=np.ones(len(fade)), where=fade > 0)
+            for left, fade in ((time - start, fade_in), (stop - time, fade_out))
         )
-        share, cycles = np.minimum(share, 1), (time - origin) / period
+        share, cycles = np.minimum(rising, falling).clip(max=1), (time - origin) / period
         acting = Acting(np.full(shape, NO_ACTION), np.zeros(shape), np.zeros(shape))
         acting.action[where] = np.where(share > 0, number, NO_ACTION)
         acting.progress[where] = np.where(loops, cycles % 1, cycles.clip(0, 1)) * (share > 0)

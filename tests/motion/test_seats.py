@@ -112,6 +112,15 @@ def test_sitting_down_and_rising_go_one_way_and_rising_starts_as_the_state_ends(
     assert np.linalg.norm(np.diff(hips, axis=1), axis=-1).max() * fps < 1.5
 
 
+def test_rising_never_begins_with_a_frame_of_standing(tmp_path):
+    """Its start is a frame's time, give or take a rounding."""
+    state = 1 + (np.arange(400)[:, None] < np.arange(300, 380))
+    trace = scripted_trace(tmp_path / "t.h5", np.zeros((400, 80, 2)), state=state, states=STATES)
+    with open_picture_shot(trace) as shot:
+        [block] = shot.blocks()
+    assert (block.cues.body_weight[np.roll(state == 2, 12, axis=0)] == 1).all()
+
+
 def test_a_seated_cheer_leaves_the_seat_with_both_arms_high_and_comes_back(tmp_path):
     joints = both(row(tmp_path / "t.h5", fps=24, seconds=6, cues=[(2, "do:cheer")]))
     assert (joints[:, 72][..., HANDS, 2].min(axis=-1) > 0.95 * HEIGHTS).all()
