@@ -43,6 +43,8 @@ def list_actions(entries: Entries, keys: Keys, actions: Mapping[str, Any]) -> li
     listed = []
     for name, value in actions.items():
         for at, entry in entries.parsed((*keys, name), value, _ENTRY):
+            if name == "sit" and getattr(entry, "seated", None) is not None:
+                raise entries.yaml.error((*at, "seated"), "is for actions that play over `sit`. Remove it.")
             parts = [
                 entries.take(where, name + ending, way.model_copy(update={"file": way.file or entry.file}))
                 for key, ending in PARTS.items()

@@ -15,7 +15,7 @@ from crowdforge.characters.holding import Carry, held
 from crowdforge.characters.material import Material
 from crowdforge.characters.models.hand_props import hand_prop
 from crowdforge.characters.quaternions import Z, about, rotate
-from crowdforge.motion.cues import Cues
+from crowdforge.motion.cues import Acting, Cues
 from crowdforge.motion.dressing import Looks, dress
 from crowdforge.motion.odds import Odds, weighted
 from crowdforge.motion.role import Role
@@ -149,6 +149,14 @@ class Cast:
             own = cues.of(columns)
             shifts[:, columns] = role.table.seat_error(own.seat) * role.seating.share(own)[..., None]
         return rotate(about(Z, heading), shifts * self.scale[chosen, None])
+
+    def named(self, cues: Cues, chosen: NDArray) -> Acting:
+        """F × chosen: the one action that an export names, as an index into `action_names`."""
+        acting = Acting(*map(np.array, cues.acting))
+        for role, columns in self.by_role(chosen) if cues.body_weight.any() else ():
+            for whole, part in zip(acting, role.named(cues.of(columns)), strict=True):
+                whole[:, columns] = part
+        return acting._replace(action=self.action_numbers(acting.action, chosen))
 
     def action_numbers(self, action: NDArray, chosen: NDArray) -> NDArray:
         """`Cues.action` of these indices along n, as indices into `action_names`. None stays -1."""

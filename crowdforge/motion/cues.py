@@ -44,7 +44,7 @@ class Cues(NamedTuple):
 
     @property
     def acting(self) -> Acting:
-        """The one action that an export names: the whole body's, if there is one."""
+        """The whole body's action if there is one, and else the other."""
         if not (whole := self.body_action != NO_ACTION).any():
             return self.upper
         return Acting(*(np.where(whole, *pair) for pair in zip(self.body, self.upper, strict=True)))

@@ -10,7 +10,6 @@ from scipy.ndimage import median_filter, uniform_filter1d
 from crowdforge.characters.action import Action
 from crowdforge.characters.skeleton import Pose
 from crowdforge.motion.attention import Attention
-from crowdforge.motion.carrying import carried
 from crowdforge.motion.cues import Acting, Cues
 from crowdforge.motion.footholds import Path
 from crowdforge.motion.gaze import lead_of, looking
@@ -53,7 +52,7 @@ def posed(role: Role, takes: Takes, treads: Treads, fps: float) -> Pose:
     pose = role.acted(pose, cues, fps)
     freedom = 1 - np.maximum(*(_insistence(actions, layer) for layer in (cues.body, cues.upper)))
     pose = looking(skeleton, pose, lead_of(heading, fps) * in_gait, takes.attention, freedom)
-    return carried(skeleton, pose, role.hands, role.free_hands(cues.body, cues.upper), travel.slope)
+    return role.carrying(pose, cues, travel.slope)
 
 
 def _moving(role: Role, takes: Takes, travel: Travel, fps: float) -> tuple[Pose, NDArray, NDArray]:

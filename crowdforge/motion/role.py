@@ -5,7 +5,7 @@ from functools import cached_property, lru_cache, partial
 from itertools import cycle
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from crowdforge.characters.character import Actor
 from crowdforge.characters.holding import Carry, Grip, grips
@@ -105,22 +105,28 @@ class Role:
             for each in takes
         ]
 
+    def named(self, cues: Cues) -> Acting:
+        """The one action that an export names: a seated form that hides `sit`, or else `Cues.acting`."""
+        hides = self.seating.is_form[cues.upper_action] & (cues.upper_weight == 1)
+        return Acting(*(np.where(hides, *pair) for pair in zip(cues.upper, cues.acting, strict=True)))
+
+    def carrying(self, pose: Pose, cues: Cues, slope: ArrayLike = 0.0) -> Pose:
+        if not self.hands:
+            return pose
+        free = np.minimum(
+            *(1 - self._hands_taken[own.action] * own.weight[..., None] for own in (cues.body, cues.upper))
+        )
+        return carried(self.skeleton, pose, self.hands, free, slope, self.seating.share(cues))
+
     def phoning(self, cues: Cues) -> NDArray:
         """The weight of the action `phone`."""
         return np.maximum(
             *(self.is_phoning[layer.action] * layer.weight for layer in (cues.body, cues.upper))
         )
 
-    def free_hands(self, body: Acting, upper: Acting) -> NDArray:
-        """… × 2: how far each hand is left to carry. A fall takes both, and a gesture the one it moves."""
-        if not self.hands:
-            return np.zeros((*body.weight.shape, 2))
-        return np.minimum(
-            *(1 - self._hands_taken[layer.action] * layer.weight[..., None] for layer in (body, upper))
-        )
-
     @cached_property
     def _hands_taken(self) -> NDArray:
+        """By action, left and right. A fall takes both from carrying, and a gesture the one that it moves."""
         shoulders, actions = [arm.shoulder for arm in self.skeleton.arms], self.actor.actions
         taken = np.zeros((len(actions) + 1, 2), bool)
         for name, numbers in self.takes.items():
@@ -144,4 +150,4 @@ class Role:
         cues = self.table.cues(entries)
         pose = self.blend_space.pose(cues.level, cues.phase, cues.idle, cues.idle_phase)
         pose = self.acted(sidestepped(self.skeleton, pose, cues.phase, cues.side), cues, None)
-        return carried(self.skeleton, pose, self.hands, self.free_hands(cues.body, cues.upper))
+        return self.carrying(pose, cues)

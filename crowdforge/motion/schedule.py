@@ -56,7 +56,10 @@ class Schedule:
 
     def settled(self, calls: Sequence[tuple[int, Call]], pastimes: Sequence[Call]) -> list[list[Span]]:
         """The spans in each layer, in order and apart. Each call comes with its source."""
-        lower = [each for each in calls if self._is_base(each[1].action)]
+        forms = self._repertoire
+        lower = [
+            (s, call) for s, call in calls if self._is_base(call.action) and call.action + SEATED not in forms
+        ]
         if lower:
             self._find_postures(self._layers(lower)[BODY])
         body, upper = self._layers(calls)

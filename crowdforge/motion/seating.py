@@ -27,7 +27,7 @@ class Seating:
     def __init__(self, skeleton: Skeleton, actions: Sequence[Action]) -> None:
         self._skeleton, self.leg = skeleton, legs.mean_length(skeleton) if skeleton.legs else 1.0
         self.sits, self.hips = np.zeros(len(actions) + 1, bool), np.zeros((len(actions) + 1, 3))
-        self._is_form = np.array([*(action.is_seated_form for action in actions), False])
+        self.is_form = np.array([*(action.is_seated_form for action in actions), False])
         joints, curves = [leg.hip for leg in skeleton.legs], [np.array([[-2.0], [0]])]
         standing = skeleton.world(skeleton.rest).translation[joints, 2].sum() / 2
         for number, action in enumerate(actions):
@@ -47,7 +47,7 @@ class Seating:
 
     def share(self, cues: Cues) -> NDArray:
         """How far each has gone down onto its seat, from 0 to 1."""
-        over = cues.upper_weight * self._is_form[cues.upper_action]
+        over = cues.upper_weight * self.is_form[cues.upper_action]
         return self._share(cues.body) * cues.body_weight * (1 - over) + self._share(cues.upper) * over
 
     def fitted(self, pose: Pose, layer: Acting, cues: Cues) -> Pose:

@@ -124,11 +124,12 @@ class PathWriter:
 
     def _key_actions(self, node: str, track: Track) -> None:
         file, shot = self._file, self._shot
-        numbers = shot.cast.action_numbers(track.cues.acting.action[:, None], np.array([track.agent]))[:, 0]
+        acting = shot.cast.role_of(track.agent).named(track.cues)
+        numbers = shot.cast.action_numbers(acting.action[:, None], np.array([track.agent]))[:, 0]
         changes = np.flatnonzero(np.diff(numbers, prepend=-2))
         file.step("U", f"{node}.action", track.numbers.start + changes, numbers[changes])
         for name in ("progress", "weight"):
-            values = getattr(track.cues.acting, name)
+            values = getattr(acting, name)
             file.animate("U", f"{node}.action_{name}", track.numbers, values, places=CUE_PLACES)
 
     def _write_marker(self, kind: str, agent: str, number: int, curve: str, along: int, frame: int) -> str:

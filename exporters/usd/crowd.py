@@ -137,9 +137,10 @@ class CuePoints:
         sample(self._phase, block.numbers, block.cues.phase)
         sample(self._idle_phase, block.numbers, block.cues.idle_phase)
         self._state.add(block.numbers, block.frames.state)
-        self._action.add(block.numbers, self._cast.action_numbers(block.cues.acting.action, block.agents))
-        self._action_progress.add(block.numbers, block.cues.acting.progress)
-        self._action_weight.add(block.numbers, block.cues.acting.weight)
+        acting = self._cast.named(block.cues, block.agents)
+        self._action.add(block.numbers, acting.action)
+        self._action_progress.add(block.numbers, acting.progress)
+        self._action_weight.add(block.numbers, acting.weight)
         for clip, spec in enumerate(self._weights):
             sample(spec, block.numbers, block.cues.weights[..., clip])
 

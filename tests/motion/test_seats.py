@@ -188,6 +188,24 @@ def test_sitters_swing_their_knees_away_from_one_who_edges_past(tmp_path):
     assert knees[:, abreast, :, 1].min() > 3 * PITCH_M + 0.1
 
 
+@pytest.mark.parametrize(("prop", "lowest"), [("trolley", 0), ("briefcase", 0.57)])
+def test_a_sitters_luggage_is_on_the_floor_or_the_lap_and_not_in_the_seat(tmp_path, prop, lowest):
+    (cast := tmp_path / "cast.yaml").write_text(f"groups: {{people: {{right_hand: {prop}}}}}")
+    with open_picture_shot(row(tmp_path / "t.h5", heights=HEIGHTS[3:6]), clips=cast, heroes=3) as shot:
+        for hero in shot.baked_heroes():
+            character = shot.character_of(hero.agent)
+            points = character.skin(character.meshes[-1], hero.pose) * shot.scale[hero.agent]
+            assert points[..., 2].min(axis=1) == pytest.approx(lowest, abs=0.08)
+            assert not ((points[..., 0] < 0.15 - BEHIND_M) & (points[..., 2] < 0.42)).any()
+
+
+def test_an_export_names_the_seated_form(tmp_path):
+    with open_picture_shot(row(tmp_path / "t.h5", cues=[(2, "do:cheer")])) as shot:
+        [block] = shot.blocks()
+        names = np.array(shot.cast.action_names)[shot.cast.named(block.cues, block.agents).action]
+    assert (names[23] == "sit").all() and (names[36] == "cheer_seated").all()
+
+
 def test_one_who_sits_wears_no_backpack_and_is_otherwise_the_same(tmp_path):
     outfits = []
     for sits in ((99, 99), (3, 5)):
