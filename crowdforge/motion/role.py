@@ -129,7 +129,7 @@ class Role:
         """By action, left and right. A fall takes both from carrying, and a gesture the one that it moves."""
         shoulders, actions = [arm.shoulder for arm in self.skeleton.arms], self.actor.actions
         taken = np.zeros((len(actions) + 1, 2), bool)
-        for name, numbers in self.takes.items():
+        for numbers in self.takes.values():
             first = actions[numbers[0]]
             # A seated form takes the hands that its standing one does.
             like = self.takes.get(first.stem, numbers) if first.is_seated_form else numbers
