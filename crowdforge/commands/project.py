@@ -1,8 +1,9 @@
 """crowdforge new, schema, check and demo"""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -61,7 +62,7 @@ def check_command(scene: str, output: Path | None, **options: Any) -> None:
     for name, path in checked.brains.items():
         click.echo(f"Brain {name}: {path or 'not trained yet'}")
     if checked.objects:
-        click.echo(f"Objects in the set: {', '.join(checked.objects)}")
+        click.echo(f"Objects in the set: {', '.join(_in_brief(checked.objects))}")
     for note in checked.notes:
         click.echo(f"Note: {note}")
     if output:
@@ -92,3 +93,10 @@ def _timed(title: str) -> Iterator[Callable[[int, int], None]]:
     with progress_bar(title) as progress:
         yield progress
     click.echo(f"{title}: {time.monotonic() - began:.0f} s", err=True)
+
+
+def _in_brief(names: Sequence[str]) -> Iterator[str]:
+    """A long run of numbered names is given by its ends."""
+    for _, run in groupby(names, lambda name: name.rstrip("0123456789").rstrip("._")):
+        alike = list(run)
+        yield from alike if len(alike) < 4 else [f"{alike[0]} … {alike[-1]}"]

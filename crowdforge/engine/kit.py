@@ -55,6 +55,7 @@ class Kit:
         wirings, groups = list(wirings), stage.scene.spec.groups.values()
         bodies = tuple(dict.fromkeys(wiring.body[1] for wiring in wirings))
         senses = tuple(dict.fromkeys(part for wiring in wirings for _, part in wiring.senses))
+        deterrents = any(region.deters for region in stage.scene.spec.regions)
         return Kit(
             senses=senses,
             shared_senses=tuple(all(s in dict(w.senses).values() for w in wirings) for s in senses),
@@ -70,11 +71,12 @@ class Kit:
             locked=bool(stage.scene.spec.locked),
             redoes=bool(stage.scene.spec.locked and stage.scene.spec.locked.redo),
             companions=any(group.has_parties for group in groups),
-            courtesy=bool(stage.facilities) or any(map(stage.scene.spec.is_courteous, groups)),
+            # Its stages also keep track of shuffles.
+            courtesy=bool(stage.facilities) or deterrents or any(map(stage.scene.spec.is_courteous, groups)),
             chases=any(goal.quarry for goal in stage.orders.goals),
             stations=any(group.station for group in groups),
             spots=bool(stage.facilities),
-            deterrents=any(region.deters for region in stage.scene.spec.regions),
+            deterrents=deterrents,
             cues=any(region.do for region in stage.scene.spec.regions),
         )
 

@@ -55,8 +55,8 @@ def _taken(tables: Tables, me: Agent) -> Taken:
         elevation=ti.math.mix(before.elevation, after.elevation, share),
         velocity=ti.math.mix(before.velocity, after.velocity, share) * ti.select(index >= 0, 1.0, 0.0),
         heading=ti.math.mix(before.heading, after.heading, share),
-        doing=after.doing,
-        seat=after.seat,
+        doing=ti.max(before.doing, after.doing),
+        seat=ti.max(before.seat, after.seat),
     )
 
 

@@ -63,7 +63,9 @@ class Model:
         self.tallies, tallied = _tallies(stage, list(wirings.values()), self.facts, areas)
         ways = np.concatenate([np.zeros(0, tables.WAY), *(way_records(g.route) for g in stage.orders.goals)])
         # With one goal, all go the same way through any narrow.
-        terrain = ground_tables(stage.ground, with_narrows=kit.courtesy and len(stage.orders.goals) > 1)
+        terrain = ground_tables(
+            stage.ground, kit.courtesy and len(stage.orders.goals) > 1, stage.facilities.tight_rows
+        )
         shot = records(
             tables.SHOT,
             1,

@@ -318,6 +318,7 @@ AGENT = np.dtype(
         ("held", "f4"),  # seconds for which it has hardly got on
         ("asked", "i4"),  # for room in this step, as `making_way` packs that; or 0
         ("aside", *VECTOR),  # the way that it was last asked to step
+        ("firm", "i4"),  # whether it is in a ring, which opens only for someone who is stuck
         ("relays", "i4"),  # how many more times that may be passed on
         ("aside_s", "f4"),  # seconds until it is done with that
         ("fullness", "f4"),  # the share of its goal's stayers who are there already

@@ -15,11 +15,17 @@ from crowdforge.ground.walls import wall_nearness
 SHARED_M2, APRON_M = 0.9, 1.5
 
 
-def ground_tables(ground: Ground, with_narrows: bool) -> dict[str, NDArray]:
+def ground_tables(ground: Ground, with_narrows: bool, tight_rows: NDArray) -> dict[str, NDArray]:
+    """`tight_rows` is by patch. Nobody takes turns at a row of seats, where people press back instead."""
     patches = _patches(ground)
     narrows = {"sections": np.zeros(0, tables.SECTION), "narrows": np.zeros(0, tables.NARROW)}
     if with_narrows:
-        narrows, patches["section"] = _narrows(found := find_narrows(ground)), found.section_of_patch
+        narrows, section = _narrows(found := find_narrows(ground)), found.section_of_patch
+        in_row = np.isin(found.sections.vertex, ground.patches[tight_rows != NONE]) & (
+            found.sections.width < SINGLE_FILE_M
+        )
+        is_row = np.isin(found.sections.narrow, found.sections.narrow[in_row])
+        patches["section"] = np.where(np.append(is_row, True)[section], NONE, section)
     doors = records(
         tables.DOOR,
         patches["doors"].size,

@@ -11,8 +11,8 @@ from crowdforge.ground.areas import Area
 from crowdforge.ground.routes import Route, Seeds
 from crowdforge.ground.surface import Ground, components
 
-# Routes keep this far from a closed area. Patches at its edge are under twice that, so none spans it.
-BERTH_M, EDGE_PATCH_M = 0.3, 0.5
+# Routes keep this far from a deterrent. Patches at its edge are smaller, so that none spans it.
+BERTH_M, EDGE_PATCH_M = 0.4, 0.36
 # A metre of closed ground counts as more than any way round.
 CLOSED = 1e4
 # Within this of a deterrent a crowd keeps to the shortest way, since fanning out would take it across.
@@ -37,7 +37,7 @@ def solve_around(
         if deterrent.cost == CLOSED:
             closed |= deterrent.area.grown(BERTH_M).contains(ground.vertices)
         else:
-            cost[deterrent.area.contains(ground.vertices)] = deterrent.cost
+            cost[deterrent.area.grown(BERTH_M).contains(ground.vertices)] = deterrent.cost
     if not (deterred := closed | (cost > 1)).any():
         return solve(cost, np.ones(len(cost)))
     leaning = np.minimum(KDTree(ground.vertices[deterred]).query(ground.vertices)[0] / UPRIGHT_M, 1)

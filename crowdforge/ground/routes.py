@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from crowdforge.ground.areas import Area
 from crowdforge.ground.narrows import find_narrows
-from crowdforge.ground.shortest import shortest_paths
+from crowdforge.ground.shortest import TOLERANCE_M, shortest_paths
 from crowdforge.ground.stream import stream_directions
 from crowdforge.ground.surface import Ground, Locations, cross, unit
 from crowdforge.ground.walls import left_of, wall_normals
@@ -30,6 +30,8 @@ LINE_UP_RAD, HALF_LINE_UP_CROWD, LINE_UP_M = math.radians(32), 20, (4.5, 7.5)
 # A stream's spread is this times the square root of its size, and no less than an open patch.
 SPREAD_M = 0.13
 LEAST_SPREAD_M = 2.5
+# A short route for a few is solved to within this.
+ROUGH_M = 0.08
 # At the ground's edge the way points inward by at least this sine.
 OFF_WALL = 0.25
 # To those who flee, a metre beside the threat counts as this many more.
@@ -59,11 +61,13 @@ class Seeds(NamedTuple):
     steps: NDArray
 
 
-def distances_to(ground: Ground, seeds: Seeds, slowness: NDArray | float = 1.0) -> tuple[NDArray, NDArray]:
+def distances_to(
+    ground: Ground, seeds: Seeds, slowness: NDArray | float = 1.0, tolerance: float = TOLERANCE_M
+) -> tuple[NDArray, NDArray]:
     """Each vertex's distance and direction along the shortest path."""
     distance = np.full(len(ground.vertices), np.inf)
     distance[seeds.vertices] = np.linalg.norm(seeds.steps, axis=1)
-    distance, shortest = shortest_paths(ground, distance, slowness)
+    distance, shortest = shortest_paths(ground, distance, slowness, tolerance)
     shortest[seeds.vertices] = unit(seeds.steps)
     return distance, shortest
 
@@ -93,7 +97,7 @@ def solve_route(
 
 def solve_shortest(ground: Ground, seeds: Seeds, slowness: NDArray | float = 1.0) -> Route:
     """The route for a few, who do not fan out."""
-    distance, shortest = distances_to(ground, seeds, slowness)
+    distance, shortest = distances_to(ground, seeds, slowness, ROUGH_M)
     way = _off_walls(ground, shortest)
     way[seeds.vertices] = seeds.steps
     return Route(distance, way, shortest)

@@ -15,6 +15,8 @@ WALL_COST = 1.3
 TOLERANCE_M = 0.01
 # The depth of the band that is refined at once, in patches.
 BAND = 10
+# Ground that is slower than this gets deeper bands, or each of its vertices would be one.
+BARRIER = 100.0
 
 
 @lru_cache(maxsize=1)
@@ -32,7 +34,7 @@ def _wedges(ground: Ground) -> tuple[NDArray, ...]:
 
 
 def shortest_paths(
-    ground: Ground, seeded: NDArray, slowness: NDArray | float = 1.0
+    ground: Ground, seeded: NDArray, slowness: NDArray | float = 1.0, tolerance: float = TOLERANCE_M
 ) -> tuple[NDArray, NDArray]:
     """Each vertex's distance and direction to the vertices at which `seeded` is a finite distance.
 
@@ -71,15 +73,17 @@ def shortest_paths(
     # Sweep outward a band at a time, so that each vertex is refined only after those that it leans on.
     pending = reached.copy()
     band = BAND * np.median(length)
+    barrier = np.maximum(cost / BARRIER, 1)
     while len(waiting := np.flatnonzero(pending)):
-        front = waiting[distance[waiting] < distance[waiting].min() + band]
+        nearest = waiting[distance[waiting].argmin()]
+        front = waiting[distance[waiting] < distance[nearest] + band * barrier[nearest] ** 2]
         pending[front] = False
         sizes = fan_sizes[front]
         firsts = np.cumsum(sizes) - sizes
         wedge = np.repeat(fan_starts[front] - firsts, sizes) + np.arange(sizes.sum())
         gain = distance[front] - np.minimum.reduceat(offers(wedge)[0], firsts)
         distance[front] -= np.maximum(gain, 0)
-        wedge = wedge[np.repeat(gain > TOLERANCE_M, sizes)]
+        wedge = wedge[np.repeat(gain > tolerance * barrier[front], sizes)]
         pending[left[wedge]] = pending[right[wedge]] = True
 
     offer, share = offers(np.arange(len(tip)))

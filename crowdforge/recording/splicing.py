@@ -5,8 +5,8 @@ from numpy.typing import NDArray
 
 from crowdforge.trace import Frames
 
-# One who is locked again is a little off its old path, and closes up in this long.
-CLOSING_S = 1.0
+# One who is locked again is a little off its old path, and closes up in this long, unless it has far to turn.
+CLOSING_S, TURNING_RAD_S = 1.0, 0.8
 
 
 class Splice:
@@ -26,7 +26,9 @@ class Splice:
             self._since = np.where(
                 now & before, self._since + 1 / self._fps, np.where(now, 1 / self._fps, self._since)
             )
-            left = np.clip(1 - self._since / CLOSING_S, 0, 1)
+            left = np.clip(
+                1 - self._since / np.maximum(CLOSING_S, abs(self._off[:, 3]) / TURNING_RAD_S), 0, 1
+            )
             shown[frame] += (left**2 * (3 - 2 * left))[:, None] * self._off
             shown[frame, :, 3] += self._turns
             self._lead = np.where(before & ~now, _whole_turns(shown[frame, :, 3] - live[:, 3]), self._lead)

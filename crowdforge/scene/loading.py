@@ -17,7 +17,7 @@ from crowdforge.scene.crowd import MAX_AGENTS
 from crowdforge.scene.duel import DuelSpec
 from crowdforge.scene.recipes import Recipe, bundled_recipes, resolve_recipe
 from crowdforge.scene.schema import MAX_FPS, MAX_SECONDS, MAX_SEED, SceneSpec, exact_fps
-from crowdforge.scene.source import Keys, Source, load_yaml
+from crowdforge.scene.source import Keys, Source, dotted, load_yaml
 from crowdforge.scene.task import Task
 
 BUNDLED_SCENES = Path(str(files("crowdforge.scenes")))
@@ -53,6 +53,10 @@ class Scene:
 
     def error(self, keys: Keys, message: str) -> CrowdforgeError:
         return self.source.error(keys, message)
+
+    def where(self, keys: Keys) -> str:
+        """For a note: as an error begins."""
+        return f"{self.source.path}:{self.source.line(keys)}: {dotted(keys)}"
 
     def file(self, name: str, keys: Keys) -> Path:
         """A file that the scene names at `keys`."""

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crowdforge.ground.cache import Entry
-from crowdforge.ground.deterrents import solve_around
+from crowdforge.ground.deterrents import BERTH_M, solve_around
 from crowdforge.ground.routes import Route, Seeds, distances_to, seeds_of, solve_shortest
 from crowdforge.ground.surface import Ground
 from crowdforge.staging.facilities import Facility, walkway
@@ -44,7 +44,7 @@ def find_hubs(facility: Facility, like: Goal) -> Iterator[Hub]:
         )
         hub = near[np.linalg.norm(middles[near] - middles[near].mean(axis=0), axis=1).argmin()]
         goal = like.moved_to(walkway(spots, hub))
-        on_foot = distances_to(ground, goal.seeds)[0]
+        on_foot = distances_to(ground, goal.seeds, tolerance=WINDOW_M)[0]
         farthest = np.zeros(len(waiting))
         np.maximum.at(farthest, spots.row, on_foot[corners].max(axis=1))
         rows = np.flatnonzero(waiting & (farthest <= max(HUB_M, farthest[hub])))
@@ -54,10 +54,20 @@ def find_hubs(facility: Facility, like: Goal) -> Iterator[Hub]:
         within = Ground(ground.vertices[window], inner.reshape(-1, 3), ground.clearance)
         slowness = np.broadcast_to(like.slowness, len(ground.vertices))[window]
         solve = partial(_row_routes, facility, rows, within, slowness, like)
+        deterred = [
+            each.cost * each.area.grown(BERTH_M).contains(within.vertices) for each in like.deterrents
+        ]
         entry = Entry(
-            "rows", within.vertices, within.patches, slowness, spots.stand.position, spots.row, rows
+            "rows",
+            within.vertices,
+            within.patches,
+            slowness,
+            spots.stand.position,
+            spots.row,
+            rows,
+            *deterred,
         )
-        yield Hub(goal, window, rows, *(solve() if like.deterrents else entry.arrays(solve)))
+        yield Hub(goal, window, rows, *entry.arrays(solve))
 
 
 def _row_routes(

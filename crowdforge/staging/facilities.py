@@ -55,9 +55,15 @@ class Facilities(dict[Hashable, Facility]):
     """The scene's lists under their names, and then what its stops add."""
 
     def __init__(
-        self, site: Site, lists: Mapping[str, Spots], homes: Mapping[str, Home], movers: list[Track]
+        self,
+        site: Site,
+        laid_out: Mapping[str, tuple[Spots, int]],
+        homes: Mapping[str, Home],
+        movers: list[Track],
     ):
         spec, self._site, self._movers = site.scene.spec, site, movers
+        lists = {name: spots for name, (spots, _) in laid_out.items()}
+        self.left_out = {name: count for name, (_, count) in laid_out.items()}
         stops = [
             (stop, name, ("groups", name, "route", number))
             for name, group in spec.groups.items()

@@ -113,6 +113,10 @@ class Itineraries:
             else:
                 before = [goals[place - 1].patches] if place or group.loop else []
             goal.starts += before + ([home.patches] if group.wander or not place else [])
+            # Those who pass over a stop come from wherever its own visitors did.
+            for earlier, link in enumerate(links[:place]):
+                if link.leg.chance < 1 and earlier + link.skips == place:
+                    goal.starts += list(goals[earlier].starts)
             goal.crowd += math.ceil(home.count / len(links)) if group.wander else home.count
 
             if group.wander:

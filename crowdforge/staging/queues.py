@@ -12,6 +12,8 @@ from crowdforge.staging.site import Site
 
 # The head of a line stands this far behind its own counter, or behind the middle of those that it shares.
 HEAD_M, SHARED_HEAD_M = 1.1, 2.0
+# Where service takes no longer than this, as at a turnstile, people stand closer and are quicker to move up.
+BRISK_S = 3.0
 # A line keeps this far from other lines, from itself and from other spots, and this far short of a wall.
 APART_M, OFF_WALL_M = 1.1, 0.5
 # From each place to the next it turns as little as it can, and of two equal turns takes the roomier.
@@ -30,7 +32,8 @@ def lay_lines(site: Site, name: str, counters: Spots, people: int, others: NDArr
     else:
         # Lines are not all as long as each other.
         most = min(2 * people // len(counters.row) + 5, LONGEST)
-        lines = _marched(site, counters.stand, -counters.facing, HEAD_M, queue.spacing, most, others)
+        head = queue.spacing if site.scene.spec.spots[name].usual_wait[1] <= BRISK_S else HEAD_M
+        lines = _marched(site, counters.stand, -counters.facing, head, queue.spacing, most, others)
     fronts = counters.feet[:, :2] if queue.lines == "each" else [counters.feet[:, :2].mean(axis=0)]
     return [_facing_forward(line, front) for line, front in zip(lines, fronts, strict=True)]
 
@@ -102,6 +105,9 @@ def _next_place(
     fits, roomy = in_view(site.ground, last.take(np.zeros(len(ends), int)), ends).reshape(2, -1)
     points = last.position + step * ways
     fits &= (np.linalg.norm(points[:, None] - clear_of, axis=2) >= apart).all(axis=1)
+    for region in site.scene.spec.regions:
+        if region.closed and not (region.start or region.end or region.when or region.groups):
+            fits &= ~site.areas[str(region.area)].grown(OFF_WALL_M).contains(points)
     if not fits.any():
         return None
     which, found = site.drop(points[[np.where(fits, abs(TURNS_RAD) - ROOM_RAD * roomy, np.inf).argmin()]])

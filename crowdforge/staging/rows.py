@@ -51,6 +51,7 @@ class Spots(NamedTuple):
     heading: NDArray  # S
     row: NDArray  # S, rising from 0
     tight: NDArray  # S: whether people have to edge past it
+    bench: NDArray  # S: 0 for a lone seat; else 1 or 2, which differs from one run of them to the next
 
     @property
     def facing(self) -> NDArray:
@@ -58,14 +59,17 @@ class Spots(NamedTuple):
 
     @property
     def focus(self) -> NDArray:
-        return self.point + np.pad(FOCUS_M * self.facing, [(0, 0), (0, 1)])
+        """With a third number that parts each bench from the next, and from other floors."""
+        return np.column_stack([self.point[:, :2] + FOCUS_M * self.facing, self.feet[:, 2] + 2 * self.bench])
 
     def take(self, which: NDArray | slice) -> "Spots":
         return Spots(self.stand.take(which), *(column[which] for column in self[1:]))
 
     @staticmethod
     def standing(stand: Locations, heading: NDArray, row: NDArray) -> "Spots":
-        return Spots(stand, stand.position, stand.position, heading, row, np.zeros(len(row), bool))
+        return Spots(
+            stand, stand.position, stand.position, heading, row, np.zeros(len(row), bool), np.zeros(len(row))
+        )
 
     @staticmethod
     def join(parts: "list[Spots]") -> "Spots":
@@ -76,8 +80,8 @@ class Spots(NamedTuple):
         return Spots(Locations.join(stands), *map(np.concatenate, columns))
 
 
-def lay_out(site: Site, name: str) -> Spots:
-    """One of the scene's lists of spots."""
+def lay_out(site: Site, name: str) -> tuple[Spots, int]:
+    """One of the scene's lists of spots, and how many that were found for it cannot be reached."""
     kind, given = site.scene.spec.spots[name].kind, spot_points(site, name)
     twins = np.unique(
         KDTree(np.nan_to_num(given.position)).query_pairs(SAME_SPOT_M, output_type="ndarray")[:, 1]
@@ -112,7 +116,7 @@ def lay_out(site: Site, name: str) -> Spots:
         beyond = spots.stand.position + np.pad(TIGHT_M * spots.facing, [(0, 0), (0, 1)])
         tight = ~in_view(site.ground, spots.stand, beyond) & (np.bincount(spots.row)[spots.row] > 1)
         spots = spots._replace(tight=tight)
-    return spots
+    return spots, int(lost.sum())
 
 
 def _islands_of_users(site: Site, name: str) -> NDArray | None:
@@ -211,7 +215,9 @@ def _in_rows(site: Site, spots: Spots) -> Spots:
         nearest = int(
             np.where(waiting[:, None], ((ends - focus[chain[-1]]) ** 2).sum(axis=2), np.inf).argmin()
         )
-    return spots.take(np.concatenate(order))._replace(row=np.repeat(np.arange(len(rows)), rows))
+    sizes = np.array([len(chain) for chain in order])
+    bench = np.repeat((sizes > 1) * (1 + np.arange(len(sizes)) % 2), sizes)
+    return spots.take(np.concatenate(order))._replace(row=np.repeat(np.arange(len(rows)), rows), bench=bench)
 
 
 def cut_into_rows(line: NDArray) -> list[int]:

@@ -11,7 +11,7 @@ from crowdforge.staging.rows import Spots
 # Seats whose sitters look at places this near each other are next to each other.
 NEXT_TO_M = 0.9
 # Beyond these shares of the seats, parties that left gaps, or any at all, would split those who come later.
-CROWDED, PACKED = 0.5, 0.85
+CROWDED, PACKED = 0.5, 0.96
 
 
 def deal_seats(spots: Spots, ranks: Sequence[NDArray], seed: int, taken: NDArray) -> list[NDArray]:

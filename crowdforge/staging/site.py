@@ -103,7 +103,7 @@ def load_site(scene: Scene) -> Site:
     loaded = load_set(scene, clearance=max(group.radius.max for group in scene.spec.groups.values()))
     areas = {name: loaded.area(scene, name) for name in scene.spec.areas}
     if edges := [areas[str(each.area)].outline.boundary for each in scene.spec.regions if each.deters]:
-        ground, parents = refined(loaded.ground, shapely.union_all(edges).buffer(2 * BERTH_M), EDGE_PATCH_M)
+        ground, parents = refined(loaded.ground, shapely.union_all(edges).buffer(BERTH_M), EDGE_PATCH_M)
         loaded = replace(
             loaded, ground=ground, inhabited=None if loaded.inhabited is None else loaded.inhabited[parents]
         )

@@ -42,7 +42,8 @@ class Stage(Site):
 
 def build_stage(scene: Scene, site: Site | None = None) -> Stage:
     site = site or load_site(scene)
-    lists = {name: lay_out(site, name) for name in scene.spec.spots}
+    laid_out = {name: lay_out(site, name) for name in scene.spec.spots}
+    lists = {name: spots for name, (spots, _) in laid_out.items()}
     homes = find_homes(site, lists)
     movers = [load_track(site, name, mover) for name, mover in scene.spec.movers.items()]
     lanes = [lane for name, road in scene.spec.roads.items() for lane in lay_road(site, name, road)]
@@ -51,6 +52,6 @@ def build_stage(scene: Scene, site: Site | None = None) -> Stage:
         message = f"{len(movers):,} movers and cars × {steps:,.0f} steps are more than {MAX_MOVER_STEPS:,}."
         raise scene.error(("movers" if scene.spec.movers else "roads",), f"{message} Shorten the shot.")
     items = {name: item_places(site, name, item) for name, item in scene.spec.items.items()}
-    facilities, spans = Facilities(site, lists, homes, movers), region_spans(site, movers)
+    facilities, spans = Facilities(site, laid_out, homes, movers), region_spans(site, movers)
     orders = Itineraries(site, homes, facilities, spans)
     return Stage(scene, site.set, site.areas, homes, facilities, spans, orders, movers, lanes, items)

@@ -10,6 +10,7 @@ from crowdforge.ground.areas import Area
 from crowdforge.ground.surface import Locations
 from crowdforge.scene.crowd import Group
 from crowdforge.scene.source import dotted
+from crowdforge.staging.spot_warnings import spot_warnings
 from crowdforge.staging.stage import Stage
 from crowdforge.staging.starts import FASTEST, Starts
 
@@ -24,6 +25,7 @@ def warnings(stage: Stage, starts: Starts) -> Iterator[str]:
     yield from stage.set.notes
     yield from _about_places(stage)
     yield from _about_overlaps(stage, starts)
+    yield from spot_warnings(stage, starts)
     yield from _about_times(stage)
     yield from _about_lengths(stage)
     yield from _about_movers(stage)

@@ -6,8 +6,9 @@ import taichi as ti
 from taichi.math import vec2, vec3
 
 from crowdforge.engine.kinds import Agent, Tables
-from crowdforge.engine.maths import clamp, most, positive
+from crowdforge.engine.maths import clamp, direction, most, positive
 from crowdforge.engine.orders.itinerary import COAST_S
+from crowdforge.engine.orders.making_way import shuffle
 from crowdforge.engine.orders.regions import is_in_force
 from crowdforge.engine.surface import in_area
 from crowdforge.engine.tables import HUGE
@@ -63,7 +64,9 @@ def heed_closures(tables: Tables, me: Agent) -> None:
                 (distance - SHORT_M - COAST_S * positive(me.velocity.dot(inward))) / SLOWING_M, 0.0, 1.0
             )
             leads_in = positive(me.way.dot(inward))
-            if leads_in > GRAZING:
+            if leads_in > 0 and distance < SHORT_M / 2 and me.throttle > 0:
+                shuffle(me, -inward, direction(me.heading))
+            elif leads_in > GRAZING:
                 me.throttle *= room
                 me.barred = room < 0.1
             else:

@@ -55,6 +55,7 @@ def _ask(me: Agent, other: Agent, offset: vec2) -> None:
     shuffling = me.look.norm_sqr() > 0
     stands = other.activity == STANDING and (other.throttle < 0.5 or other.held > 0 or other.aside_s > 0)
     stands = stands or (other.activity == TRAVELLING and other.awaits != 0 and other.party != me.party)
+    stands = stands and not (other.firm and me.held < STANDOFF_S and other.party != me.party)
     # Nobody is asked for a place in an area that is full.
     stands = stands and not (me.fullness > 1 and other.arrived != NONE)
     # Those who wait their turn keep their order, but make room for anyone else.

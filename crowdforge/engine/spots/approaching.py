@@ -129,7 +129,7 @@ def step_up(tables: Tables, me: Agent) -> None:
             and me.look.norm_sqr() == 0
             and me.throttle > 0
         ):
-            shuffle(me, me.way.normalized(1e-6) + LEAN * me.edging, me.edging)
+            shuffle(me, me.way.normalized(1e-6) + ti.select(me.held > 0, 0.0, LEAN) * me.edging, me.edging)
 
 
 @ti.func

@@ -9,7 +9,7 @@ from crowdforge.engine.draws import SPOT_DRAW, STANCE_DRAW
 from crowdforge.engine.kinds import Agent, Record, Tables
 from crowdforge.engine.maths import capped, direction, positive, squash, uniform
 from crowdforge.engine.proxies import while_compiling
-from crowdforge.engine.spots.claims import bid_for, carried_by, claim_on, is_free
+from crowdforge.engine.spots.claims import bid_for, carried_by, claim_on, is_free, is_open
 from crowdforge.engine.spots.tables import GOING, SEEKING, SETTLING, WAITING
 from crowdforge.engine.tables import ALIVE, HUGE, NONE
 from crowdforge.staging.facilities import AUDIENCE, COUNTERS, RINGS, SEATS
@@ -105,6 +105,7 @@ def _shortest_line(tables: Tables, me: Agent, facility: Record, size: int) -> An
         cost = end - line.first + claim_on(tables, me, line.first_counter).holders + ti.select(fits, 0.0, 1e3)
         cost += (spot.stand - me.position).norm() / PERSON_M
         cost += claim_on(tables, me, line.first).coming - size * ti.select(me.bound_for == line.first, 1, 0)
+        cost += ti.select(is_open(tables, me, line.first_counter), 0.0, 2e3)
         cost += uniform(seed, me.party, SPOT_DRAW + line.first)
         cost -= ti.select(
             (me.tail >= line.first) & (me.tail < line.end), ti.select(rethinks, CHANGING, 500.0), 0.0
@@ -127,9 +128,8 @@ def _is_by(tables: Tables, me: Agent, tail: int) -> bool:
 def _next_free(tables: Tables, me: Agent, facility: Record, after: int, seconds: float) -> int:
     spot, found = after + 1, NONE
     while spot < facility.end and found == NONE:
-        found = ti.select(
-            is_free(tables, me, spot, seconds) & (tables.spots[spot].island == me.island), spot, NONE
-        )
+        if is_free(tables, me, spot, seconds):
+            found = ti.select(is_open(tables, me, spot), spot, NONE)
         spot += 1
     return found
 
@@ -184,8 +184,8 @@ def _best_view(tables: Tables, me: Agent, facility: Record, beside: int) -> int:
             cost = (spot.stand - tables.spots[beside].stand).norm()
             for rank in range(me.party_size):
                 own = own or _mate(tables, me, rank).wanted == number
-        if cost < best and not own and (facility.mover != NONE or spot.island == me.island):
-            if is_free(tables, me, number, 0.0):
+        if cost < best and not own:
+            if is_free(tables, me, number, 0.0) and is_open(tables, me, number):
                 best, chosen = cost, number
     return chosen
 

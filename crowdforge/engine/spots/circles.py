@@ -14,6 +14,7 @@ from crowdforge.staging.movers import SAME_FLOOR_M
 
 # From the middles of those who stand to the middles of those who pass; and how far ahead people look.
 BERTH_M, AHEAD_M = 0.65, 5.0
+FROM_BEHIND = 0.5  # a cosine
 
 
 @ti.func
@@ -31,18 +32,18 @@ def list_circles(tables: Tables, world: Record) -> None:
             if facility.kind == AUDIENCE and (claim.users > 0 or booked):
                 radius = ti.max(radius, (spot.stand - facility.centre.xy).norm())
             elif (claim.users > 0 and claim.holders > 1) or booked:
-                _add(tables, world, count, spot.feet, ring_radius(ti.select(booked, 4, claim.holders)), place)
+                _add(tables, world, count, spot.feet, ring_radius(ti.select(booked, 4, claim.holders)))
                 count += 1
         if radius > 0:
-            _add(tables, world, count, facility.centre + shift, radius, NONE)
+            _add(tables, world, count, facility.centre + shift, radius)
             count += 1
     world.circles = count
 
 
 @ti.func
-def _add(tables: Tables, world: Record, count: int, centre: vec3, radius: float, spot: int) -> None:
+def _add(tables: Tables, world: Record, count: int, centre: vec3, radius: float) -> None:
     circle = tables.circles[world.index * tables.shot[0].circles + count]
-    circle.centre, circle.elevation, circle.radius, circle.spot = centre.xy, centre.z, radius + BERTH_M, spot
+    circle.centre, circle.elevation, circle.radius = centre.xy, centre.z, radius + BERTH_M
 
 
 @ti.func
@@ -52,15 +53,13 @@ def notice_circle(tables: Tables, me: Agent) -> None:
     for number in range(tables.worlds[me.world].circles):
         circle = tables.circles[me.world * tables.shot[0].circles + number]
         offset = to_local(me.way, circle.centre - me.position)
+        ahead = (offset.x > -0.3) & (ti.abs(offset.y) < circle.radius + 0.4)
         if (
-            offset.x > -0.3
-            and ti.abs(offset.y) < circle.radius + 0.4
+            ahead
             and offset.norm() - circle.radius < nearest
+            and ti.abs(circle.elevation - me.elevation) < SAME_FLOOR_M
         ):
-            if (circle.spot == NONE or circle.spot != me.spot) and ti.abs(
-                circle.elevation - me.elevation
-            ) < SAME_FLOOR_M:
-                found, nearest = vec3(circle.centre, circle.radius), offset.norm() - circle.radius
+            found, nearest = vec3(circle.centre, circle.radius), offset.norm() - circle.radius
     if found.z > 0 and (me.circle.z == 0 or (found.xy - me.circle.xy).norm() > 1):
         offset, hand = found.xy - me.position, ti.select(me.way.cross(found.xy - me.position) > 0, -1.0, 1.0)
         me.hand = 0.0
@@ -77,18 +76,17 @@ def notice_circle(tables: Tables, me: Agent) -> None:
 
 @ti.func
 def walk_round(me: Agent) -> None:
-    offset, radius = me.circle.xy - me.position, me.circle.z
-    if me.spot != NONE and me.to_target < 4 * radius:
-        # One whose own place is inside goes round as far as that.
-        radius = ti.min(radius, (me.mark - me.circle.xy).norm() - 0.3)
-    distance = offset.norm() + 1e-6
+    offset, radius, hand = me.circle.xy - me.position, me.circle.z, me.hand + 0.0
+    distance, place = offset.norm() + 1e-6, me.mark - me.circle.xy
+    way, joins = to_local(offset / distance, me.way), me.spot != NONE and place.norm() < radius
+    if joins:
+        hand = ti.select(offset.cross(place) > 0, 1.0, -1.0)
     sine = capped(radius / distance)
     # Within the berth it bears outward.
-    tangent = vec2(ti.sqrt(1 - sine**2) - positive(radius - distance), me.hand * sine).normalized(1e-6)
-    way = to_local(offset / distance, me.way)
-    if (
-        way.x > ti.min(tangent.x, 0)
-        and me.hand * tangent.cross(way) < 0
-        and me.to_target > distance - 0.8 * radius
-    ):
+    tangent = vec2(ti.sqrt(1 - sine**2) - 2 * positive(radius - distance), hand * sine).normalized(1e-6)
+    crosses = way.x > 0 and hand * tangent.cross(way) < 0 and me.to_target > distance - 0.8 * radius
+    if joins:
+        # It goes round until it can come up to its place from behind.
+        crosses = me.way.dot(place) > -FROM_BEHIND * place.norm() and me.to_target > 0.7
+    if crosses:
         me.way = to_world(offset / distance, tangent)

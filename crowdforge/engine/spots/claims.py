@@ -7,6 +7,7 @@ from taichi.math import vec2
 
 from crowdforge.engine.kinds import Agent, Record, Tables
 from crowdforge.engine.movers import pose_row
+from crowdforge.engine.orders.regions import is_in_force
 from crowdforge.engine.proxies import increment, raise_to, while_compiling
 from crowdforge.engine.spots.tables import SETTLING
 from crowdforge.engine.tables import NONE
@@ -32,6 +33,16 @@ def is_free(tables: Tables, me: Agent, spot: int, seconds: float) -> bool:
     return (claim.holders == 0) & (
         (claim.booked == 0) | (claim.booked > me.tick + 1 + seconds / tables.shot[0].step)
     )
+
+
+@ti.func
+def is_open(tables: Tables, me: Agent, spot: int) -> bool:
+    """Whether it could get there."""
+    place = tables.spots[spot]
+    reachable = place.island == me.island or facility_of(tables, spot).mover != NONE
+    for closure in range(place.first_closure, place.end_closure):
+        reachable = reachable and not is_in_force(tables, me, tables.closures[closure])
+    return reachable
 
 
 @ti.func

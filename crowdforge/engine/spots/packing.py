@@ -30,7 +30,15 @@ def spot_tables(stage: Stage) -> dict[str, NDArray]:
         own = (facility.kind, first, ends[0], first_line, len(lines), spots.row[first])
         facilities.append((*own, facility.serves_party, facility.centre, mover))
     rows = np.searchsorted(spots.row, np.arange(spots.row.max(initial=-1) + 2))
+    regions = stage.scene.spec.regions
+    inside = [
+        stage.areas[str(each.area)].contains(spots.feet) if each.closed else np.zeros(len(spots.row), bool)
+        for each in regions
+    ]
+    closed, closures = np.nonzero(np.reshape(inside, (len(regions), len(spots.row))).T)
+    bounds = np.searchsorted(closed, np.arange(len(spots.row) + 1))
     return {
+        "closures": closures,
         "spots": records(
             tables.SPOT,
             len(spots.row),
@@ -44,6 +52,8 @@ def spot_tables(stage: Stage) -> dict[str, NDArray]:
             row=spots.row,
             facility=facility_of,
             line=line_of,
+            first_closure=bounds[:-1],
+            end_closure=bounds[1:],
         ),
         "spot_rows": records(tables.ROW, len(rows) - 1, first=rows[:-1], end=rows[1:]),
         "lines": np.array(lines, tables.LINE),

@@ -8,10 +8,11 @@ from crowdforge.engine.kinds import Agent, Tables
 from crowdforge.engine.maths import to_world, uniform
 from crowdforge.engine.proxies import increment
 from crowdforge.engine.spots.choosing import WALKING_S
-from crowdforge.engine.spots.claims import bid_for, claim_on, facility_of, is_free
+from crowdforge.engine.spots.claims import bid_for, claim_on, facility_of, is_free, is_open
 from crowdforge.engine.spots.tables import USING
 from crowdforge.engine.tables import ALIVE, HUGE, NONE
 from crowdforge.staging.facilities import COUNTERS
+from crowdforge.staging.queues import BRISK_S
 
 REACTION_S = (0.3, 1.0)
 # Within this of a line that they have chosen, people count toward its length.
@@ -33,13 +34,21 @@ def move_up(tables: Tables, me: Agent, seconds: float, bidding: int) -> None:
         nearest = HUGE
         for counter in range(line.first_counter, line.end_counter):
             away = (tables.spots[counter].stand - me.position).norm()
-            if away < nearest and is_free(tables, me, counter, tables.legs[me.leg].wait[1] + WALKING_S / 4):
+            free = is_free(tables, me, counter, tables.legs[me.leg].wait[1] + WALKING_S / 4)
+            if away < nearest and free and is_open(tables, me, counter):
                 nearest, ahead = away, counter
     me.free_s = ti.select(ahead == NONE, 0.0, me.free_s + seconds)
-    me.unserved |= ti.select(ahead == NONE or me.spot > line.first, 1, 0)
+    me.unserved |= ti.select(
+        ahead == NONE
+        or me.spot > line.first
+        or not is_free(tables, me, ti.min(me.spot + 1, line.end - 1), 0.0),
+        1,
+        0,
+    )
     reaction = ti.math.mix(
         REACTION_S[0], REACTION_S[1], uniform(tables.shot[0].seed, me.id, STANCE_DRAW + 2 + me.spot)
     )
+    reaction *= ti.select(tables.legs[me.leg].wait[1] <= BRISK_S, 0.3, 1.0)
     caught_up = (spot.stand - me.position).norm() < ti.select(me.spot > line.first, CAUGHT_UP_M, AT_HEAD_M)
     if bidding and ahead != NONE and caught_up and (me.free_s > reaction or me.throttle > 0):
         bid_for(tables, me, me, ahead)
@@ -71,7 +80,12 @@ def note_line_behind(tables: Tables, me: Agent) -> None:
     facility = facility_of(tables, me.spot)
     if facility.kind == COUNTERS:
         line = tables.lines[ti.min(facility.first_line + me.spot - facility.first, facility.end_line - 1)]
-        me.unserved |= ti.select(is_free(tables, me, line.first, 0.0), 0, 1)
+        me.unserved |= ti.select(
+            is_free(tables, me, line.first, 0.0)
+            & is_free(tables, me, ti.min(line.first + 1, line.end - 1), 0.0),
+            0,
+            1,
+        )
 
 
 @ti.func

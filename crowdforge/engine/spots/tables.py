@@ -16,6 +16,8 @@ SPOT = np.dtype(
         ("row", "i4"),
         ("facility", "i4"),
         ("line", "i4"),  # that it is a place in, or NONE
+        ("first_closure", "i4"),
+        ("end_closure", "i4"),
     ]
 )
 ROW = np.dtype([("first", "i4"), ("end", "i4")])
@@ -40,10 +42,11 @@ CLAIM = np.dtype(
     ]
 )
 # A ring or an audience, for others to walk round.
-CIRCLE = np.dtype([("centre", *VECTOR), ("elevation", "f4"), ("radius", "f4"), ("spot", "i4")])
+CIRCLE = np.dtype([("centre", *VECTOR), ("elevation", "f4"), ("radius", "f4")])
 
 FIXED = {
     "spots": SPOT,
+    "closures": np.dtype("i4"),  # the closed regions that each spot lies in
     "spot_rows": ROW,
     "lines": LINE,
     "facilities": FACILITY,
@@ -73,6 +76,9 @@ VISITOR = np.dtype(
         ("restless", "i4"),  # whether it wants to rise
         ("hemmed_in", "i4"),  # and cannot yet
         ("edging", *VECTOR),  # the way to face as it passes sitters; or zero
+        ("opposed", "i4"),  # whether it has to let someone by in a tight row
+        ("pressed_s", "f4"),  # seconds for which it has pressed back to do so
+        ("lane", *VECTOR),  # where it then comes back to
         ("circle", "f4", (3,)),  # that it walks round: the centre, and the radius or 0
         ("hand", "f4"),  # 1 to pass on the left of that, and −1 on the right
     ]

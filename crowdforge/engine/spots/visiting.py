@@ -11,7 +11,7 @@ from crowdforge.engine.maths import direction, uniform
 from crowdforge.engine.orders.itinerary import finish_visit
 from crowdforge.engine.proxies import increment
 from crowdforge.engine.spots.claims import claim_on, facility_of, give_up, has_won, take
-from crowdforge.engine.spots.seats import RISING_S, glide
+from crowdforge.engine.spots.seats import RISING_S, glide, press_back
 from crowdforge.engine.spots.tables import GOING, IDLE, LEAVING, RISING, SEEKING, SETTLING, USING, WAITING
 from crowdforge.engine.tables import ANCHORED, DELAY, ITINERARY, NONE, STANDING, STOPPING
 from crowdforge.staging.facilities import AUDIENCE, COUNTERS, RINGS, SEATS
@@ -20,10 +20,10 @@ from crowdforge.staging.facilities import AUDIENCE, COUNTERS, RINGS, SEATS
 THERE_M, HELD_THERE_M, FACING = 0.2, 0.4, 0.82
 # A place in an audience or a ring that cannot be reached in this long is given up for where one stands.
 TRYING_S = 4.0
-# Those who find no spot wait between these distances from the nearest.
-WAITING_M = (2.0, 7.0)
-# A seat and a counter are free once their user is this far off, or after this long.
-CLEAR_M, CLEAR_S = (0.7, 0.35), 3.0
+# Those who find no spot wait between these distances from the nearest, once they have moved on this long.
+WAITING_M, MOVING_ON_S = (2.0, 7.0), 2.5
+# A seat is free once its sitter is this far off, or after this long.
+CLEAR_M, CLEAR_S = 0.7, 3.0
 
 
 @ti.func
@@ -49,7 +49,9 @@ def visit(tables: Tables, me: Agent, source: int, activity: int, target: int, se
     if wants:
         wants = tables.legs[target].facility != NONE
     me.visit_s += seconds
-    if me.visit >= SETTLING:
+    if me.pressed_s > 0 or me.opposed:
+        press_back(me, seconds)
+    elif me.visit >= SETTLING:
         _use(tables, me, activity == STANDING and (source == ITINERARY) | (source == DELAY), seconds)
     elif wants:
         _seek(tables, me)
@@ -70,6 +72,7 @@ def visit(tables: Tables, me: Agent, source: int, activity: int, target: int, se
 def end_visit(tables: Tables, me: Agent) -> None:
     give_up(tables, me)
     me.tail = NONE
+    me.firm = False
     me.anchored = False
     me.tuck = vec2(0)
     _enter(me, IDLE)
@@ -98,7 +101,7 @@ def _seek(tables: Tables, me: Agent) -> None:
         _enter(me, GOING)
     elif me.visit == SEEKING and me.unserved:
         own = ti.math.mix(WAITING_M[0], WAITING_M[1], uniform(tables.shot[0].seed, me.party, STANCE_DRAW - 1))
-        if me.to_target < own or me.held > 1:
+        if me.to_target < ti.select(me.visit_s > MOVING_ON_S, own, WAITING_M[0] / 2) or me.held > 1:
             me.visit = WAITING
     elif me.visit == GOING and tables.spots[ti.max(me.spot, 0)].line == NONE:
         _arrive(tables, me)
@@ -118,6 +121,7 @@ def _arrive(tables: Tables, me: Agent) -> None:
         if me.held > TRYING_S:
             me.offset += me.position - me.mark
         increment(claim_on(tables, me, me.spot).users)
+        me.firm = kind == RINGS
         _enter(me, USING)
         finish_visit(tables, me)
 
@@ -137,7 +141,7 @@ def _use(tables: Tables, me: Agent, rests: int, seconds: float) -> None:
             end_visit(tables, me)
         elif not rests and (kind == COUNTERS or (me.restless and not me.hemmed_in)):
             _enter(me, RISING)
-        me.restless = not rests
+        me.restless = me.visit == USING and not rests
     elif me.visit == RISING:
         if kind == COUNTERS or me.visit_s > RISING_S:
             if glide(me, vec3(spot.stand, 0), spot.facing, seconds):
@@ -147,9 +151,7 @@ def _use(tables: Tables, me: Agent, rests: int, seconds: float) -> None:
                 me.tuck = vec2(0)
                 _enter(me, LEAVING)
     elif me.visit == LEAVING:
-        if (me.position - spot.stand).norm() > ti.select(
-            kind == SEATS, CLEAR_M[0], CLEAR_M[1]
-        ) or me.visit_s > CLEAR_S:
+        if kind == COUNTERS or (me.position - spot.stand).norm() > CLEAR_M or me.visit_s > CLEAR_S:
             end_visit(tables, me)
 
 

@@ -31,7 +31,7 @@ def _bid(step: Static, tables: Tables, me: Agent, seconds: float) -> None:
         withdraw_bid(tables, me)
     if me.presence == ALIVE:
         if me.anchored:
-            if me.restless:
+            if me.restless or me.pressed_s > 0:
                 me.hemmed_in = seats.is_hemmed_in(tables, me, step.gridded)
         else:
             if me.visit == SEEKING or me.visit == WAITING:
@@ -45,6 +45,8 @@ def _bid(step: Static, tables: Tables, me: Agent, seconds: float) -> None:
             if me.activity == TRAVELLING and (tick + me.id % 16) % period == 0:
                 me.edging = seats.way_to_edge(tables, me)
                 notice_circle(tables, me)
+                if me.visit == GOING and me.held > 1 and tables.tight_rows[me.patch] != NONE:
+                    me.opposed = seats.is_opposed(tables, me, step.gridded)
 
 
 @ti.func
@@ -56,7 +58,7 @@ def approach(step: Static, tables: Tables, task: int, used: int, seconds: float)
 def _approach(step: Static, tables: Tables, me: Agent, seconds: float) -> None:
     if me.presence == ALIVE:
         if me.anchored:
-            seats.hold_still(tables, me, seconds)
+            seats.hold_still(tables, me)
         else:
             approaching.approach(tables, me, step.kit)
     elif me.visit != IDLE and not me.anchored:
