@@ -36,21 +36,19 @@ class Bench:
         self.app, self.session, self._client, self.received = app, app.session, client, 0
         app.viewport.sight = lambda: SIGHT
 
-    def show(self, index: int) -> float:
-        """Seconds."""
-        start = time.perf_counter()
-        self.session.playhead.go(index)
-        self.app.viewport.draw()
-        self.app.panels.refresh()
-        self.app.server.flush()
+    def show(self, index: int, *, playing: bool = False) -> tuple[float, float]:
+        """Seconds by the clock, and of the processor, with all threads counted."""
+        start, cpu = time.perf_counter(), time.process_time()
+        self.session.playhead.index, self.session.playhead.playing = index, playing
+        self.app.update()
         # A batch of messages that holds the crowd's places is far larger than any other.
         while (size := len(self._client.recv(timeout=60))) < 10_000:
             pass
         self.received = size
-        return time.perf_counter() - start
+        return time.perf_counter() - start, time.process_time() - cpu
 
-    def times(self, indices: Iterable[int]) -> np.ndarray:
-        return np.array([self.show(index) for index in indices])
+    def times(self, indices: Iterable[int], *, playing: bool = True) -> np.ndarray:
+        return np.array([self.show(index, playing=playing) for index in indices])
 
     def wait_for_poses(self) -> float:
         start, limbs = time.perf_counter(), self.session.frames.limbs
@@ -63,7 +61,7 @@ class Bench:
 @contextmanager
 def opened(trace: Path) -> Iterator[Bench]:
     edits = trace.with_suffix(".yaml")
-    edits.write_text(f"offset: {dict.fromkeys(range(50), [0.3, 0])}")
+    edits.write_text(f"select: {{some: {list(range(50))}}}\noffset: {{some: [0.3, 0]}}")
     with closing(bound(0)) as listener, closing(Session(trace, edits)) as session:
         session.select([100])
         app, protocols = App(session, listener), [f"viser-v{viser.__version__}"]
@@ -78,21 +76,20 @@ def opened(trace: Path) -> Iterator[Bench]:
 def speed(trace: Path, count: int, frames: int) -> None:
     with opened(trace) as bench:
         bench.session.warnings.result()
-        random, start = np.random.default_rng(1), time.perf_counter()
-        first = bench.times(range(1, frames))
+        frame, cpu = bench.times(range(1, frames)).mean(axis=0)
         print(f"{count:,} people × {frames} frames, {bench.received / 1e3:.0f} KB a frame")
+        for name, seconds in (("by the clock", frame), ("of the processor", cpu)):
+            print(
+                f"  first play, {name}: {1e3 * seconds:.1f} ms a frame, {1 / seconds / FPS:.1f} × real time"
+            )
+        jumps = bench.times(np.random.default_rng(1).permutation(frames - 1)[:100], playing=False)[:, 0]
         print(
-            f"  first play, posing as it goes: {1e3 * first.mean():.1f} ms a frame, {1 / first.mean() / FPS:.1f} × real time"
+            f"  a jump: {np.median(jumps) / frame:.1f} frames of playing, at worst {jumps.max() / frame:.1f}"
         )
-        jumps = bench.times(random.permutation(frames - 1)[:100])
-        ratios = f"{np.median(jumps) / first.mean():.1f} frames of playing; the worst, {jumps.max() / first.mean():.1f}"
-        print(f"  a jump: {1e3 * np.median(jumps):.1f} ms, or {ratios}")
     with opened(trace) as bench:
         bench.session.warnings.result()
         bench.show(frames // 2)
-        print(
-            f"  the nearest are all posed {bench.wait_for_poses():.1f} s after a jump to people who never were"
-        )
+        print(f"  after a jump to new people, all the nearest are posed in {bench.wait_for_poses():.1f} s")
         start = time.perf_counter()
         bench.session.fix("Move", lambda fixes: fixes.move([0.5, 0, 0]))
         bench.show(frames // 2 + 1)
@@ -108,7 +105,7 @@ def memory(trace: Path) -> None:
         bench.wait_for_poses()
         bench.session.warnings.result()
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    print(json.dumps([opening, times.mean(), peak]))
+    print(json.dumps([opening, times[:, 0].mean(), peak]))
 
 
 def main() -> None:
@@ -133,9 +130,10 @@ def main() -> None:
             opening, seconds, peak = json.loads(printed)
             peaks.append(peak)
             print(
-                f"{options.large:,} people × {frames:,} frames, a {trace.stat().st_size / 1e6:,.0f} MB trace: opens in "
-                f"{opening:.1f} s, {1e3 * seconds:.0f} ms a frame, {peak / 1e6:.0f} MB, {peak / peaks[0]:.2f} × the first"
+                f"{options.large:,} people × {frames:,} frames, {trace.stat().st_size / 1e6:,.0f} MB on disk"
             )
+            print(f"  opens in {opening:.1f} s; {1e3 * seconds:.0f} ms a frame")
+            print(f"  {peak / 1e6:.0f} MB in memory, {peak / peaks[0]:.2f} × the first")
 
 
 if __name__ == "__main__":

@@ -15,6 +15,7 @@ from crowdforge.trace.edited import EditedTrace
 # Two overlap when they are this share of their radii too close, and by this much more than in the trace.
 OVERLAP_SHARE, WORSE_M = 0.25, 0.03
 NEIGHBOURS = 8
+GRID = 256  # cells each way, after which they repeat
 FLOOR_GAP_M = 0.1
 
 
@@ -56,6 +57,7 @@ def overlapping(edited: Trace, agents: NDArray, now: Frames, was: Frames) -> tup
     present, own = np.flatnonzero(now.active), agents[now.active[agents]]
     if not len(own):
         return own, own
+    present = present[_may_be_near(now.position.take(present, axis=0), now.position[own], 2 * radius.max())]
     tree = KDTree(now.position[present], balanced_tree=False, compact_nodes=False)
     distance, nearest = tree.query(now.position[own], range(1, min(NEIGHBOURS, len(present)) + 1))
     one, other = np.broadcast_arrays(own[:, None], present[nearest])
@@ -64,6 +66,14 @@ def overlapping(edited: Trace, agents: NDArray, now: Frames, was: Frames) -> tup
     depth_before = (was_radius[one] + was_radius[other] - apart) * (was.active[one] & was.active[other])
     new = (one != other) & (reach - distance > np.maximum(OVERLAP_SHARE * reach, depth_before + WORSE_M))
     return one[new], other[new]
+
+
+def _may_be_near(points: NDArray, places: NDArray, reach: float) -> NDArray:
+    """True for all points within reach of a place, and few others. A tree of the whole crowd is far slower."""
+    marked, around = np.zeros((GRID, GRID), bool), np.mgrid[-1:2, -1:2].reshape(2, 1, -1)
+    cells, own = (np.floor(each[:, :2].T / (1.01 * reach)).astype(int) for each in (points, places))
+    marked[tuple((own[..., None] + around) % GRID)] = True
+    return marked[tuple(cells % GRID)]
 
 
 def _overlaps(edited: EditedTrace, agents: NDArray) -> dict[int, dict[int, list[int]]]:

@@ -18,7 +18,7 @@ from crowdforge.render.viewer.panels.widgets import Context
 from crowdforge.render.viewer.session import Session
 from crowdforge.render.viewer.viewport import Viewport
 
-IDLE_S, FILES_S = 0.05, 0.4
+IDLE_S, REFRESH_S = 0.05, 0.3
 
 log = logging.getLogger(__name__)
 
@@ -28,32 +28,39 @@ class App:
         self.session, self.stopping = session, threading.Event()
         self._asked = SimpleQueue[Callable[[], Any]]()
         self._drawn: tuple = ()
+        self._looked = time.monotonic()
         self.server, self.address = guard.listening(listener)
         try:
             self.viewport = Viewport(self.server, session)
-            self._context = context = Context(self.server, session, self.viewport, self._asked.put)
+            context = Context(self.server, session, self.viewport, self._asked.put)
             self.panels = Panels(context)
             self._listen(context)
-            self.viewport.draw()
-            self.panels.refresh()
+            self.update()
         except BaseException:
             self.server.stop()
             raise
 
     def run(self) -> None:
         """Until `stopping` is set, or Ctrl-C."""
-        looked = time.monotonic()
         try:
             while not self.stopping.is_set():
                 asked = self._do_what_is_asked(min(IDLE_S, self.session.playhead.wait(time.monotonic())))
-                if is_due := (now := time.monotonic()) > looked + FILES_S:
-                    looked = now
-                    self._attempt(self.session.follow_files)
                 self.session.playhead.advance(time.monotonic())
-                if self._draw(asked) or asked or is_due:
-                    self._attempt(self.panels.refresh)
+                self.update(asked=asked)
         finally:
             self.server.stop()
+
+    def update(self, *, asked: bool = False) -> None:
+        """Bring the page up to date. As it plays, only the frame's number keeps step with the picture."""
+        if is_due := (now := time.monotonic()) > self._looked + REFRESH_S:
+            self._looked = now
+            self._attempt(self.session.follow_files)
+        drew = self._draw(asked)
+        if is_due or ((asked or drew) and not self.session.playhead.playing):
+            self._attempt(self.panels.refresh)
+        elif drew:
+            self.panels.time.refresh()
+        self.server.flush()
 
     def _do_what_is_asked(self, wait: float) -> bool:
         jobs = []

@@ -52,7 +52,8 @@ class Drawing:
                 *(self._label(f"{ROOT}/{n} label", b) for n, b in picture.labels.items()),
             }
             for name, node in self._nodes.items():
-                node.visible = name in shown
+                if node.visible != (name in shown):
+                    node.visible = name in shown
 
     def _batch(self, name: str, batch: Batch) -> str:
         arrays: dict[str, Any] = {

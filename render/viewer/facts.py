@@ -2,7 +2,6 @@
 
 import math
 from collections import Counter
-from itertools import takewhile
 
 import numpy as np
 from numpy.typing import NDArray
@@ -66,8 +65,8 @@ def purpose(header: Header, brain: str) -> str:
     if like := own.get("like", brain if brain in bundled_recipes() else None):
         said += [f"Like {like}."] * (like != brain)
         if like in bundled_recipes():
-            lines = (BUNDLED_BRAINS / f"{like}.yaml").read_text(encoding="utf-8").splitlines()
-            said += [line.lstrip("# ") for line in takewhile(lambda line: line.startswith("#"), lines)][:1]
+            first = (BUNDLED_BRAINS / f"{like}.yaml").read_text(encoding="utf-8").partition("\n")[0]
+            said += [first.lstrip("# ")] * first.startswith("#")
     if isinstance(objectives := own.get("objectives"), dict) and objectives:
         said.append(f"This scene scores it on {', '.join(objectives)}.")
     return " ".join(said) or "The take does not say what it is for."

@@ -21,7 +21,7 @@ from crowdforge.trace.edited import EditedTrace
 
 LOOK = "look"
 COLOURINGS = (LOOK, "group", "brain", "state", "speed")
-MOST_POSED, MOST_LABELLED, MOST_FAVOURED = 80, 30, 20
+MOST_POSED, MOST_LABELLED, MOST_FAVOURED = 60, 30, 20
 # A figure that is smaller than this share of its distance is too small for its limbs to show.
 LEAST_POSED_SHARE = 1 / 45
 # The cosine of the angle from straight ahead within which someone may be in view.
@@ -78,7 +78,8 @@ class FrameMaker:
     def picture(self, index: int, sight: Sight, selected: NDArray | None = None) -> Picture:
         """`selected` is None where nobody is editing, and then no overlaps are marked either."""
         now, shown = self.frame(index), self.shown(index, sight.ceiling)
-        overlaps = shown[:0] if selected is None else np.intersect1d(self.overlaps(index), shown)
+        overlaps = shown[:0] if selected is None else self.overlaps(index)
+        overlaps = overlaps[now.position[overlaps, 2] < sight.ceiling - HEADROOM_M]
         selected = shown[:0] if selected is None else selected
         tint, tinted = None, np.full(len(now.active), sight.colour != LOOK)
         if sight.colour != LOOK:

@@ -127,7 +127,8 @@ class Viewport:
                     client.camera.up_direction, client.camera.fov = up, fov
         picture |= session.frames.picture(index, self.sight(), session.agents)
         with self._server.atomic():
-            self.drawing.root.position = self._shift
+            if (self.drawing.root.position != self._shift).any():
+                self.drawing.root.position = self._shift
             self.drawing.show(picture | self._markings if self.show_areas else picture)
 
     def sight(self) -> Sight:

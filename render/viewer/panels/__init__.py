@@ -25,7 +25,8 @@ class Panels:
         gui.main_panel.dock_right()
         gui.main_panel.set_width(370)
         self._saving, tabs = SavePanel(context), gui.add_tab_group()
-        self._others: list = [TimePanel(context), PersonPanel(context)]
+        self.time = TimePanel(context)
+        self._others: list = [self.time, PersonPanel(context)]
         for label, panel in TABS.items():
             with tabs.add_tab(label):
                 self._others.append(panel(context))

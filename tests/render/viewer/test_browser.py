@@ -169,5 +169,5 @@ def test_a_page_that_no_browser_could_open_is_refused(monkeypatch):
         preview(lanes(), "take.html")
     assert not Path("take.html").exists()
     assert preview("take.h5", "take.html", every=3) == range(1001, 1050, 3)
-    with pytest.raises(CrowdforgeError, match="not for an .html"):
+    with pytest.raises(CrowdforgeError, match="are not for an"):
         preview("take.h5", "take.html", trail=2)
