@@ -26,7 +26,7 @@ MOST_POSED, MOST_LABELLED, MOST_FAVOURED = 60, 30, 20
 LEAST_POSED_SHARE = 1 / 45
 # The cosine of the angle from straight ahead within which someone may be in view.
 IN_VIEW = 0.55
-SELECTED, ALERT = rgb("#ffc400"), rgb(palette.ALERT)
+SELECTED, ALERT = rgb("#ffa200"), rgb(palette.ALERT)
 # Someone whose feet are this near the height above which all is hidden is hidden too.
 HEADROOM_M = 0.5
 

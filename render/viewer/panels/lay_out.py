@@ -29,6 +29,7 @@ class LayOutPanel:
 
     def _start(self, _: object = None) -> None:
         self._viewport.sketch = Sketch(self._kind.value) if self._kind.value in KINDS else None
+        self._session.say("Clicks now draw. To select again, draw nothing." * bool(self._viewport.sketch))
 
     def _take_back(self) -> None:
         if sketch := self._viewport.sketch:
