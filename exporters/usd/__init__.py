@@ -14,6 +14,7 @@ from crowdforge.exporters.shot import Progress, Shot
 from crowdforge.exporters.textures import write_textures
 from crowdforge.exporters.usd.camera import write_camera
 from crowdforge.exporters.usd.crowd import write_crowd
+from crowdforge.exporters.usd.dependants import check_no_layer_is_spoiled, note_layer
 from crowdforge.exporters.usd.edit_layer import shared_textures, write_edits
 from crowdforge.exporters.usd.events import write_events
 from crowdforge.exporters.usd.heroes import hero_name, write_heroes
@@ -23,7 +24,7 @@ from crowdforge.exporters.usd.record import open_earlier, write_record
 from crowdforge.exporters.usd.rigs import Rigs
 from crowdforge.exporters.usd.scenery import write_props, write_set
 from crowdforge.exporters.usd.viewport import add_variants, for_renders
-from crowdforge.files import Draft, drafting, note_input
+from crowdforge.files import Draft, check_output, drafting, note_input
 
 
 def write_export(
@@ -31,13 +32,17 @@ def write_export(
 ) -> None:
     """The whole crowd, or with `over` just what its edits change in that earlier export."""
     if over is None:
+        check_no_layer_is_spoiled(output, shot)
         return write(shot, output, progress=progress, for_any_host=True)
     if not shot.unedited_cast:
         raise CrowdforgeError(f"{output}: --over writes only what edits change. Give --edits too.")
     note_input(over := Path(over), "the export that this layer goes over")
     earlier = open_earlier(over, shot)
+    check_output(output)
+    check_no_layer_is_spoiled(output, None)
     with drafting() as draft, _new_layer(shot, output, draft) as layer:
         layer.subLayerPaths.append(asset_path(over, output.parent))
+        note_layer(layer, output, over)
         textures = shared_textures(shot, over, output, draft)
         write_edits(layer, shot, earlier, textures, progress or (lambda *_: None))
 

@@ -16,7 +16,7 @@ from crowdforge.exporters.textures import TexturePaths, texture_paths, write_tex
 from crowdforge.exporters.usd.crowd import write_crowd
 from crowdforge.exporters.usd.events import write_events
 from crowdforge.exporters.usd.heroes import write_heroes
-from crowdforge.exporters.usd.layer import asset_path, define
+from crowdforge.exporters.usd.layer import asset_path, define, sample, set_default
 from crowdforge.exporters.usd.looks import Looks
 from crowdforge.exporters.usd.record import noted_in
 from crowdforge.exporters.usd.rigs import Rigs
@@ -33,7 +33,9 @@ def write_edits(
     old_root, root = earlier.GetPrimAtPath("/Crowd"), Sdf.CreatePrimInLayer(layer, "/Crowd")
     group, heroes = define(root, "Edited", "Xform"), shot.heroes[np.isin(shot.heroes, posed_anew)]
     looks, total = Looks(group, textures), len(shot.frames) + len(heroes)
-    _switch_off(layer, old_root, np.union1d(shot.ids[edited], old_copies))
+    if len(stale := np.union1d(shot.ids[edited], old_copies)):
+        _switch_off(layer, old_root, stale)
+        _disown(root, old_root, stale)
     if len(edited):
         write_crowd(
             group, looks, shot, edited, lambda done, _: progress(done, total), viewport=True, earlier=old_root
@@ -82,6 +84,24 @@ def _switch_off(layer: Sdf.Layer, old_root: Sdf.PrimSpec, ids: NDArray) -> None:
         if earlier.GetPrimAtPath(path):
             listed = Sdf.Int64ListOp.CreateExplicit(off[path].tolist())
             Sdf.CreatePrimInLayer(layer, path).SetInfo("inactiveIds", listed)
+
+
+def _disown(root: Sdf.PrimSpec, old_root: Sdf.PrimSpec, ids: NDArray) -> None:
+    """Points and curves cannot be switched off one by one. So the stale lose their ids and widths."""
+    earlier = old_root.layer
+    for name, attribute in (("Cues", "ids"), ("Cues", "primvars:agent"), ("Paths", "primvars:id")):
+        old = old_root.nameChildren[name].attributes[attribute]
+        prim = Sdf.CreatePrimInLayer(root.layer, old.path.GetPrimPath())
+        new = Sdf.AttributeSpec(prim, attribute, old.typeName, old.variability)
+        if times := earlier.ListTimeSamplesForPath(old.path):
+            values = np.array([earlier.QueryTimeSample(old.path, time) for time in times])
+            sample(new, times, np.where(np.isin(values, ids), -1, values))
+        else:
+            set_default(new, np.where(np.isin(old.default, ids), -1, old.default))
+    paths = old_root.nameChildren["Paths"].attributes
+    widths = Sdf.AttributeSpec(root.nameChildren["Paths"], "widths", paths["widths"].typeName)
+    set_default(widths, paths["widths"].default[0] * ~np.isin(paths["primvars:id"].default, ids))
+    widths.SetInfo("interpolation", "uniform")
 
 
 def _every_value(prim: Sdf.PrimSpec, name: str) -> NDArray:

@@ -69,6 +69,14 @@ def open_earlier(path: Path, shot: Shot) -> Sdf.Layer:
     return layer
 
 
+def is_repeated_by(layer: Sdf.Layer, shot: Shot) -> bool:
+    """Whether the shot would come out just the same. Edits are not recorded, so neither may have any."""
+    record = layer.customLayerData.get(KEY)
+    if not isinstance(record, dict) or len(shot.posed_anew) or any(record.get(name) for name in NOTED):
+        return False
+    return all(record.get(key) == value for key, value in _sources(shot).items())
+
+
 def noted_in(layer: Sdf.Layer) -> list[NDArray]:
     """Of its own shot: the `edited` and the `posed_anew` but for copies, and the copies' ids."""
     return [np.array(layer.customLayerData[KEY][name], int) for name in NOTED]

@@ -21,7 +21,9 @@ from crowdforge.trace.edited import EditedTrace
 
 LOOK = "look"
 COLOURINGS = (LOOK, "group", "brain", "state", "speed")
-MOST_POSED, MOST_LABELLED, MOST_FAVOURED = 60, 30, 20
+MOST_POSED, MOST_FAVOURED = 60, 20
+# About the angles that an id spans, across and up.
+LABEL_RAD = (0.1, 0.03)
 # A figure that is smaller than this share of its distance is too small for its limbs to show.
 LEAST_POSED_SHARE = 1 / 45
 # The cosine of the angle from straight ahead within which someone may be in view.
@@ -105,7 +107,9 @@ class FrameMaker:
         picture.batches["pointers"] = placed(
             POINTER, over(here, now), 0.14 * self.figures.height[here], SELECTED
         )
-        labelled = np.sort(nearest[: MOST_LABELLED * sight.show_ids])
+        labelled = (
+            np.sort(nearest[_spaced(over(nearest, now) - sight.eye)]) if sight.show_ids else nearest[:0]
+        )
         for number, (agent_id, place) in enumerate(
             zip(self.shot.ids[labelled], over(labelled, now), strict=True)
         ):
@@ -156,3 +160,13 @@ class FrameMaker:
             ends = now.position[pairs] + np.multiply.outer(height[pairs], [0, 0, STREAK_HEIGHT])
             picture.lines[f"event {kind}"] = Lines(ends, colour)
         return picture
+
+
+def _spaced(offsets: NDArray) -> list[int]:
+    """From the first on, those of the directions whose labels would cover no earlier one."""
+    x, y, z = (offsets / np.linalg.norm(offsets, axis=1, keepdims=True)).T
+    across, up = abs((x + 1j * y)[:, None] - (x + 1j * y)), abs(np.subtract.outer(*[np.arcsin(z)] * 2))
+    covers, kept = (across < LABEL_RAD[0]) & (up < LABEL_RAD[1]), list[int]()
+    for each in range(len(offsets)):
+        kept += [each] * (not covers[each, kept].any())
+    return kept

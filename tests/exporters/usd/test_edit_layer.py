@@ -79,6 +79,12 @@ def test_composed_it_equals_a_whole_export_and_undoes_the_earlier_edits(folder, 
     assert all(colours(layer, agent) == colours(whole, agent) for agent in range(7002, 7013))
     assert colours(layer, 7007) == [1, 0, 0]
     assert value(layer, "/Crowd/Edited/Agents.ids").tolist() == list(range(7004, 7011))
+    for name in ("Cues.ids", "Cues.primvars:agent", "Paths.primvars:id"):
+        ids = np.append(*(value(layer, f"/Crowd/{group}{name}") for group in ("", "Edited/")))
+        assert sorted(ids[ids >= 0]) == sorted(value(whole, f"/Crowd/{name}"))
+    assert (
+        (value(layer, "/Crowd/Paths.widths") > 0) == (value(layer, "/Crowd/Paths.primvars:id") >= 0)
+    ).all()
     heroes = layer.GetRootLayer().GetPrimAtPath("/Crowd/Heroes").nameChildren.keys()
     assert list(heroes) == [f"agent_{agent}" for agent in (7000, 7001, 7002, 7003, 7011)]
 
@@ -105,11 +111,29 @@ def test_one_who_is_only_moved_needs_no_new_mesh_even_in_a_stream(tmp_path):
     assert "edits over" in CliRunner().invoke(main, command.split()).stdout
     layer = open_stage(tmp_path / "notes.usda")
     assert layer.GetAttributeAtPath("/Crowd/Agents.ids").GetNumTimeSamples() > 1
+    assert all(7009 not in value(layer, "/Crowd/Cues.ids", frame) for frame in (14, 106, 119, 132))
     assert not layer.GetPrimAtPath("/Crowd/Edited/Agents/Poses").GetChildren()
     assert_alike(layer, open_stage(tmp_path / "whole.usd"), (14, 106, 119, 132))
 
 
 @pytest.mark.usefixtures("one_figure")
+@pytest.mark.usefixtures("one_figure")
+@pytest.mark.parametrize("name", ["notes.usda", "elsewhere/notes.usd"])
+def test_an_export_is_not_replaced_under_a_layer_that_would_no_longer_fit(tmp_path, name):
+    trace, edits = skirmish(tmp_path / "t.h5"), written(tmp_path / "notes.yaml", "hide: [7000]")
+    Path("broken.usd").write_text("not a layer")
+    export(trace, "shot.usd", frames=(1, 2))
+    export(trace, name, edits=edits, over="shot.usd", frames=(1, 2))
+    export(trace, "shot.usd", frames=(1, 2))
+    approved = Path("shot.usd").read_bytes()
+    for change in ({"frames": (1, 3)}, {"frames": (1, 2), "edits": edits}):
+        with pytest.raises(CrowdforgeError, match=f"{name} is a layer of edits over it"):
+            export(trace, "shot.usd", **change)
+    assert Path("shot.usd").read_bytes() == approved
+    Path(name).unlink()
+    assert len(export(trace, "shot.usd", frames=(1, 3)).frames) == 3
+
+
 def test_a_hidden_agents_events_go_with_it(tmp_path):
     trace, edits = skirmish(tmp_path / "t.h5"), written(tmp_path / "notes.yaml", "hide: [7000]")
     export(trace, tmp_path / "shot.usd")

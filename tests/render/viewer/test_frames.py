@@ -87,6 +87,16 @@ def test_any_state_has_a_colour_and_the_dead_lie_down():
     assert tops[10] < 0.3 < tops[12] < 0.85 < tops[2]
 
 
+def test_ids_that_would_cover_nearer_ones_are_left_out():
+    with open_picture_shot(lanes()) as shot:
+        level, above = (NORTH._replace(eye=np.array([2, -2, z]), show_ids=True) for z in (1.9, 6))
+        seen = [
+            [each.text for each in FrameMaker(shot, None).picture(0, s).labels.values()]
+            for s in (level, above)
+        ]
+    assert seen == [["7000"], [str(7000 + lane) for lane in range(6)]]
+
+
 def test_an_event_is_marked_with_a_line_to_its_target():
     with open_picture_shot(lanes()) as shot:
         before, during = (FrameMaker(shot, None).picture(index, AFAR) for index in (23, 24))
