@@ -1,6 +1,6 @@
 """How fast the viewer's server makes frames, and its memory with a large crowd. No browser is involved.
 
-    python benchmarks/viewer.py [--agents 5000] [--frames 600] [--large 50000] [--lengths 240 960]
+    python benchmarks/viewer.py [--agents 5000] [--frames 600] [--large 50000] [--lengths 240 960 2400]
 
 A frame counts from reading the trace until a client on this machine has received it. The camera is at eye
 level inside the crowd, one person is selected and fifty are moved, so that poses and overlaps are at work.
@@ -113,7 +113,7 @@ def main() -> None:
     parser.add_argument("--agents", type=int, default=5000)
     parser.add_argument("--frames", type=int, default=600)
     parser.add_argument("--large", type=int, default=50_000)
-    parser.add_argument("--lengths", type=int, nargs="*", default=[240, 960])
+    parser.add_argument("--lengths", type=int, nargs="*", default=[240, 960, 2400])
     parser.add_argument("--memory-of", type=Path, help=argparse.SUPPRESS)
     options = parser.parse_args()
     sys.setswitchinterval(0.001)  # as the command does

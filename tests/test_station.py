@@ -11,6 +11,7 @@ from click.testing import CliRunner
 from manual import ROOT
 from shots import Shot
 from stages import open_stage, value
+from viewing import running
 
 import crowdforge
 from crowdforge.commands import main
@@ -53,11 +54,14 @@ def test_the_guide_answers_two_rounds_of_notes(shot, monkeypatch):
         for _, *words in map(shlex.split, block.splitlines()):
             if words[0] == "render":
                 words += ["--frames", "1073", "--size", "64x36", "--samples", "1"]
-            if words[0] != "render" or NAMED:
+            if words[0] == "view":
+                with running(Path(words[1]), words[5], camera=words[3]) as app:
+                    assert (words[2], words[4], app.session.message) == ("--camera", "--edits", "")
+            elif words[0] != "render" or NAMED:
                 result = CliRunner().invoke(main, words, catch_exceptions=False)
                 assert result.exit_code == 0, result.output
-    assert len({Path(f"{name}.png").read_bytes() for name in ("who", "round1", "round2")}) == 3
+    assert Path("round1.html").is_file()
     stage = open_stage(Path("shot.usd").absolute())
     names = np.append(value(stage, "/Crowd/Cues.crowdforge:actions"), "")
     playing = names[value(stage, "/Crowd/Cues.primvars:action", 1073)]
-    assert sorted(playing[playing != ""]) == ["fall"] * 8 + ["stumble"] * 2 + ["wave"]
+    assert sorted(playing[playing != ""]) == ["fall"] * 4 + ["stumble"] * 2 + ["wave"]

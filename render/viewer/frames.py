@@ -91,7 +91,8 @@ class FrameMaker:
             tint[overlaps], tinted[overlaps] = ALERT, True
 
         nearest, large = self._nearest(shown, now, sight, selected)
-        posed = self.limbs.ready(nearest[large], index)
+        large, nearest = nearest[large], nearest[: self._most_posed]
+        posed = self.limbs.ready(large[: self._most_posed], large[self._most_posed :], index)
         simple = shown[~np.isin(shown, posed, kind="table")] if len(posed) else shown
         picture = Picture(self.figures.batches(simple, now, tint, tinted) | self._prop_batches(index, sight))
         if len(posed):
@@ -128,11 +129,8 @@ class FrameMaker:
         size = height / distance * (offset @ sight.ahead.astype("f4") + 2 * height > IN_VIEW * distance)
         if len(favoured := np.append(selected[:MOST_FAVOURED], self.shot.editable[:MOST_FAVOURED])):
             size[np.isin(shown, favoured, kind="table")] += 1e3
-        best = (
-            np.argpartition(-size, self._most_posed)[: self._most_posed]
-            if len(size) > self._most_posed
-            else np.arange(len(size))
-        )
+        most = 2 * self._most_posed
+        best = np.argpartition(-size, most)[:most] if len(size) > most else np.arange(len(size))
         best = best[np.argsort(-size[best], kind="stable")]
         best = best[size[best] > 0]
         return shown[best], size[best] >= LEAST_POSED_SHARE

@@ -64,22 +64,21 @@ class Limbs:
     def cancel(self) -> None:
         self._job.cancel()
 
-    def ready(self, agents: NDArray, index: int) -> NDArray:
-        """Those of them who are posed in this frame. Work starts on the others, in the order given."""
+    def ready(self, agents: NDArray, next_in_line: NDArray, index: int) -> NDArray:
+        """Those of `agents` who are posed in this frame. Work starts on the others, in the order given.
+
+        A job has a high fixed cost, so it is filled up from those who are `next_in_line`.
+        """
         if self.has_news:
             job, self._job = self._job, Future()
             self._job.set_result({})
             self._failed = job.exception() is not None  # or it would fail again in every frame
             self._keep(job.result())
-        ahead = min(index + MARGIN_FRAMES, self._shot.header.frame_count - 1)
-        lacking = [
-            agent
-            for agent in agents.tolist()
-            if not ((own := self._kept.get(agent)) and index in own.window and ahead in own.window)
-        ]
+        lacking = [] if self.is_busy or self._failed else self._lacking(agents, index)
         if lacking and not self._worker:
             self._keep(self._pose(np.array(lacking), index))
-        elif lacking and self._worker and not (self.is_busy or self._failed):
+        elif lacking and self._worker:
+            lacking += self._lacking(next_in_line, index)
             first, stop = self._shot.presence.take(np.array(lacking))
             room = np.searchsorted(np.cumsum(stop - first), JOB_AGENT_FRAMES).clip(1, JOB_AGENTS)
             self._job = self._worker.submit(self._pose, np.array(lacking[:room]), index)
@@ -105,6 +104,14 @@ class Limbs:
             np.concatenate([each.radii for each in posed]),
             colours,
         )
+
+    def _lacking(self, agents: NDArray, index: int) -> list[int]:
+        ahead = min(index + MARGIN_FRAMES, self._shot.header.frame_count - 1)
+        return [
+            agent
+            for agent in agents.tolist()
+            if not ((own := self._kept.get(agent)) and index in own.window and ahead in own.window)
+        ]
 
     def _keep(self, posed: dict[int, Posed]) -> None:
         for agent, own in posed.items():

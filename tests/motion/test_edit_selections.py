@@ -7,6 +7,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
+from manual import blocks
 from scripted import flat_set, scripted_trace
 from stages import drawn, open_stage, problems
 
@@ -92,6 +93,13 @@ def test_a_groups_name_stands_for_its_people_and_an_id_wins_over_it(trace):
     tracks = shown(trace, "offset: {7002: [3, 0], men: [1, 0]}\nhide: school party, 7000")
     assert [tracks[each].position[0, 0] for each in (7002, 7003, 7004)] == [5, 2, 3]
     assert [each for each, track in tracks.items() if track.active.any()] == [7002, 7004, 7006]
+
+
+@pytest.mark.parametrize("example", blocks("edits.md", "yaml")[1:])
+def test_the_manuals_examples_change_someone(tmp_path, example):
+    trace = lanes(tmp_path / "t.h5", groups=("commuters", "others"), start_frame=1001)
+    with open_shot(trace, edits=written(example)) as shot:
+        assert len(shot.edited)
 
 
 def test_actions_looks_and_gazes_take_names_too(trace):
