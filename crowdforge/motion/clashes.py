@@ -69,7 +69,7 @@ def overlapping(edited: Trace, agents: NDArray, now: Frames, was: Frames) -> tup
 
 
 def _may_be_near(points: NDArray, places: NDArray, reach: float) -> NDArray:
-    """True for all points within reach of a place, and few others. A tree of the whole crowd is far slower."""
+    """True for all points within reach of a place, and few others. A tree of everyone is far slower."""
     marked, around = np.zeros((GRID, GRID), bool), np.mgrid[-1:2, -1:2].reshape(2, 1, -1)
     cells, own = (np.floor(each[:, :2].T / (1.01 * reach)).astype(int) for each in (points, places))
     marked[tuple((own[..., None] + around) % GRID)] = True
