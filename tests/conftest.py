@@ -2,8 +2,8 @@ import os
 
 import pytest
 from blenders import NAMED
+from browsers import CHROMIUM
 from scripted import one_figure_for_all
-from viewing import CHROMIUM
 
 
 def pytest_runtest_setup(item):

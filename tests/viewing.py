@@ -1,20 +1,26 @@
 """A small take for the viewer's tests, and ways to start a viewer on it."""
 
-import os
-import shutil
+import socket
 import subprocess
 import sys
 import threading
 import time
 from contextlib import closing, contextmanager
 from pathlib import Path
+from urllib.parse import urlsplit
 
+import msgspec
 import numpy as np
+import viser
+import zstandard
 from scripted import flat_set, scripted_trace
+from websockets.sync.client import connect
 
+from crowdforge.render.viewer.app import App
+from crowdforge.render.viewer.guard import bound
+from crowdforge.render.viewer.session import Session
 from crowdforge.trace import Events
 
-CHROMIUM = os.environ.get("CROWDFORGE_CHROMIUM") or shutil.which("chromium")
 TIME = np.arange(49) / 12
 # As HTML or as Markdown, this would run a script or fetch a picture.
 MARKUP = '<img src=x onerror="window.ran=1"> ![a](b) {1+1}'
@@ -44,10 +50,6 @@ def until(condition, seconds=60):
 @contextmanager
 def running(trace, edits="edits.yaml", **inputs):
     """A viewer on a thread of this process."""
-    from crowdforge.render.viewer.app import App
-    from crowdforge.render.viewer.guard import bound
-    from crowdforge.render.viewer.session import Session
-
     with closing(bound(0)) as listener, closing(Session(trace, Path(edits), **inputs)) as session:
         app = App(session, listener)
         thread = threading.Thread(target=app.run)
@@ -68,3 +70,56 @@ def started(*arguments):
             yield process, process.stdout.readline().strip()
         finally:
             process.kill()
+
+
+def socket_to(address, path=None, host="127.0.0.1", origin=None):
+    """`host` goes only into the header."""
+    url = urlsplit(address)
+    return connect(
+        f"ws://{host}:{url.port}{url.path if path is None else path}",
+        sock=socket.create_connection(("127.0.0.1", url.port)),
+        origin=origin,
+        subprotocols=[f"viser-v{viser.__version__}"],
+        proxy=None,
+        max_size=None,
+        max_queue=None,
+    )
+
+
+def messages(connection):
+    data = connection.recv(timeout=30)
+    size, packed = (int.from_bytes(data[start : start + 8], "little") for start in (0, 8))
+    return msgspec.msgpack.decode(zstandard.decompress(data[16 : 16 + packed], size))["messages"]
+
+
+class Client:
+    """Works the controls as the page does."""
+
+    def __init__(self, connection):
+        self._connection, self._controls = connection, {}
+        while True:
+            for message in messages(connection):
+                props = message.get("props") or {}
+                for name in (props.get("label"), *props.get("options", ())):
+                    self._controls.setdefault(name, message.get("uuid"))
+                if message["type"] == "ReplayDoneMessage":
+                    lens = {"fov": 1.0, "near": 0.1, "far": 99.0, "image_height": 9, "image_width": 9}
+                    place = {"wxyz": [1, 0, 0, 0], "position": [0, 0, 9], "look_at": [0, 0, 0]}
+                    self.send("ViewerCameraMessage", **lens, **place, up_direction=[0, 1, 0])
+                    return
+
+    def send(self, kind, **fields):
+        self._connection.send(msgspec.msgpack.encode({"type": kind, **fields}))
+
+    def set(self, name, value):
+        self.send("GuiUpdateMessage", uuid=self._controls[name], updates={"value": value})
+
+    def press(self, name):
+        self.set(name, name)
+
+    def wait_for(self, text):
+        """All that came until then."""
+        seen = batch = []
+        while not any(text in str(message) for message in batch):
+            seen = [*seen, *(batch := messages(self._connection))]
+        return seen

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from crowdforge.characters.material import linear
 from crowdforge.render import palette
+from crowdforge.render.puppets import GAMMA
 from crowdforge.render.viewer.shapes import BALL, Batch, Label, Lines, Picture, rgb
 from crowdforge.trace import Mesh
 
@@ -15,20 +16,20 @@ ROOT = "/take"
 SKY = np.linspace(rgb(palette.ZENITH), rgb(palette.HORIZON), 64).astype("u1")[:, None].repeat(4, axis=1)
 
 # Viser takes the bytes of a batch's or a line's colour as linear.
-LINEAR = (255 * linear(np.arange(256) / 255)).round().astype("u1")
+LINEAR = linear(np.arange(256) / 255)
+# A recording goes back to viser's own bright lights whenever it loops, so its colours are darkened.
+RECORDED_EXPOSURE = 0.4
 
 
 class Drawing:
-    def __init__(self, server: viser.ViserServer) -> None:
+    def __init__(self, server: viser.ViserServer, *, recorded: bool = False) -> None:
         self._server, self._scene = server, server.scene
         self.root = self._scene.add_frame(ROOT, show_axes=False)
         self._scene.set_background_image(SKY, "png")
-        self._scene.configure_default_lights(enabled=False, cast_shadow=False)
-        self._scene.configure_environment_map(None)
-        self._scene.add_light_hemisphere(
-            "/sky", ground_color=(185, 180, 175), intensity=2.3, position=(0, 0, 1)
-        )
-        self._scene.add_light_directional("/sun", intensity=1.5, position=(-36, -48, 80))
+        self._exposure = RECORDED_EXPOSURE if recorded else 1.0
+        self._linear = (255 * self._exposure * LINEAR).round().astype("u1")
+        if not recorded:
+            self._light()
         self._nodes: dict[str, Any] = {}
         self._meshes: dict[str, Mesh] = {}
         self._set: list[viser.MeshHandle] = []
@@ -38,7 +39,12 @@ class Drawing:
             node.remove()
         self._set = [
             self._scene.add_mesh_simple(
-                f"{ROOT}/{name}", *mesh, color=colour, flat_shading=True, side="double", cast_shadow=False
+                f"{ROOT}/{name}",
+                *mesh,
+                color=(colour * self._exposure ** (1 / GAMMA)).astype("u1"),
+                flat_shading=True,
+                side="double",
+                cast_shadow=False,
             )
             for name, (mesh, colour) in meshes.items()
             if len(mesh.faces)
@@ -55,12 +61,20 @@ class Drawing:
                 if node.visible != (name in shown):
                     node.visible = name in shown
 
+    def _light(self) -> None:
+        self._scene.configure_default_lights(enabled=False, cast_shadow=False)
+        self._scene.configure_environment_map(None)
+        self._scene.add_light_hemisphere(
+            "/sky", ground_color=(185, 180, 175), intensity=2.3, position=(0, 0, 1)
+        )
+        self._scene.add_light_directional("/sun", intensity=1.5, position=(-36, -48, 80))
+
     def _batch(self, name: str, batch: Batch) -> str:
         arrays: dict[str, Any] = {
             "batched_positions": batch.position.astype("f4", copy=False),
             "batched_wxyzs": batch.rotation.take([3, 0, 1, 2], axis=1).astype("f4", copy=False),
             "batched_scales": batch.scale.astype("f4"),
-            "batched_colors": LINEAR[batch.colour],
+            "batched_colors": self._linear[batch.colour],
         }
         known = self._meshes.get(name)
         if known and (known is batch.mesh or all(map(np.array_equal, known, batch.mesh))):
@@ -82,7 +96,7 @@ class Drawing:
     def _lines(self, name: str, lines: Lines) -> str:
         ends, colours = (
             lines.ends.astype("f4"),
-            np.broadcast_to(LINEAR[lines.colour], lines.ends.shape).copy(),
+            np.broadcast_to(self._linear[lines.colour], lines.ends.shape).copy(),
         )
         if node := self._nodes.get(name):
             node.points, node.colors = ends, colours

@@ -172,9 +172,10 @@ class Fixes:
         # An entry that changes nothing is still needed where it overrules that of a name.
         overrules = any(set(self._ids).intersection(self._edited.members(n)) for n in names if n != name)
         if name and all(value == values[0] for value in values):
-            self._file.put(key, dict.fromkeys([*self._ids, *[name] * (names[-1:] != [name])]))
-            needed = overrules or values[0] != unchanged
-            self._file.put(key, {self._people()[0] if needed else name: values[0] if needed else None})
+            entry = {self._people()[0]: values[0]} if overrules or values[0] != unchanged else {name: None}
+            # The name must come last among the names, with none of its ids listed, or it would not win.
+            self._file.put(key, dict.fromkeys(self._ids if names[-1:] == [name] else [*self._ids, name]))
+            self._file.put(key, entry)
         else:
             overrules = overrules or name in names
             kept = [value if overrules or value != unchanged else None for value in values]

@@ -32,7 +32,11 @@ def write_page(
         )
     server = guard.recording()
     try:
-        drawing, frames, camera = Drawing(server), FrameMaker(shot, None, posed=POSED), shot.camera
+        drawing, frames, camera = (
+            Drawing(server, recorded=True),
+            FrameMaker(shot, None, posed=POSED),
+            shot.camera,
+        )
         ceiling = np.inf if camera else scenery.usual_ceiling(shot.trace)
         drawing.show_set(scenery.set_meshes(shot.header, ceiling))
         eye, target = scenery.opening_view(shot.trace.unedited, None)

@@ -1,7 +1,7 @@
 """What lies under the pointer."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -49,6 +49,18 @@ def surface_distance(ray: Ray, meshes: Iterable[Mesh]) -> float:
             hit = (u >= -1e-9) & (v >= -1e-9) & (u + v <= 1 + 1e-9) & (distance > 0)
         nearest = min(nearest, distance[hit].min(initial=math.inf))
     return nearest
+
+
+def clear_view(target: NDArray, back: NDArray, distance: float, meshes: Sequence[Mesh]) -> NDArray:
+    """An eye in the direction `back`, or if the set is in the way there, round to a side or above."""
+    plan, eyes = complex(*back[:2]), []
+    for turn, rise in [(1, back[2]), (1j, back[2]), (-1j, back[2]), (-1, back[2]), (0.2, 1)]:
+        way = np.array([(plan * turn).real, (plan * turn).imag, rise])
+        ray = Ray(target, way / np.linalg.norm(way))
+        eyes.append((free := min(0.9 * surface_distance(ray, meshes), distance), ray.at(free)))
+        if free == distance:
+            break
+    return max(eyes, key=lambda each: each[0])[1]
 
 
 def person_at(ray: Ray, feet: NDArray, height: NDArray, radius: NDArray, within: float) -> int | None:

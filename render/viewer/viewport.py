@@ -75,7 +75,8 @@ class Viewport:
                 places, back = self._chests(self._session.agents), -self.lens(client).axes[2]
                 target, back[2] = places.mean(axis=0), max(back[2], 0.35)
                 size = max(self._session.frames.figures.height[self._session.agents].max(), 1.5)
-                eye = target + back / np.linalg.norm(back) * (5 * size + 1.3 * np.ptp(places, axis=0).max())
+                distance = 5 * size + 1.3 * np.ptp(places, axis=0).max()
+                eye = picking.clear_view(target, back, distance, [mesh for mesh, _ in self._meshes.values()])
             with client.atomic():
                 client.camera.position, client.camera.look_at = eye + self._shift, target + self._shift
         return target

@@ -1,10 +1,9 @@
 """What the edits have spoiled, and the report's stuck people and worst contacts. Each is a button."""
 
+import re
 from concurrent.futures import Future
 from functools import partial
 from typing import Any
-
-import viser
 
 from crowdforge.render.viewer.panels.widgets import ALERT, Context, heading, note
 
@@ -28,7 +27,7 @@ class CheckPanel:
             ids, clashes = header.agents.id, [each.clash for each in warnings if each.clash]
             entries = [
                 (
-                    text.removeprefix("agent ").replace("agent ", ""),
+                    _short(text),
                     [int(ids[agent])],
                     header.start_frame + first,
                 )
@@ -59,13 +58,16 @@ class CheckPanel:
             self._contacts.show([], "")
 
 
+def _short(text: str) -> str:
+    """To fit a button."""
+    return re.sub(r"agent |now |is ", "", re.sub(r" (?:in|at) frames? (-?\d+).*", r" at \1", text))
+
+
 class _List:
     def __init__(self, context: Context) -> None:
         self._context, self._entries, self._note = context, list[Entry](), context.gui.add_html("")
         self._buttons = [
-            context.button(
-                "", partial(self._go, number), visible=False, color="gray", icon=viser.Icon.FOCUS_2
-            )
+            context.button("", partial(self._go, number), visible=False, color="gray")
             for number in range(MOST_LISTED)
         ]
         self._shown: Future | None = None
@@ -88,7 +90,7 @@ class _List:
         for number, button in enumerate(self._buttons):
             button.visible = number < len(entries)
             if button.visible:
-                button.label = button.hint = entries[number][0]
+                button.label = entries[number][0]
 
     def _go(self, number: int) -> None:
         session = self._context.session

@@ -6,11 +6,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from browsers import CHROMIUM
 from click.testing import CliRunner
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 from stages import drawn, open_stage, value
-from viewing import CHROMIUM, MARKUP, lanes, running, until
+from viewing import MARKUP, lanes, running, until
 
 from crowdforge import CrowdforgeError, export, preview
 from crowdforge.commands import main

@@ -121,6 +121,16 @@ def test_a_roof_is_taken_off_at_first_and_those_above_the_cut_are_hidden():
     assert picking.surface_distance(across, cut) == pytest.approx(15)
 
 
+def test_someone_behind_a_wall_is_looked_at_from_another_side():
+    wall, target, south = (
+        prop_mesh("box", np.array([20, 1, 9])),
+        np.array([0, 2, 1]),
+        np.array([0, -0.8, 0.6]),
+    )
+    assert picking.clear_view(target, south, 5, []) == pytest.approx([0, -2, 4])
+    assert picking.clear_view(target, south, 5, [wall]) == pytest.approx([4, 2, 4])
+
+
 def test_a_click_takes_the_nearest_person_that_no_wall_hides():
     feet, size = np.array([[0, 9, 0], [0.1, 5, 0], [3, 2, 0.0]]), (np.full(3, 1.8), np.full(3, 0.2))
 

@@ -1,20 +1,16 @@
 """What the viewer refuses. Every request here goes to a viewer that the test started, on 127.0.0.1."""
 
 import signal
-import socket
 from contextlib import closing
 from http.client import HTTPConnection
 from pathlib import Path
 from urllib.parse import urlsplit
 
-import msgspec
 import pytest
 import viser
-import zstandard
 from click.testing import CliRunner
-from viewing import lanes, running, started, until
+from viewing import Client, lanes, messages, running, socket_to, started, until
 from websockets.exceptions import InvalidStatus
-from websockets.sync.client import connect
 
 from crowdforge import CrowdforgeError
 from crowdforge.commands import main
@@ -38,52 +34,6 @@ def get(address, path=None, **headers):
         connection.request("GET", url.path if path is None else path, headers=headers)
         response = connection.getresponse()
         return response.status, response.headers, response.read()
-
-
-def socket_to(address, path=None, host="127.0.0.1", origin=None):
-    """`host` goes only into the header."""
-    url = urlsplit(address)
-    return connect(
-        f"ws://{host}:{url.port}{url.path if path is None else path}",
-        sock=socket.create_connection(("127.0.0.1", url.port)),
-        origin=origin,
-        subprotocols=[f"viser-v{viser.__version__}"],
-        proxy=None,
-        max_size=None,
-    )
-
-
-def messages(connection):
-    data = connection.recv(timeout=30)
-    size, packed = (int.from_bytes(data[start : start + 8], "little") for start in (0, 8))
-    return msgspec.msgpack.decode(zstandard.decompress(data[16 : 16 + packed], size))["messages"]
-
-
-class Client:
-    """Works the controls as the page does."""
-
-    def __init__(self, connection):
-        self._connection, self._controls = connection, {}
-        while True:
-            for message in messages(connection):
-                props = message.get("props") or {}
-                for name in (props.get("label"), *props.get("options", ())):
-                    self._controls.setdefault(name, message.get("uuid"))
-                if message["type"] == "ReplayDoneMessage":
-                    lens = {"fov": 1.0, "near": 0.1, "far": 99.0, "image_height": 9, "image_width": 9}
-                    place = {"wxyz": [1, 0, 0, 0], "position": [0, 0, 9], "look_at": [0, 0, 0]}
-                    self.send("ViewerCameraMessage", **lens, **place, up_direction=[0, 1, 0])
-                    return
-
-    def send(self, kind, **fields):
-        self._connection.send(msgspec.msgpack.encode({"type": kind, **fields}))
-
-    def set(self, name, value):
-        self.send("GuiUpdateMessage", uuid=self._controls[name], updates={"value": value})
-
-    def wait_for(self, text):
-        while not any(text in str(message) for message in messages(self._connection)):
-            pass
 
 
 def test_it_listens_on_the_loopback_alone_and_serves_its_page_there(app):
