@@ -147,11 +147,12 @@ def _tallies(
     for brain, wiring in enumerate(wirings):
         rows += [(facts.index(ending.use), ending.up_to, brain, NONE, False) for ending in wiring.endings]
         counted += [True] * len(groups) * len(wiring.endings)
-    conditions = [(when.fact, when) for when in stage.scene.spec.counted_conditions.values()]
-    for who, among in [*conditions, *((each.who, each) for each in stage.scene.spec.outcomes.values())]:
-        rows.append((facts.index(who), HUGE, NONE, len(areas) if among.area else NONE, True))
-        areas += [stage.areas[among.area]] if among.area else []
-        counted += [name in (among.groups or groups) for name in groups]
+    counts = [(when.fact, when.area, when.groups) for when in stage.scene.spec.counted_conditions.values()]
+    counts += [(each.who, each.area, each.groups) for each in stage.scene.spec.outcomes.values()]
+    for who, area, among in counts:
+        rows.append((facts.index(who), HUGE, NONE, len(areas) if area else NONE, True))
+        areas += [stage.areas[area]] if area else []
+        counted += [name in (among or groups) for name in groups]
     return np.array(rows, tables.TALLY), np.array(counted)
 
 
@@ -181,10 +182,10 @@ def _legs(stage: Stage, areas: list[Area]) -> NDArray:
         goals.append((kind, number * len(stage.ground.vertices), len(areas), len(areas) + len(goal.areas)))
         areas += goal.areas
     facilities, approaches, rows = list(stage.facilities), first_approaches(stage), []
-    for goal, *own, facility in stage.orders.legs:
-        kind, *way = goals[goal]
-        visit = (facilities.index(facility), approaches.get(goal, NONE)) if facility else (NONE, NONE)
-        rows.append((tables.VISIT if facility else kind, *way, *own, *visit, goal, 0, HUGE, 0))
+    for number, *own, facility in stage.orders.legs:
+        kind, *way = goals[number]
+        visit = (facilities.index(facility), approaches.get(number, NONE)) if facility else (NONE, NONE)
+        rows.append((tables.VISIT if facility else kind, *way, *own, *visit, number, 0, HUGE, 0))
     legs, stayers = np.array(rows, tables.LEG), np.zeros(len(goals), int)
     for name, leg in (each for region in stage.orders.of_region for each in region.items()):
         stayers[legs["goal"][leg]] += legs["stays"][leg] * stage.homes[name].count

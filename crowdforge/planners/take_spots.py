@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.ndimage import maximum_filter1d
 from scipy.spatial import KDTree
 
 from crowdforge.engine.run import Run
@@ -39,7 +40,11 @@ class TakeSpots:
         self._uses = np.zeros((0, 2))
 
     def doing(self, frames: Frames) -> NDArray:
-        return np.array([STATES.get(name, (FREE,))[0] for name in self._states])[frames.state]
+        """One who is about to use a spot counts as in line for it."""
+        doing = np.array([STATES.get(name, (FREE,))[0] for name in self._states])[frames.state]
+        ahead = math.ceil(MARGIN_S * self._stage.scene.fps / 2)
+        soon = maximum_filter1d(doing == IN_USE, 2 * ahead + 1, axis=0, origin=-ahead, mode="nearest")
+        return np.where(soon & (doing == FREE), IN_LINE, doing)
 
     def held(self, frames: Frames, only: str | None = None) -> NDArray:
         """Frames × agents: a spot, or NONE."""

@@ -52,13 +52,9 @@ def start_shots(
         locked.load(model, 0)
     driver = quicker_driver(model, max(map(len, layouts))) if stage.scene.spec.task else "crowd"
     run = Run(model, layouts, casts, driver, rerouted=needs_routing(stage))
-    run.direct(
-        [
-            *([locked, locked.spots] if locked else []),
-            Conditions(),
-            *([Routing(run)] if needs_routing(stage) else []),
-        ]
-    )
+    if locked:
+        run.direct([locked, locked.spots])
+    run.direct([Conditions(), *([Routing(run)] if needs_routing(stage) else [])])
     run.direct(pursuits_of(run))
     return run
 

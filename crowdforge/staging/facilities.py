@@ -121,7 +121,7 @@ class Facilities(dict[Hashable, Facility]):
         """By patch: the row of seats in which it is too tight to pass, or −1."""
         ground, spots = self._site.ground, self.spots
         rows, middles = np.full(len(ground.patches), -1), ground.corners.mean(axis=1)
-        for row in np.flatnonzero(np.bincount(spots.row, spots.tight) > np.bincount(spots.row) / 2):
+        for row in np.flatnonzero(np.bincount(spots.row, spots.tight) > np.bincount(spots.row) / 2).tolist():
             area = walkway(spots, row).grown(0.15)
             near = ground.patches_in(area)
             rows[near[area.contains(middles[near])]] = row

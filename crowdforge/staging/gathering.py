@@ -28,14 +28,16 @@ def ring_sites(site: Site, area: Area, parties: int, others: NDArray) -> Spots:
     slots = find_slots(ground, area, seed)
     order = np.argsort(slots.round + chance.uniform(seed, "ring", slots.key))
     tried = Locations.join([slots.locations.take(order), fine_locations(ground, area).take(slice(1))])
-    walls = KDTree(np.linspace(*ground.vertices[ground.walls.T], 8).reshape(-1, 3))
+    starts, ends = ground.vertices[ground.walls.T]
+    walls = KDTree(np.linspace(starts, ends, 8).reshape(-1, 3))
     room = np.minimum(
         walls.query(tried.position)[0] / OFF_WALLS_M, KDTree(others).query(tried.position)[0] / OFF_SPOTS_M
     )
     tried = tried.take(room >= min(1, room.max(initial=0)))
     tree = KDTree(tried.position)
     for spacing in RING_SPACINGS_M:
-        chosen, free = [], np.ones(len(tried.patch), bool)
+        chosen: list[int] = []
+        free = np.ones(len(tried.patch), bool)
         while free.any() and len(chosen) < CHOICE * parties + 2:
             chosen.append(int(free.argmax()))
             free[tree.query_ball_point(tried.position[chosen[-1]], spacing)] = False

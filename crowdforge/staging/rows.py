@@ -135,7 +135,7 @@ def _islands_of_users(site: Site, name: str) -> NDArray | None:
         if any(stop.use == name for stop in group.route) or (
             group.seated == name and (sent or _walks(group))
         ):
-            mentions = [mention for order in (group, *sent) for mention in order.area_mentions()]
+            mentions = [*group.area_mentions(), *(each for region in sent for each in region.area_mentions())]
             ends = [area for area, keys in mentions if keys[0] in ("route", "goal", "wander")]
             found.append(np.intersect1d(touched([group.spawn] if group.spawn else []), touched(ends)))
     # Where a group's own ends are apart, its own message says more.

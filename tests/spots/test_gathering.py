@@ -14,8 +14,16 @@ def facing(shot, frame, agents, point):
 
 
 def test_parties_stand_in_rings_that_others_walk_round_and_leave_together(tmp_path):
-    friends = "{count: 28, spawn: middle, companions: {pairs: 0.3, threes: 0.3, fives: 0.4}, route: [{gather: middle, wait: 45}], goal: east}"
-    shot = shoot_hall(tmp_path, f"duration: 100\ngroups:\n  friends: {friends}{PASSERS}")
+    text = """
+duration: 100
+groups:
+  friends:
+    count: 28
+    spawn: middle
+    companions: {pairs: 0.3, threes: 0.3, fives: 0.4}
+    route: [{gather: middle, wait: 45}]
+    goal: east"""
+    shot = shoot_hall(tmp_path, text + PASSERS)
     shot.check_motion()
     passers, crossings = np.char.endswith(shot.group.astype(str), "bound"), 0
     rings = [party for party in shot.parties("friends") if len(party) > 1]
@@ -64,7 +72,9 @@ groups: {tour: {count: 12, spawn: west, route: [{watch: guide, wait: 60}], goal:
 def test_a_party_that_is_parted_at_a_door_waits_for_the_rest(tmp_path):
     text = """
 duration: 150
-set: {floor: {box: [[0, 0], [30, 16]]}, obstacles: [{box: [[8, 0], [8.2, 7.6]]}, {box: [[8, 8.4], [8.2, 16]]}]}
+set:
+  floor: {box: [[0, 0], [30, 16]]}
+  obstacles: [{box: [[8, 0], [8.2, 7.6]]}, {box: [[8, 8.4], [8.2, 16]]}]
 groups:
   eastbound: {count: 40, spawn: west, goal: east, companions: {fours: 1}}
   westbound: {count: 30, spawn: middle, goal: west}

@@ -9,7 +9,10 @@ from crowdforge import CrowdforgeError
 SEATS = [(10 + 0.6 * k, 15, -90) for k in range(10)]
 SCENE = """
 spots: {seats: {kind: seat, points: seats.csv}}
-areas: {patch: {box: [[11, 4], [19, 12]]}, post: {circle: {centre: [15, 8], radius: 0.2}}, north: {box: [[8, 13], [18, 16]]}}
+areas:
+  patch: {box: [[11, 4], [19, 12]]}
+  post: {circle: {centre: [15, 8], radius: 0.2}}
+  north: {box: [[8, 13], [18, 16]]}
 groups:
   eastbound: {spawn: west, emit: {rate: 1.5, end: 35}, route: [middle], goal: east, companions: {pairs: 0.4}}
   westbound: {spawn: east, emit: {rate: 1, end: 35}, route: [{use: seats, wait: 8, chance: 0.3}], goal: west}
@@ -71,7 +74,9 @@ def test_sitters_are_left_alone_unless_a_region_sends_them_away(take, tmp_path):
 
 
 def test_newcomers_take_no_seat_that_the_locked_take_needs(take, tmp_path):
-    more = "  more: {seated: seats, count: 1}\n  late: {count: 3, spawn: middle, route: [{use: seats, wait: 3}], goal: east}"
+    more = """
+  more: {seated: seats, count: 1}
+  late: {count: 3, spawn: middle, route: [{use: seats, wait: 3}], goal: east}"""
     shot, places = redo(take, tmp_path, "[]", more)
     assert not moved(take, shot, places).any()
     assert np.isfinite(shot.began("sitting")[np.isin(shot.group, ["more", "late"])]).sum() >= 3

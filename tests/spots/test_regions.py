@@ -11,7 +11,12 @@ from crowdforge.trace import open_trace
 WALKERS = (
     "groups: {public: {count: 40, spawn: west, goal: east}, staff: {count: 10, spawn: west, goal: east}}\n"
 )
-LAWN = "areas: {lawn: {box: [[12, 3], [18, 13]]}, road: {box: [[14, -1], [16, 17]]}, rope: {box: [[15, 2], [15.05, 17]]}}\n"
+LAWN = """
+areas:
+  lawn: {box: [[12, 3], [18, 13]]}
+  road: {box: [[14, -1], [16, 17]]}
+  rope: {box: [[15, 2], [15.05, 17]]}
+"""
 
 
 def within(shot, low, high):
@@ -24,7 +29,8 @@ duration: 12
 groups: {fans: {count: 50, spawn: middle}}
 regions:
   - {groups: fans, start: 1, stagger: {source: [0, 8], speed: 10}, do: cheer}
-  - {groups: fans, start: 1, stagger: {source: [20, 8], around: [15, 8], speed: 5}, do: point, look_at: [0, 0]}
+  - {groups: fans, start: 1, stagger: {source: [20, 8], around: [15, 8], speed: 5},
+     do: point, look_at: [0, 0]}
   - {groups: fans, start: 10, do: {action: clap, lasts: [3, 5]}}
 """
     shot = shoot_hall(tmp_path, text)

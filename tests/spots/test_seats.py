@@ -27,7 +27,10 @@ def bench(x, y, degrees, seats, spacing=0.6):
 
 def furnished(*benches, more=()):
     obstacles = [*(outline for _, outline in benches), *more]
-    text = f"set: {{floor: {{box: [[0, 0], [30, 16]]}}, obstacles: {obstacles}}}\nspots: {{seats: {{kind: seat, points: seats.csv}}}}\n"
+    text = f"""
+set: {{floor: {{box: [[0, 0], [30, 16]]}}, obstacles: {obstacles}}}
+spots: {{seats: {{kind: seat, points: seats.csv}}}}
+"""
     return text, [row for rows, _ in benches for row in rows]
 
 
@@ -37,7 +40,8 @@ THEATRE, THEATRE_SEATS = furnished(*(bench(15, 5 + 0.86 * row, -90, 16, 0.55) fo
 CROWDED = f"""{ANGLED}
 duration: 150
 groups:
-  tired: {{count: 40, spawn: west, companions: {{pairs: 0.4}}, route: [{{use: seats, wait: [10, 15]}}], goal: east}}
+  tired: {{count: 40, spawn: west, companions: {{pairs: 0.4}},
+    route: [{{use: seats, wait: [10, 15]}}], goal: east}}
 """
 
 
@@ -117,7 +121,8 @@ def test_a_chair_at_a_table_is_entered_from_its_side(tmp_path):
         bench(15, 7.3, 90, 1, 0.45),
         more=[{"circle": {"centre": [15, 8], "radius": 0.45}}],
     )
-    groups = "groups: {pair: {count: 2, spawn: west, companions: {pairs: 1}, route: [{use: seats, wait: 5}], goal: east}}"
+    groups = """groups:
+  pair: {count: 2, spawn: west, companions: {pairs: 1}, route: [{use: seats, wait: 5}], goal: east}"""
     shot = shoot_hall(tmp_path, text + groups, seats=seats)
     shot.check_use("sitting")
     assert shot.doing("sitting").sum(axis=1).max() == 2
@@ -125,7 +130,9 @@ def test_a_chair_at_a_table_is_entered_from_its_side(tmp_path):
 
 
 def test_a_share_of_parties_makes_a_stop_that_is_left_to_chance(tmp_path):
-    groups = "groups: {some: {count: 120, spawn: middle, companions: {pairs: 1}, route: [{use: seats, wait: 1, chance: 0.3}], goal: east}}"
+    groups = """groups:
+  some: {count: 120, spawn: middle, companions: {pairs: 1},
+    route: [{use: seats, wait: 1, chance: 0.3}], goal: east}"""
     shot = shoot_hall(tmp_path, THEATRE + groups, seats=THEATRE_SEATS)
     sat = np.array([np.isfinite(shot.began("sitting"))[pair] for pair in shot.parties("some")])
     assert (sat[:, 0] == sat[:, 1]).all()
@@ -159,7 +166,7 @@ def test_raising_a_seated_count_moves_nobody(tmp_path):
 def test_groups_with_no_count_share_the_seats_that_are_left_and_a_full_house_splits_few_parties(tmp_path):
     starts = seated(
         tmp_path,
-        "{a: {seated: seats, count: 16}, b: {seated: seats, companions: {pairs: 0.5, threes: 0.3}}, c: {seated: seats}}",
+        "{a: {seated: seats, count: 16}, b: {seated: seats, party: {man: [1, 3]}}, c: {seated: seats}}",
     )
     assert np.bincount(starts.group).tolist() == [16, 40, 40]
     assert len(np.unique(starts.seat)) == 96

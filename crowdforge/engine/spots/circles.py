@@ -14,6 +14,8 @@ from crowdforge.staging.movers import SAME_FLOOR_M
 
 # From the middles of those who stand to the middles of those who pass; and how far ahead people look.
 BERTH_M, AHEAD_M = 0.65, 5.0
+# One that it will only graze counts as this much farther.
+GRAZED_M = 2.0
 FROM_BEHIND = 0.5  # a cosine
 
 
@@ -54,12 +56,13 @@ def notice_circle(tables: Tables, me: Agent) -> None:
         circle = tables.circles[me.world * tables.shot[0].circles + number]
         offset = to_local(me.way, circle.centre - me.position)
         ahead = (offset.x > -0.3) & (ti.abs(offset.y) < circle.radius + 0.4)
-        if (
-            ahead
-            and offset.norm() - circle.radius < nearest
-            and ti.abs(circle.elevation - me.elevation) < SAME_FLOOR_M
-        ):
-            found, nearest = vec3(circle.centre, circle.radius), offset.norm() - circle.radius
+        away = (
+            offset.norm()
+            - circle.radius
+            + ti.select(ti.abs(offset.y) > circle.radius - BERTH_M / 2, GRAZED_M, 0.0)
+        )
+        if ahead and away < nearest and ti.abs(circle.elevation - me.elevation) < SAME_FLOOR_M:
+            found, nearest = vec3(circle.centre, circle.radius), away
     if found.z > 0 and (me.circle.z == 0 or (found.xy - me.circle.xy).norm() > 1):
         offset, hand = found.xy - me.position, ti.select(me.way.cross(found.xy - me.position) > 0, -1.0, 1.0)
         me.hand = 0.0

@@ -18,7 +18,7 @@ from crowdforge.staging.facilities import SEATS
 from crowdforge.staging.rows import SAME_STEP_M
 
 GLIDE_M_S, TURN_RAD_S = 0.45, 1.8
-# A sitter's body is this far behind its feet, and takes this long to sit or rise. Others see it coming sooner.
+# A sitter's body is this far behind its feet, and takes this long to sit or rise. Others see it sooner.
 TUCKED_M, RISING_S, UNTUCKING_S = 0.4, 1.5, 0.4
 # Of two who meet in a tight row, one presses back this far, for at least this long, and leans as far again.
 PRESSED_M, PRESSED_S = 0.2, 2.0
@@ -134,6 +134,10 @@ def way_to_edge(tables: Tables, me: Agent) -> vec2:
         patch, _ = slide(tables, me.patch, me.position, me.way * ENTERING_M)
         row = tables.tight_rows[patch]
         facing = ti.select(row == NONE, 0.0, me.way)
+    if row == NONE and me.edging.norm_sqr() > 0:
+        # Nor does it walk on until it is clear of one.
+        patch, _ = slide(tables, me.patch, me.position, me.way * -ENTERING_M / 2)
+        facing = ti.select(tables.tight_rows[patch] == NONE, 0.0, me.way)
     if row != NONE:
         for number in range(tables.spot_rows[row].first, tables.spot_rows[row].end):
             away, blocked = (

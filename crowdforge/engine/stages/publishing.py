@@ -8,6 +8,9 @@ from crowdforge.engine.neighbours import publish_motion
 from crowdforge.engine.proxies import BLOCK, increment
 from crowdforge.engine.tables import ABSENT, ALIVE, HUGE, LOCKED, NONE
 
+# Those in a ring take up this much more, so that the gaps between them are no way through.
+ELBOW_ROOM_M = 0.12
+
 
 @ti.func
 def count(step: Static, tables: Tables, task: int, everyone: int, seconds: float) -> None:
@@ -59,6 +62,6 @@ def _rank(tables: Tables, me: Agent) -> None:
 def _publish(tables: Tables, me: Agent, first: int, lane: int) -> None:
     is_there = (me.presence == ALIVE) | (me.presence == LOCKED)
     tables.seen_z[first, lane] = ti.select(is_there, me.elevation, HUGE)
-    tables.seen_radius[first, lane] = me.radius
+    tables.seen_radius[first, lane] = me.radius + ti.select(me.firm, ELBOW_ROOM_M, 0.0)
     tables.seen_side[first, lane] = me.side
     publish_motion(tables, me, first, lane)
