@@ -25,6 +25,11 @@ def test_each_direction_example_runs(tmp_path, example):
     assert shoot(tmp_path, blocks("directing.md", "yaml")[0], example).speed.max() > 1
 
 
+@pytest.mark.parametrize("example", blocks("spots.md", "yaml")[1:])
+def test_each_example_of_spots_is_sound(tmp_path, example):
+    assert crowdforge.check(write_scene(tmp_path, blocks("spots.md", "yaml")[0], example)).notes == []
+
+
 def test_the_outcome_station_and_study_examples_are_sound(tmp_path):
     made = crowdforge.simulate(write_scene(tmp_path, CROSSING, *blocks("outcomes.md", "yaml")))
     assert list(made.outcomes) == ["crossed", "lingering"]

@@ -37,8 +37,8 @@ def test_bundled_scenes_and_recipes_pass(faults):
 
 
 def test_the_manuals_scenes_and_their_sections_pass(faults):
-    pages = ["scene", "first-shot", "sets", "directing", "brains", "behaviours", "outcomes", "boats", "duel"]
-    for page in pages:
+    pages = "scene first-shot sets directing spots brains behaviours outcomes boats duel"
+    for page in pages.split():
         examples = [read(block) for block in blocks(f"{page}.md", "yaml")]
         assert examples
         for example in examples:
