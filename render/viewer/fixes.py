@@ -172,7 +172,8 @@ class Fixes:
         # An entry that changes nothing is still needed where it overrules that of a name.
         overrules = any(set(self._ids).intersection(self._edited.members(n)) for n in names if n != name)
         if name and all(value == values[0] for value in values):
-            entry = {self._people()[0]: values[0]} if overrules or values[0] != unchanged else {name: None}
+            needed = overrules or values[0] != unchanged
+            entry: dict[Who, Any] = {self._people()[0]: values[0]} if needed else {name: None}
             # The name must come last among the names, with none of its ids listed, or it would not win.
             self._file.put(key, dict.fromkeys(self._ids if names[-1:] == [name] else [*self._ids, name]))
             self._file.put(key, entry)
