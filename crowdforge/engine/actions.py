@@ -3,6 +3,7 @@
 import taichi as ti
 
 from crowdforge.engine.kinds import Agent, Static, Tables
+from crowdforge.engine.maths import clamp
 from crowdforge.engine.parts import Action
 
 
@@ -20,4 +21,15 @@ class Call(Action):
         me.calling = calling
 
 
-ACTIONS: dict[str, type[Action]] = {"call": Call}
+class Press(Action):
+    """How hard it fights in a melee: from half as many blows to twice as many."""
+
+    outputs = ("press",)
+    keeps = ("press",)
+
+    @ti.func
+    def act(self, tables: Tables, me: Agent, outputs: Static) -> None:
+        me.press = clamp(outputs[0], -1.0, 1.0)
+
+
+ACTIONS: dict[str, type[Action]] = {"call": Call, "press": Press}

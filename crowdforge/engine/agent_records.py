@@ -9,7 +9,7 @@ from crowdforge.engine.tables import HUGE, NONE, START
 from crowdforge.scene.identity import trait_score
 from crowdforge.staging.stage import Stage
 from crowdforge.staging.starts import Starts, sizes
-from crowdforge.staging.stations import stations_of
+from crowdforge.staging.stations import OWN_FORMATION, stations_of
 
 # By a party's size: its pace, as a share of a lone walker's. See docs/validation.md.
 PARTY_PACES = np.array([np.nan, 1.0, 0.89, 0.83, 0.8, 0.78])
@@ -26,7 +26,7 @@ def agent_records(stage: Stage, starts: Starts, launch: NDArray | float = 0.0, t
     emitted, party_size = np.isfinite(starts.enters), np.bincount(row - starts.rank)[row - starts.rank]
     due = np.ceil((starts.enters + spec.preroll) / spec.step - 1e-6).clip(0, HUGE)
     facing = np.column_stack([np.cos(starts.heading), np.sin(starts.heading)])
-    sides, (leader, station) = [group.side for group in spec.groups.values()], stations_of(stage, starts)
+    sides, stations = [group.side for group in spec.groups.values()], stations_of(stage, starts)
     return records(
         START,
         len(row),
@@ -35,7 +35,7 @@ def agent_records(stage: Stage, starts: Starts, launch: NDArray | float = 0.0, t
         group=starts.group,
         side=np.array([sides.index(side) for side in sides])[starts.group],
         radius=sizes(stage, starts, "radius"),
-        pace_score=trait_score(seed, "pace", starts.leader_id),
+        pace_score=trait_score(seed, "pace", starts.leader_id) * (stations.leader != OWN_FORMATION),
         variation=np.array([spec.variation_of(group) for group in spec.groups.values()])[starts.group],
         deal=chance.uniform(seed, "network", starts.id),
         tick=tick,
@@ -56,6 +56,5 @@ def agent_records(stage: Stage, starts: Starts, launch: NDArray | float = 0.0, t
         party_size=party_size,
         pace_share=PARTY_PACES[party_size],
         courteous=np.array([spec.is_courteous(group) for group in spec.groups.values()])[starts.group],
-        leader=leader,
-        station=station,
+        **stations._asdict(),
     )

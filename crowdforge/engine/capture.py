@@ -22,6 +22,7 @@ from crowdforge.engine.tables import (
     FLOAT,
     INT,
     KEEPING_STATION,
+    MELEE,
     NONE,
     STANDING,
     STOPPING,
@@ -160,6 +161,7 @@ def _opener(step: Step) -> Any:
 @ti.func
 def _state_of(tables: Tables, me: Agent, kit: Static) -> int:
     rests = ((me.activity == STOPPING) | (me.activity == KEEPING_STATION)) & (me.throttle == 0)
+    rests |= (me.source == MELEE) & (me.throttle == 0)
     rests |= (me.activity == TRAVELLING) & ((me.barred != 0) | ((me.awaits != 0) & (me.throttle == 0)))
     state = ti.select((me.activity == STANDING) | (me.activity == ANCHORED) | rests, 1, 0)
     if ti.static(kit.spots):

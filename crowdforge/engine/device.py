@@ -65,6 +65,8 @@ def start(device: str = "auto", threads: int | None = None) -> Device:
                 make_cpu_multithreading_loop=False,
                 # LLVM does the same work; Taichi's own passes make compiling four times slower for no gain.
                 advanced_optimization=False,
+                # A warning that counts the facts of a scene with many rules.
+                unrolling_limit=0,
                 log_level=ti.ERROR,
                 offline_cache_file_path=_kernel_folder(),
             )

@@ -3,13 +3,15 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, compress
 from typing import ClassVar
 
 import numpy as np
 
+from crowdforge.engine.fighting.tables import FALLER, FIGHTER
 from crowdforge.engine.parts import Action, Body, Objective, Part, Rule, Sense
 from crowdforge.engine.proxies import blocked
+from crowdforge.engine.rules.melee import Falls, Melee
 from crowdforge.engine.rules.station import KeepStation
 from crowdforge.engine.spots.tables import VISIT_STATES, VISITOR
 from crowdforge.engine.tables import AGENT, REPLAYER
@@ -18,6 +20,8 @@ from crowdforge.staging.stage import Stage
 
 # An agent waits when its orders are to stand, not when the crowd holds it up.
 STATES = ("moving", "waiting")
+# The parts of an agent's record. Each but the first is there only if the scene needs it.
+RECORDS = (AGENT, VISITOR, REPLAYER, FIGHTER, FALLER)
 # The fields whose length depends on the kit.
 SIZED_FIELDS = ("sums", "outputs", "costs")
 
@@ -56,11 +60,14 @@ class Kit:
         bodies = tuple(dict.fromkeys(wiring.body[1] for wiring in wirings))
         senses = tuple(dict.fromkeys(part for wiring in wirings for _, part in wiring.senses))
         deterrents = any(region.deters for region in stage.scene.spec.regions)
+        rules = tuple(rule for _, rule in scene_rules(stage.scene))
+        # Courtesy's stages also keep track of shuffles.
+        shuffles = bool(stage.facilities) or deterrents or any(isinstance(rule, Falls) for rule in rules)
         return Kit(
             senses=senses,
             shared_senses=tuple(all(s in dict(w.senses).values() for w in wirings) for s in senses),
             actions=tuple(dict.fromkeys(part for wiring in wirings for _, part in wiring.actions)),
-            rules=tuple(rule for _, rule in scene_rules(stage.scene)),
+            rules=rules,
             objectives=tuple(dict.fromkeys(part for wiring in wirings for _, part, _ in wiring.objectives)),
             bodies=bodies,
             body_of_brain=tuple(bodies.index(w.body[1]) for w in wirings) if len(bodies) > 1 else (),
@@ -71,10 +78,9 @@ class Kit:
             locked=bool(stage.scene.spec.locked),
             redoes=bool(stage.scene.spec.locked and stage.scene.spec.locked.redo),
             companions=any(group.has_parties for group in groups),
-            # Its stages also keep track of shuffles.
-            courtesy=bool(stage.facilities) or deterrents or any(map(stage.scene.spec.is_courteous, groups)),
+            courtesy=shuffles or any(map(stage.scene.spec.is_courteous, groups)),
             chases=any(goal.quarry for goal in stage.orders.goals),
-            stations=any(group.station for group in groups),
+            stations=any(group.keeps_station for group in groups),
             spots=bool(stage.facilities),
             deterrents=deterrents,
             cues=any(region.do for region in stage.scene.spec.regions),
@@ -106,8 +112,11 @@ class Kit:
 
     @property
     def shown_fields(self) -> list[tuple[int, str]]:
-        """Each of `shows`, by state and field. A later one hides an earlier, and death hides all."""
-        return [(self.states.index(name), self.kept[name]) for name in sorted(self.shows, key="dead".__eq__)]
+        """Each of `shows`, by state and field. A later one hides an earlier, and a fall hides all."""
+        return [
+            (self.states.index(name), self.kept[name])
+            for name in sorted(self.shows, key=Falls.shows.__contains__)
+        ]
 
     @cached_property
     def kept(self) -> dict[str, str]:
@@ -116,7 +125,7 @@ class Kit:
         A user's part may give one the name of a field that the manual does not mention.
         """
         names = (*(name for part in self.parts for name in part.keeps), *self.events, *self.shows)
-        taken = (*(AGENT.names or ()), *(VISITOR.names or ()), *(REPLAYER.names or ()), *SIZED_FIELDS)
+        taken = (*(name for record in RECORDS for name in record.names or ()), *SIZED_FIELDS)
         return {name: f"kept {name}" if name in taken else name for name in names}
 
     @property
@@ -127,6 +136,18 @@ class Kit:
     def initial(self) -> list[tuple[str, float]]:
         """The fields of those that do not start at 0, with their values."""
         return [(self.kept[name], value) for part in self.parts for name, value in part.initial().items()]
+
+    @property
+    def melee(self) -> Melee | None:
+        return next((rule for rule in self.rules if isinstance(rule, Melee)), None)
+
+    @property
+    def melee_number(self) -> int:
+        return self.rules.index(self.melee)
+
+    @property
+    def falls(self) -> Falls | None:
+        return next((rule for rule in self.rules if isinstance(rule, Falls)), None)
 
     @property
     def station_lag(self) -> float:
@@ -145,15 +166,9 @@ class Kit:
         )
         sizes = zip(SIZED_FIELDS, (sums + 2, self.outputs, self.cost_columns), strict=True)
         sized = [(name, "f4", (size,)) for name, size in sizes]
-        return blocked(
-            [
-                *AGENT.descr,
-                *VISITOR.descr * self.spots,
-                *REPLAYER.descr * self.locked,
-                *sized,
-                *((field, "f4") for field in self.kept.values()),
-            ]
-        )
+        used = (True, self.spots, self.locked, self.melee, self.falls)
+        fields = (field for record in compress(RECORDS, used) for field in record.descr)
+        return blocked([*fields, *sized, *((field, "f4") for field in self.kept.values())])
 
     @cached_property
     def first_inputs(self) -> list[int]:

@@ -22,7 +22,6 @@ from crowdforge.engine.tables import (
     IN_USE,
     ITINERARY,
     LOCKED,
-    NEVER,
     NONE,
     REACH,
     STANDING,
@@ -103,8 +102,9 @@ def _keep_up(tables: Tables, me: Agent, taken: Taken, kit: Static) -> None:
         obey_regions(tables, me)
     if (me.replays or me.source == TAKE) and taken.there and me.leg != NONE:
         leg = tables.legs[me.leg]
-        if leg.kind == VISIT and taken.doing == IN_USE and me.old_doing != IN_USE:
-            finish_visit(tables, me)
+        if leg.kind == VISIT:
+            if taken.doing == IN_USE + tables.facilities[leg.facility].kind and me.old_doing != taken.doing:
+                finish_visit(tables, me)
         elif (
             me.replays
             and leg.kind == REACH
@@ -130,10 +130,10 @@ def _is_due_back(tables: Tables, me: Agent, taken: Taken) -> bool:
 def can_rejoin(tables: Tables, me: Agent) -> bool:
     """Once its time is up; or on the way to a spot, since the take has settled who gets which."""
     can = False
-    if me.column != NONE and me.spot == NONE and me.rejoins != NEVER:
+    if me.column != NONE and me.spot == NONE:
         taken, visits = _taken(tables, me), False
         if me.leg != NONE:
-            visits = tables.legs[me.leg].kind == VISIT
+            visits = tables.legs[me.leg].kind == VISIT and me.tick < me.last_visit
         offset = taken.position - me.position
         if (
             taken.there

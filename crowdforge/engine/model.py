@@ -12,6 +12,7 @@ from crowdforge.engine.contacts import FORESIGHT_S, SHOVED_M_S
 from crowdforge.engine.device import Device
 from crowdforge.engine.emitters import ROOM, TIME_GAP_S
 from crowdforge.engine.facts import BASIC_FACTS
+from crowdforge.engine.fighting.pairing import CLAIM_M
 from crowdforge.engine.jams import BLOCKERS_M
 from crowdforge.engine.kit import Kit
 from crowdforge.engine.memory import Memory, records
@@ -132,7 +133,8 @@ def _reach(stage: Stage, kit: Kit) -> float:
     # Wariness has to see someone coming from as far as it can foresee.
     meeting = 2 * (stage.ground.clearance + stride * max(FORESIGHT_S / spec.step, 1))
     entering = _entry_room(stage) + stride * (1 + TIME_GAP_S / spec.step) * kit.emitters
-    return max(BLOCKERS_M + stride, meeting, entering, *pooled)
+    fighting = CLAIM_M * bool(kit.falls)
+    return max(BLOCKERS_M + stride, fighting, meeting, entering, *pooled)
 
 
 def _brain(wiring: Wiring, step: float) -> tuple[int, bool]:
@@ -214,6 +216,9 @@ def _regions(stage: Stage, brains: list[str], areas: list[Area]) -> NDArray:
             row["area"] = len(areas)
             areas.append(stage.areas[region.area])
         row["closed"], row["cues"] = region.closed, bool(region.do)
+        if blast := region.blast:
+            row["blast"] = stage.ground_point(blast.at, ("regions", spec.regions.index(region), "blast"))
+            row["blast_radius"], row["blast_kills"], row["blast_push"] = blast.radius, blast.kills, blast.push
         if region.stagger:
             row["reaction"] = region.stagger.reaction
             if region.stagger.source:

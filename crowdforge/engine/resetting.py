@@ -50,6 +50,8 @@ def _begin(tables: Tables, me: Agent, number: int, kit: Static) -> None:
         assign(field_of(me, name), NONE)
     if ti.static(kit.spots):
         me.tail, me.bound_for, me.wanted = NONE, NONE, NONE
+    if ti.static(bool(kit.melee)):
+        me.sighted, me.challenged, me.struck_by, me.foe = NONE, NONE, NONE, NONE
     me.spot = NONE
     me.world = number
     me.number = world.first_number + place
@@ -77,6 +79,7 @@ def _take_part(tables: Tables, me: Agent, world: Record, kit: Static) -> None:
     take_chances(tables, me)
     me.last_position = me.position
     me.mark = me.position
+    me.front_way = me.facing
     me.leader += ti.select(me.leader < 0, 0, world.first_number)
     me.own_pace = pace_within(me, group.speed)
     # Companions draw alike.

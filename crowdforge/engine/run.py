@@ -109,6 +109,7 @@ class Run:
             spans=len(worlds) * len(model.stage.spans),
             claims=len(worlds) * model.fixed.rows["spots"],
             circles=len(worlds) * most_circles(model.stage),
+            opponents=(self.count + rows) * bool(kit.melee),
             held_up=maps,
             jams=maps,
             jammed=len(worlds),
@@ -124,7 +125,18 @@ class Run:
 
     def reset(self) -> None:
         """Back to the starts, with no planners."""
-        for table in ("agents", "costs", "totals", "items", "jams", "jammed", "turns", "stayed", "claims"):
+        for table in (
+            "agents",
+            "costs",
+            "totals",
+            "items",
+            "jams",
+            "jammed",
+            "turns",
+            "stayed",
+            "claims",
+            "opponents",
+        ):
             self.state.clear(table)
         self._begin()
 

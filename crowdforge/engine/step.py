@@ -17,7 +17,7 @@ from crowdforge.engine.plugins import is_plugin
 from crowdforge.engine.proxies import opener, run_stage
 from crowdforge.engine.shoving import shove
 from crowdforge.engine.spots.circles import list_circles
-from crowdforge.engine.stages import courtesy, deciding, judging, moving, ordering, visiting
+from crowdforge.engine.stages import courtesy, deciding, fighting, judging, moving, ordering, visiting
 from crowdforge.engine.tables import FIXED, STATE
 
 # Bits for what a launch runs. FIRST_ORDERS is a step in which nobody moves, which ends a reset.
@@ -50,10 +50,12 @@ class Step:
 
     @ti.func
     def ask(self, tables: Tables, task: int, used: int) -> None:
-        """For room and spots, before the move. It has its own loop, or Mesa's Vulkan drops what follows."""
+        """For room, spots and foes, before the move. Without its own loop, Mesa drops what follows."""
         run_stage(courtesy.ask, self, tables, task, used, tables.shot[0].step + 0.0)
         if ti.static(self.kit.spots):
             run_stage(visiting.bid, self, tables, task, used, tables.shot[0].step + 0.0)
+        if ti.static(bool(self.kit.falls)):
+            run_stage(fighting.look, self, tables, task, used, tables.shot[0].step + 0.0)
 
     @ti.func
     def advance(self, tables: Tables, task: int, used: int, stages: int) -> None:
@@ -88,9 +90,13 @@ class Step:
             run_stage(courtesy.give_way, self, tables, task, used, seconds)
         if ti.static(self.kit.spots):
             run_stage(visiting.step_up, self, tables, task, used, seconds)
+        if ti.static(bool(self.kit.melee)):
+            run_stage(fighting.square_up, self, tables, task, used, seconds)
         run_stage(ordering.find_desired_velocity, self, tables, task, used, seconds)
         if ti.static(self.kit.spots):
             run_stage(visiting.go_round, self, tables, task, used, seconds)
+        if ti.static(bool(self.kit.falls)):
+            run_stage(fighting.step_over, self, tables, task, used, seconds)
         if ti.static(self.kit.deterrents):
             run_stage(ordering.stop_short, self, tables, task, used, seconds)
         if stages & INTEGRATE:
@@ -100,6 +106,8 @@ class Step:
                 run_stage(judging.do_actions, self, tables, task, used, seconds)
             if ti.static(self.kit.rules):
                 run_stage(judging.obey_rules, self, tables, task, used, seconds)
+            if ti.static(bool(self.kit.falls)):
+                run_stage(fighting.lie, self, tables, task, used, seconds)
         run_stage(ordering.hand_over, self, tables, task, used, seconds)
 
     @ti.func

@@ -102,6 +102,8 @@ REGION = np.dtype(
         ("reaction", "f4"),  # the longest
         ("latch", "i4"),
         ("closed", "i4"),
+        ("blast", "f4", (3,)),  # where
+        *((f"blast_{name}", "f4") for name in ("radius", "kills", "push")),  # m, m and m/s
         ("cues", "i4"),  # whether it has an action to play
         # NONE or zeros change nothing.
         ("brain", "i4"),
@@ -158,8 +160,9 @@ TALLY = np.dtype([("fact", "i4"), ("up_to", "f4"), ("brain", "i4"), ("area", "i4
 REPLAY = np.dtype(
     [("first_frame", "i4"), ("at_start", "f4"), ("frames_a_step", "f4"), ("frames", "i4"), ("agents", "i4")]
 )
-# What someone in it is doing: nothing that ties it, waiting for a spot, using one, or lying dead.
-FREE, IN_LINE, IN_USE, DEAD = range(4)
+# What someone in it is doing: nothing that ties it, coming to a spot or from it, using one, or lying
+# dead. The kind of facility is added to IN_USE.
+FREE, IN_LINE, IN_USE, DEAD = 0, 1, 2, 9
 TAKEN = np.dtype(
     [
         *(("position", *VECTOR), ("elevation", "f4"), ("velocity", *VECTOR), ("heading", "f4")),
@@ -207,9 +210,9 @@ ABSENT, ALIVE, LOCKED, FALLEN = range(4)
 # Its activity. One who stands keeps to its mark, one who stops makes for it however long that takes, and one
 # who runs goes on through it. One who travels follows the route of its target. A seat or a counter
 # holds one who is anchored.
-STANDING, STOPPING, RUNNING, ROAMING, TRAVELLING, KEEPING_STATION, ANCHORED = range(7)
+STANDING, STOPPING, RUNNING, ROAMING, TRAVELLING, KEEPING_STATION, ANCHORED, FIGHTING = range(8)
 # Where that comes from. `orders/precedence.py` says which overrides which.
-ITINERARY, PLAN, DELAY, STATION, REGIONAL, OUTSIDE, TAKE = range(7)
+ITINERARY, PLAN, DELAY, STATION, REGIONAL, OUTSIDE, TAKE, MELEE = range(8)
 # In place of a quarry's number, when none of that group is in the shot.
 NO_QUARRY_LEFT = -2
 
@@ -229,6 +232,7 @@ START = np.dtype(
         ("turn", "i4"),  # its place in the emitters' queue
         ("column", "i4"),  # in the locked take, or NONE
         ("released", "i4"),  # if it is in that and in a group: the tick from which it is redone
+        ("last_visit", "i4"),  # the tick at which it last uses a spot in the take
         ("rejoins", "i4"),  # and from which it goes back to the take
         ("patch", "i4"),
         ("island", "i4"),
@@ -246,6 +250,9 @@ START = np.dtype(
         ("courteous", "i4"),  # whether it takes turns and makes way
         ("leader", "i4"),  # its number, NONE, or a mover as `staging.stations` numbers them
         ("station", *VECTOR),  # ahead and left of the leader
+        ("middle", *VECTOR),  # of its formation, if that holds and so is its leader
+        ("middle_patch", "i4"),
+        ("span", "f4"),  # from there to the farthest member
     ]
 )
 # A kit adds the numbers that its parts keep, and their sums, outputs and costs.
@@ -323,6 +330,8 @@ AGENT = np.dtype(
         ("aside_s", "f4"),  # seconds until it is done with that
         ("fullness", "f4"),  # the share of its goal's stayers who are there already
         ("throng", "f4"),  # people to the square metre around it
+        ("front_way", *VECTOR),  # that its formation faces
+        ("marching", "f4"),  # and that one's speed
         ("fold", "f4"),  # of its party: 0 abreast, and 1 in file
         ("awaits", "i4"),  # whether it is waiting for a companion
         ("awaited_s", "f4"),
@@ -423,6 +432,7 @@ STATE = {
     "stayed": INT,  # worlds × goals
     "spans": SPAN,  # worlds × regions
     **spots.STATE,
+    "opponents": spots.CLAIM,  # by number, in a melee
     "waiting": INT,  # numbers: the emitters' queues
     "shoving": INT,  # rows: those who are to be moved out of a mover's way
     **dict.fromkeys((*SEEN, *MOVED.values()), FLOAT),

@@ -12,6 +12,7 @@ from crowdforge.brain.packing import MAX_OUTPUTS
 from crowdforge.engine.catalogue import Catalogue, catalogue
 from crowdforge.engine.facts import BASIC_FACTS
 from crowdforge.engine.parts import Action, Body, Objective, Part, Rule, Sense
+from crowdforge.engine.rules.melee import Falls, Melee
 from crowdforge.engine.tables import HUGE
 from crowdforge.errors import CrowdforgeError, suggest
 from crowdforge.scene.loading import Scene
@@ -132,14 +133,31 @@ def known_facts(scene: Scene, wirings: Iterable[Wiring]) -> set[str]:
 
 def scene_rules(scene: Scene) -> tuple[tuple[str, Rule], ...]:
     spec = scene.spec
-    implied = {"collect": spec.items, "station": any(group.station for group in spec.groups.values())}
-    choices: Choices = {name: {} for name, needed in implied.items() if needed} | spec.rules
+    implied = {"collect": spec.items, "station": any(group.keeps_station for group in spec.groups.values())}
+    choices = {name: {} for name, needed in implied.items() if needed} | spec.rules
+    used = {str(settings.get(USE, name)) for name, settings in choices.items()}
+    if "melee" in used:
+        # A wound is felt in the step of its blow.
+        choices = dict(sorted(choices.items(), key=lambda rule: rule[1].get(USE, rule[0]) != "melee"))
+        choices |= {"health": {}} if "health" not in used else {}
+    if "falls" not in used and ("melee" in used or any(region.blast for region in spec.regions)):
+        choices["falls"] = {}
     rules = pick(catalogue(scene.plugins), Rule, "rules", choices, scene.error)
     for name, rule in rules:
         for group in rule.groups:
             if group not in spec.groups:
                 message = f'no group named "{group}". {suggest(group, spec.groups)}'
                 raise scene.error(("rules", name, "groups"), message)
+        if isinstance(rule, Melee | Falls) and sum(type(other) is type(rule) for _, other in rules) > 1:
+            raise scene.error(("rules", name), "can be used only once. Remove one.")
+        if isinstance(rule, Melee) and rule.area:
+            raise scene.error(("rules", name, "area"), "is not for melee: people fight wherever they meet.")
+        if (
+            isinstance(rule, Melee)
+            and len({group.side for group in spec.groups.values()}) < 2
+            and not spec.locked
+        ):
+            raise scene.error(("rules", name), "has nobody to fight. Give the groups different sides.")
         if rule.area and rule.area not in spec.areas:
             message = f'no area named "{rule.area}". {suggest(rule.area, spec.areas)}'
             raise scene.error(("rules", name, "area"), message)

@@ -11,10 +11,10 @@ from crowdforge.ground.areas import Area
 from crowdforge.ground.routes import Route, Seeds
 from crowdforge.ground.surface import Ground, components
 
-# Routes keep this far from a deterrent. Patches at its edge are smaller, so that none spans it.
+# Routes keep this far from a deterrent if they can. Patches at its edge are smaller, so that none spans it.
 BERTH_M, EDGE_PATCH_M = 0.4, 0.36
 # A metre of closed ground counts as more than any way round.
-CLOSED = 1e4
+CLOSED, BESIDE_CLOSED = 1e4, 5.0
 # Within this of a deterrent a crowd keeps to the shortest way, since fanning out would take it across.
 UPRIGHT_M = 4.0
 
@@ -35,7 +35,8 @@ def solve_around(
     cost, closed = np.ones(len(ground.vertices)), np.zeros(len(ground.vertices), bool)
     for deterrent in deterrents:
         if deterrent.cost == CLOSED:
-            closed |= deterrent.area.grown(BERTH_M).contains(ground.vertices)
+            closed |= deterrent.area.grown(BERTH_M / 2).contains(ground.vertices)
+            cost[deterrent.area.grown(BERTH_M).contains(ground.vertices)] = BESIDE_CLOSED
         else:
             cost[deterrent.area.grown(BERTH_M).contains(ground.vertices)] = deterrent.cost
     if not (deterred := closed | (cost > 1)).any():

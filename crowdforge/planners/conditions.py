@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from crowdforge.engine.facts import BASIC_FACTS
 from crowdforge.engine.run import Run
 from crowdforge.engine.wiring import Wiring, advise_on_fact, known_facts
 from crowdforge.scene.loading import Scene
@@ -39,7 +40,7 @@ def check_conditions(scene: Scene, wirings: Mapping[str, Wiring]) -> None:
     facts = known_facts(scene, wirings.values())
     for number, when in scene.spec.counted_conditions.items():
         if when.fact not in facts:
-            advice = advise_on_fact(scene, when.fact, {*facts, "arrive", "enter"})
+            advice = advise_on_fact(scene, when.fact, {*facts, "arrive", "enter"} - {*BASIC_FACTS})
             raise scene.error(
                 ("regions", number, "when", "event"), f'nothing here makes "{when.event}". {advice}'
             )

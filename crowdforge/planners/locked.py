@@ -12,8 +12,7 @@ from crowdforge.engine.agent_records import locked_records
 from crowdforge.engine.memory import records
 from crowdforge.engine.model import Model
 from crowdforge.engine.run import Run
-from crowdforge.engine.spots.seats import TUCKED_M
-from crowdforge.engine.tables import NONE, REPLAY, TAKEN
+from crowdforge.engine.tables import IN_USE, NONE, REPLAY, TAKEN
 from crowdforge.errors import suggest
 from crowdforge.planners.redoing import find_redone, scene_ids
 from crowdforge.planners.take_spots import TakeSpots
@@ -58,7 +57,12 @@ class LockedTake:
         self._columns = np.append(self._chosen, self._redone.agents) if self._redone else self._chosen
         self.redone_ids = header.agents.id[self._columns[len(self._chosen) :]]
         self.spots = TakeSpots(stage, header.states)
+        self._last_visit = np.full(len(self._columns), -math.inf)  # s
         for times, frames in self._blocks(self._columns) if stage.facilities else ():
+            uses = self.spots.doing(frames, header.agents.party[self._columns]) >= IN_USE
+            self._last_visit = np.maximum(
+                self._last_visit, np.where(uses, times[:, None], -np.inf).max(axis=0)
+            )
             every = max(1, int(header.fps / 2))
             self.spots.book(Frames(*(column[::every] for column in frames)), times[::every])
         self.gazes = [
@@ -143,6 +147,8 @@ class LockedTake:
         """Those, and then the locked."""
         if self._redone:
             redone = self.places_in(simulated["id"])
+            ticks = (self._last_visit[len(self._chosen) :] + self._scene.spec.preroll) / self._scene.spec.step
+            simulated["last_visit"][redone] = ticks.clip(0)
             simulated["column"][redone] = np.arange(len(self._chosen), len(self._columns))
             simulated["released"][redone], simulated["rejoins"][redone] = (
                 self._redone.released,
@@ -209,7 +215,7 @@ class LockedTake:
     def _taken(self, frames: Frames) -> NDArray:
         position, seat = frames.position.reshape(-1, 3), self.spots.held(frames, "sitting").ravel()
         plan = position[:, :2].copy()
-        plan[seat != NONE] -= TUCKED_M * self._stage.facilities.spots.facing[seat[seat != NONE]]
+        plan[seat != NONE] += self._stage.facilities.spots.tuck[seat[seat != NONE]]
         return records(
             TAKEN,
             len(position),
@@ -218,7 +224,7 @@ class LockedTake:
             velocity=frames.velocity.reshape(-1, 3)[:, :2],
             heading=frames.heading.ravel(),
             active=frames.active.ravel(),
-            doing=self.spots.doing(frames).ravel(),
+            doing=self.spots.doing(frames, self._trace.header.agents.party[self._columns]).ravel(),
             seat=seat,
         )
 

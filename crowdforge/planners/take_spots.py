@@ -36,15 +36,26 @@ class TakeSpots:
         )
         self._of_kind = {kind: np.flatnonzero(kinds == kind) for kind in (SEATS, COUNTERS, RINGS, AUDIENCE)}
         self._trees = {kind: KDTree(stage.facilities.spots.feet[own]) for kind, own in self._of_kind.items()}
+        self._serves_party = (
+            np.append(np.repeat([each.serves_party for each in stage.facilities.values()], counts), 0) > 0
+        )
         # Each use that was seen: its spot and its time.
         self._uses = np.zeros((0, 2))
 
-    def doing(self, frames: Frames) -> NDArray:
-        """One who is about to use a spot counts as in line for it."""
-        doing = np.array([STATES.get(name, (FREE,))[0] for name in self._states])[frames.state]
-        ahead = math.ceil(MARGIN_S * self._stage.scene.fps / 2)
-        soon = maximum_filter1d(doing == IN_USE, 2 * ahead + 1, axis=0, origin=-ahead, mode="nearest")
-        return np.where(soon & (doing == FREE), IN_LINE, doing)
+    def doing(self, frames: Frames, parties: NDArray) -> NDArray:
+        """Frames × agents, who are in those parties."""
+        codes = [STATES.get(name, (FREE, 0))[:2] for name in self._states]
+        doing = np.array([code + kind * (code == IN_USE) for code, kind in codes])[frames.state]
+        # Where one is served for all, the others only stand by.
+        served, party = (
+            self._serves_party[self.held(frames, "served")],
+            np.unique(parties, return_inverse=True)[1],
+        )
+        for_party = np.zeros(served.shape, bool)
+        for_party[served.nonzero()[0], party[served.nonzero()[1]]] = True
+        doing[for_party[:, party] & (doing < IN_USE)] = IN_USE + COUNTERS
+        near = maximum_filter1d(doing, 2 * math.ceil(MARGIN_S * self._stage.scene.fps) + 1, axis=0)
+        return np.where((doing == FREE) & (near >= IN_USE) & (near != DEAD), IN_LINE, doing)
 
     def held(self, frames: Frames, only: str | None = None) -> NDArray:
         """Frames × agents: a spot, or NONE."""

@@ -99,7 +99,8 @@ def _replayed(events: Events, splice: Splice, redone: NDArray, scene: Scene) -> 
         place != NONE,
     )
     replayed[replayed] = splice.replayed(frames[replayed], place[replayed])
-    return replayed
+    # The scene's regions cue it all along.
+    return replayed & ~np.array([kind.startswith((CUE, CUE_END)) for kind in events.kind], bool)
 
 
 def _capture_frame(run: Run, capture: Capture, index: int) -> None:

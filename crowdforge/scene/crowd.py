@@ -7,6 +7,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from crowdforge.scene.direction import (
+    Blast,
     Companions,
     Condition,
     Cue,
@@ -150,11 +151,32 @@ class Group(Settings):
         for number, stop in enumerate(self.route):
             if (stop.use or stop.gather or stop.watch) and self.body.lower() != "pedestrian":
                 raise Mistake(f"is for pedestrians, and this group's body is {self.body}.", "route", number)
+        if self.formation and self.formation.holds:
+            apart = any(stop.use or stop.gather or stop.watch or stop.chance < 1 for stop in self.route)
+            spans = (self.delay, *(stop.wait for stop in self.route))
+            if (
+                apart
+                or self.wander
+                or self.station
+                or self.plan
+                or any(span and span[0] != span[1] for span in spans)
+            ):
+                raise Mistake(
+                    "needs all to have the same orders: areas or guides, and exact delays and waits.",
+                    "formation",
+                    "holds",
+                )
+            if self.formation.shape == "rings":
+                raise Mistake("is for rows, staggered or wedge.", "formation", "holds")
         if self.loop and not any(stop.chance == 1 for stop in self.route):
             raise Mistake("needs at least one stop that is not left to chance.", "loop")
         if self.arrive and not (self.route or (self.goal and self.goal.areas)):
             raise Mistake("needs an area to arrive at. Add a goal.", "arrive")
         return self
+
+    @property
+    def keeps_station(self) -> bool:
+        return bool(self.station or (self.formation and self.formation.holds))
 
     @property
     def has_parties(self) -> bool:
@@ -186,15 +208,24 @@ class Region(Settings):
     on_arrival: Arrival | None = None
     look_at: LookAt | None = None
     do: Cue | None = None  # an action that each plays once
+    blast: Blast | None = None
     cost: float | None = Field(None, ge=1, le=1000)  # routes count a metre here as this many
     closed: bool = False  # nobody enters
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if not (self.brain or self.speed or self.goal or self.look_at or self.do or self.deters):
-            raise Mistake("changes nothing. Give it a brain, a speed, a goal, look_at, do, a cost or closed.")
+        if not (
+            self.brain or self.speed or self.goal or self.look_at or self.do or self.deters or self.blast
+        ):
+            raise Mistake(
+                "changes nothing. Give it a brain, speed, goal, look_at, do, cost, closed or blast."
+            )
         if self.deters and not self.area:
             raise Mistake("needs an area. Add one.", "closed" if self.closed else "cost")
+        if self.blast and not (self.start or self.when):
+            raise Mistake("needs a time. Give its region a start or a when.", "blast")
+        if self.blast and self.area:
+            raise Mistake("has its own radius, so its region takes no area. Remove it.", "blast")
         if self.closed and self.cost:
             raise Mistake("cannot go with closed. Remove one of them.", "cost")
         if self.stagger and not (self.start or self.when):
@@ -208,6 +239,8 @@ class Region(Settings):
         return self.closed or bool(self.cost)
 
     def area_mentions(self) -> Iterator[Mention]:
+        if self.blast and self.blast.at.area:
+            yield self.blast.at.area, ("blast",)
         if self.when and self.when.area:
             yield self.when.area, ("when", "area")
         if self.stagger and self.stagger.around and self.stagger.around.area:

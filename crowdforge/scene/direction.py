@@ -1,7 +1,7 @@
 """The keys that direct a crowd: goals, routes, formations, emitters, movers and locked takes."""
 
 import re
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
@@ -148,6 +148,7 @@ class Formation(Settings):
     spacing: Spacing = (1.0, 1.0)  # side to side, and front to back; m
     columns: int | None = Field(None, ge=1)
     jitter: float = Field(0.04, ge=0, le=10)  # m
+    holds: bool = False  # whether the ranks keep together on the march, and wheel at bends
 
 
 class Station(Settings):
@@ -182,6 +183,7 @@ class Facing(Settings):
 
 class Emit(Settings):
     short_keys = ("rate",)
+    misplaced: ClassVar = {"count": "in the group, beside emit"}
     rate: float = Field(gt=0, le=1e6)  # agents a second
     start: Time | None = None  # by default, when the pre-roll begins
     end: Time | None = None  # by default, when the shot ends
@@ -261,6 +263,22 @@ class Cue(Settings):
     short_keys = ("action",)
     action: Name
     lasts: Wait | None = None  # s
+
+
+class Blast(Settings):
+    """Throws those near it, as its region starts."""
+
+    short_keys = ("at",)
+    at: Place
+    radius: float = Field(5.0, gt=0, le=1000)  # within which people are knocked down, m
+    kills: float = Field(0.0, ge=0, le=1000)  # and within which they stay down
+    push: float = Field(7.0, ge=0, le=30)  # at the middle, m/s
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.kills > self.radius:
+            raise Mistake(f"is a distance, and should be within the radius of {self.radius:g} m.", "kills")
+        return self
 
 
 class Key(Settings):

@@ -163,11 +163,11 @@ class Facilities(dict[Hashable, Facility]):
             if not len(site.ground.patches_in(area)):
                 raise site.scene.error((*keys, "watch"), site.off_the_ground(f"the way of {title}"))
             return Facility(AUDIENCE, title, spots, (area,), mover=number)
-        around, middle = site.around(place, (*keys, "watch")), site.middle(place)
-        floor = np.median(site.ground.corners[site.ground.patches_in(around), :, 2].min(axis=1))
-        outline = shapely.get_coordinates(site.areas[place.area].outline) if place.area else middle[None]
-        size = np.linalg.norm(outline - middle, axis=1).max()
-        radius, centre = stop.radius or max(FIRST_ROW_M, size + ROW_GAP_M), np.append(middle, floor)
+        centre = site.ground_point(place, (*keys, "watch"))
+        outline = shapely.get_coordinates(site.areas[place.area].outline) if place.area else centre[None, :2]
+        radius = stop.radius or max(
+            FIRST_ROW_M, np.linalg.norm(outline - centre[:2], axis=1).max() + ROW_GAP_M
+        )
         spots = audience_spots(site, radius, people, centre)
         if not len(spots.row):
             raise site.scene.error((*keys, "watch"), f"there is no floor round {title}. Raise the radius.")

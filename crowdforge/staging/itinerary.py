@@ -117,7 +117,8 @@ class Itineraries:
             for earlier, link in enumerate(links[:place]):
                 if link.leg.chance < 1 and earlier + link.skips == place:
                     goal.starts += list(goals[earlier].starts)
-            goal.crowd += math.ceil(home.count / len(links)) if group.wander else home.count
+            if not (group.formation and group.formation.holds):
+                goal.crowd += math.ceil(home.count / len(links)) if group.wander else home.count
 
             if group.wander:
                 leg = leg._replace(then=first, choices=len(links))

@@ -18,6 +18,8 @@ SEAT_HEIGHT_M = 0.45
 ABOVE_FLOOR_M, LOWEST_SEAT_M = (-0.1, 0.95), 0.15
 # A sitter's feet are this far ahead of the middle of its seat.
 FEET_M = (0.3, 0.38)
+# Others keep clear of its knees, this far behind those; in a tight row it draws them in.
+TUCKED_M = (0.1, 0.4)
 # Places to stand are tried this far ahead of each kind, and the first that is on the ground is moved in by
 # up to two more.
 AHEAD_M = {"seat": np.arange(0.3, 0.76, 0.02), "counter": -np.arange(0, 0.37, 0.02)}
@@ -61,6 +63,11 @@ class Spots(NamedTuple):
     def focus(self) -> NDArray:
         """With a third number that parts each bench from the next, and from other floors."""
         return np.column_stack([self.point[:, :2] + FOCUS_M * self.facing, self.feet[:, 2] + 2 * self.bench])
+
+    @property
+    def tuck(self) -> NDArray:
+        """From a sitter's feet to where others have to keep clear of."""
+        return -self.facing * np.where(self.tight, TUCKED_M[1], TUCKED_M[0])[:, None]
 
     def take(self, which: NDArray | slice) -> "Spots":
         return Spots(self.stand.take(which), *(column[which] for column in self[1:]))

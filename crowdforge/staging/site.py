@@ -70,6 +70,11 @@ class Site:
             return shapely.get_coordinates(self.areas[place.area].outline.centroid)[0]
         return self.points([place.point or ()])[0, :2]
 
+    def ground_point(self, place: Place, keys: Keys) -> NDArray:
+        """A place's middle, at the height of the floor around it."""
+        around = self.ground.patches_in(self.around(place, keys))
+        return np.append(self.middle(place), np.median(self.ground.corners[around, :, 2].min(axis=1)))
+
     def goal_area(self, name: str, keys: Keys) -> Area:
         area = self.areas[name]
         for candidate in (area, area.grown(self.ground.clearance + OVERLAP_M)):

@@ -22,6 +22,15 @@ def _about_spots(stage: Stage, starts: Starts) -> Iterator[tuple[Keys, str]]:
     for name, left_out in stage.facilities.left_out.items():
         if left_out:
             yield ("spots", name), f"nobody can reach {left_out:,} of these, so they are left out."
+    for name, spots in spec.spots.items():
+        if spots.queue and spots.queue.along:
+            counters, ends = stage.facilities[name].own.feet, stage.facilities[name].lines[0].feet[[0, -1]]
+            head, end = np.linalg.norm(ends[:, None] - counters, axis=2).min(axis=1)
+            if head > 2 * end:
+                yield (
+                    ("spots", name, "queue"),
+                    "starts far from the counters, and ends near them. Draw it from its head.",
+                )
     for name, group in spec.groups.items():
         if group.seated and not stage.orders.of_group[name]:
             for_good[group.seated] += stage.homes[name].count
@@ -42,6 +51,9 @@ def _about_regions(stage: Stage) -> Iterator[tuple[Keys, str]]:
         if region.when and region.when.mover and np.isposinf(start):
             what = f'comes into "{region.when.area}"' if region.when.area else "stops after setting off"
             yield ("regions", number, "when"), f'"{region.when.mover}" never {what}.'
+        most = sum(stage.homes[name].count for name in (region.when and region.when.groups) or stage.homes)
+        if region.when and (count := region.when.count or 0) > most:
+            yield ("regions", number, "when"), f"waits for {count:,} people, and there are {most:,}."
         if region.do and (action := region.do.action) not in ACTIONS:
             advice = suggest(action, ACTIONS)
             yield ("regions", number, "do"), f'"{action}" is not built in, so a cast must give it. {advice}'

@@ -277,7 +277,7 @@ def _facing(stage: Stage, name: str, starts: Starts) -> NDArray:
     toward = group.facing.toward if group.facing else None
     if not group.facing and group.formation and group.formation.shape == "rings":
         toward = Place(area=group.spawn)
-    if toward:
+    if toward and not (group.formation and group.formation.holds):
         way = stage.middle(toward) - starts.locations.position[:, :2]
         return np.arctan2(way[:, 1], way[:, 0])
     if group.facing or group.formation:

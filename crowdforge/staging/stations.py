@@ -1,5 +1,7 @@
 """Give each follower a leader, and a place beside it."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -9,19 +11,41 @@ from crowdforge.staging.formations import formation_offsets
 from crowdforge.staging.stage import Stage
 from crowdforge.staging.starts import Starts
 
-NO_LEADER = -1
+NO_LEADER, OWN_FORMATION = -1, -2
 # A leader that is mover number k is given as FIRST_MOVER − k.
-FIRST_MOVER = -2
+FIRST_MOVER = -3
 
 
-def stations_of(stage: Stage, starts: Starts) -> tuple[NDArray, NDArray]:
-    """By agent: its leader's place in `starts`, and its station as ahead and left of that leader."""
+class Stations(NamedTuple):
+    """By agent, as in the engine's records."""
+
+    leader: NDArray  # its place in the starts
+    station: NDArray  # ahead and left of that
+    middle: NDArray
+    middle_patch: NDArray
+    span: NDArray
+
+
+def stations_of(stage: Stage, starts: Starts) -> Stations:
     spec, plan = stage.scene.spec, starts.locations.position[:, :2]
     leaders, stations = np.full(len(plan), NO_LEADER), np.zeros((len(plan), 2))
+    middles, patches, spans = np.zeros((len(plan), 2)), np.zeros(len(plan), int), np.ones(len(plan))
     for number, group in enumerate(spec.groups.values()):
+        followers = np.flatnonzero(starts.group == number)
+        if group.formation and group.formation.holds and len(followers):
+            middle = stage.nearest(starts.locations.position[followers].mean(axis=0, keepdims=True))
+            ahead = np.array([np.cos(front := starts.heading[followers[0]]), np.sin(front)])
+            leaders[followers], middles[followers], patches[followers] = (
+                OWN_FORMATION,
+                middle.position[0, :2],
+                middle.patch,
+            )
+            stations[followers] = (plan[followers] - middles[followers]) @ np.column_stack(
+                [ahead, left_of(ahead)]
+            )
+            spans[followers] = max(np.linalg.norm(stations[followers], axis=1).max(), 1.0)
         if not (station := group.station):
             continue
-        followers = np.flatnonzero(starts.group == number)
         rows, places, headings = _leaders(stage, starts, station.leader)
         for k in range(len(rows)):
             # Each leader in turn takes its share of those who are nearest.
@@ -31,7 +55,7 @@ def stations_of(stage: Stage, starts: Starts) -> tuple[NDArray, NDArray]:
             if len(own):
                 leaders[own] = rows[k]
                 stations[own] = _deal(station, plan[own] @ np.column_stack([ahead, left_of(ahead)]))
-    return leaders, stations
+    return Stations(leaders, stations, middles, patches, spans)
 
 
 def _leaders(stage: Stage, starts: Starts, name: str) -> tuple[NDArray, NDArray, NDArray]:

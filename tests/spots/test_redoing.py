@@ -89,3 +89,28 @@ def test_newcomers_take_no_seat_that_the_locked_take_needs(take, tmp_path):
 def test_mistakes_are_named(take, tmp_path, what, message):
     with pytest.raises(CrowdforgeError, match=message):
         redo(take, tmp_path, what)
+
+
+FAMILIES = """
+duration: 110
+spots:
+  seats: {kind: seat, points: seats.csv}
+  desk: {kind: counter, along: [[6, 1], [6.1, 1]], facing: -90, serves: party, wait: 5}
+groups:
+  families: {spawn: west, emit: {rate: 0.6, end: 20}, party: {adult: 2, child: 1},
+    route: [{use: desk}, {use: seats, wait: 8}], goal: east}
+"""
+
+
+@pytest.mark.parametrize("by", ["ids", "area"])
+def test_the_redone_keep_their_turns_and_make_each_stop_once(tmp_path, by):
+    take = shoot_hall(tmp_path, FAMILIES, "take.h5", seats=SEATS)
+    what = take.id[take.group == "families"][6:7].tolist() if by == "ids" else "{area: middle}"
+    shot = shoot_hall(tmp_path, f"{FAMILIES}locked: {{trace: take.h5, redo: {what}}}")
+    places = np.array([shot.id.tolist().index(each) for each in take.id])
+    assert moved(take, shot, places).any()
+    for state in ("served", "sitting"):
+        np.testing.assert_array_equal(shot.doing(state)[:, places], take.doing(state))
+    rising = take.doing("sitting")[:-12] & ~take.doing("sitting")[12:]
+    assert shot.speed[12:, places][rising].max() < 0.1
+    assert shot.arrived[shot.group == "families"].all()

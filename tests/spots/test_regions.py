@@ -82,6 +82,16 @@ def test_a_thin_rope_is_gone_round(tmp_path):
     assert shot.arrived[shot.group != "extra"].all()
 
 
+def test_people_round_a_closed_corner_from_any_side(tmp_path):
+    text = """
+areas: {block: {box: [[6, 4], [20, 17]]}, nook: {box: [[3, 4], [5.8, 14]]}, far: {box: [[26, 0], [30, 2]]}}
+groups: {public: {count: 30, spawn: nook, goal: far}}
+regions: [{area: block, closed: true}]
+"""
+    shot = shoot_hall(tmp_path, text)
+    assert shot.arrived[shot.group == "public"].all()
+
+
 def test_with_no_way_round_people_wait_at_the_edge_until_it_opens(tmp_path):
     shot = shoot_hall(tmp_path, f"{WALKERS}{LAWN}regions: [{{area: road, start: 2, end: 25, closed: true}}]")
     walkers = shot.group != "extra"

@@ -129,6 +129,15 @@ def test_a_chair_at_a_table_is_entered_from_its_side(tmp_path):
     assert shot.arrived[shot.group == "pair"].all()
 
 
+def test_a_party_that_is_larger_than_the_bench_takes_turns_on_it(tmp_path):
+    text, seats = furnished(bench(15, 8, -90, 3))
+    groups = """groups:
+  five: {count: 5, spawn: west, companions: {fives: 1}, route: [{use: seats, wait: 4}], goal: east}"""
+    shot = shoot_hall(tmp_path, text + groups, seats=seats)
+    assert shot.doing("sitting").any(axis=0).sum() == 5
+    assert shot.arrived[shot.group == "five"].all()
+
+
 def test_a_share_of_parties_makes_a_stop_that_is_left_to_chance(tmp_path):
     groups = """groups:
   some: {count: 120, spawn: middle, companions: {pairs: 1},

@@ -1,5 +1,6 @@
 """Objectives, by the names that recipes use."""
 
+from crowdforge.engine.objectives.fighting import Marching, Sparring, Trampling
 from crowdforge.engine.objectives.measured import Measured
 from crowdforge.engine.objectives.seeking import Closeness, Pursuit, Remoteness, Scraping
 from crowdforge.engine.objectives.station import Maintain
@@ -36,4 +37,7 @@ OBJECTIVES: dict[str, type[Objective]] = {
     "pursuit": Pursuit,
     "scraping": Scraping,
     "maintain": Maintain,
+    "sparring": Sparring,
+    "marching": Marching,
+    "trampling": Trampling,
 }

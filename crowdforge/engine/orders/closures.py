@@ -17,6 +17,8 @@ from crowdforge.engine.tables import HUGE
 SHORT_M, SLOWING_M = 0.3, 0.6
 # A way that leads in by less than this sine only grazes it.
 GRAZING = 0.4
+# And one that leads in within this of a corner goes round that.
+CORNER_M = 1.0
 NEAR_M = 3.0
 
 
@@ -64,9 +66,14 @@ def heed_closures(tables: Tables, me: Agent) -> None:
                 (distance - SHORT_M - COAST_S * positive(me.velocity.dot(inward))) / SLOWING_M, 0.0, 1.0
             )
             leads_in = positive(me.way.dot(inward))
+            along = me.way - inward * leads_in
+            beyond = me.position + inward * (distance + 0.02) + along.normalized(1e-6) * CORNER_M
+            rounds = along.norm() > GRAZING and not in_area(
+                tables, tables.regions[number].area, beyond, me.elevation, 0.0
+            )
             if leads_in > 0 and distance < SHORT_M / 2 and me.throttle > 0:
                 shuffle(me, -inward, direction(me.heading))
-            elif leads_in > GRAZING:
+            elif leads_in > GRAZING and not rounds:
                 me.throttle *= room
                 me.barred = room < 0.1
             else:

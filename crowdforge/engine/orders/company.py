@@ -66,7 +66,7 @@ def look_for_stragglers(tables: Tables, me: Agent, seconds: float, kit: Static) 
             if ti.static(kit.spots):
                 busy = mate.visit >= GOING and mate.visit <= RISING and (behind or mate.visit >= SETTLING)
                 at_spot = at_spot or ti.select(
-                    me.spot == NONE, busy and apart > CAUGHT_UP_M, behind and me.visit >= SETTLING
+                    me.spot == NONE, busy and apart > CAUGHT_UP_M, busy and behind and me.visit >= SETTLING
                 )
     me.awaited_s = ti.select(awaits, me.awaited_s + seconds, 0.0)
     may_stop = me.claim == NONE and me.spot == NONE and me.throng < NO_STOPPING_M2 and me.courteous != 0

@@ -11,6 +11,7 @@ from crowdforge.engine.proxies import increment
 from crowdforge.engine.surface import cast_ray, in_area, slide
 from crowdforge.engine.tables import ABSENT, CHASE, FLEE, HUGE, NONE, REACH, REGIONAL, STANDING
 from crowdforge.ground.narrows import WIDEST_M
+from crowdforge.staging.stations import OWN_FORMATION
 
 # A flight ends this far short of safety.
 SAFE_M = 0.3
@@ -54,9 +55,13 @@ def check_arrival(tables: Tables, me: Agent, kit: Static) -> None:
         leg = tables.legs[me.target]
         reached, area = (leg.kind == FLEE) & (me.to_target < SAFE_M), NONE
         if leg.kind == REACH:
-            number = leg.first_area + 0
+            number, place, height = leg.first_area + 0, me.position + 0.0, me.elevation + 0.0
+            if ti.static(kit.stations):
+                # A formation comes to a stop as one, but leaves the shot one by one.
+                if me.leader == OWN_FORMATION and me.source != REGIONAL and (leg.then != NONE or leg.stays):
+                    place, height = me.middle, tables.patches[me.middle_patch].heights.x
             while number < leg.end_area and not reached:
-                if in_area(tables, number, me.position, me.elevation, 0.0):
+                if in_area(tables, number, place, height, 0.0):
                     reached, area = True, number
                 number += 1
         if ti.static(kit.chases):

@@ -2,6 +2,7 @@
 
 import taichi as ti
 
+from crowdforge.engine.fighting.pairing import joins_fight
 from crowdforge.engine.kinds import Agent, Static, Tables
 from crowdforge.engine.locked import can_rejoin
 from crowdforge.engine.orders.itinerary import clock, stop_here
@@ -10,8 +11,10 @@ from crowdforge.engine.spots.approaching import choose_route
 from crowdforge.engine.spots.visiting import visit
 from crowdforge.engine.tables import (
     DELAY,
+    FIGHTING,
     ITINERARY,
     KEEPING_STATION,
+    MELEE,
     NONE,
     OUTSIDE,
     PLAN,
@@ -24,12 +27,17 @@ from crowdforge.engine.tables import (
     TAKE,
     TRAVELLING,
 )
+from crowdforge.staging.stations import OWN_FORMATION
 
 
 @ti.func
 def take_orders(tables: Tables, me: Agent, step: float, kit: Static) -> None:
-    """The first with an order wins: outside, a region, a take, a station, a delay, a plan, the itinerary."""
+    """The first to have an order wins, as the manual lists them."""
     source, activity, target = ITINERARY, STANDING, NONE
+    fights = False
+    if ti.static(bool(kit.melee)):
+        kit.melee.strike(tables, me)
+        fights = joins_fight(tables, me)
     if me.ordered != NONE:
         source, activity = OUTSIDE, me.ordered
         me.mark = me.ordered_mark
@@ -37,6 +45,10 @@ def take_orders(tables: Tables, me: Agent, step: float, kit: Static) -> None:
         source = REGIONAL
         if not me.region_leg_done:
             activity, target = TRAVELLING, me.region_leg
+    elif fights:
+        source, activity = MELEE, RUNNING
+        if ti.static(bool(kit.melee)):
+            activity = ti.select(me.foe == NONE, RUNNING, FIGHTING)
     else:
         rests = clock(tables, me) < me.rests_until
         leg, stationed, rejoins = ti.select(rests, NONE, me.leg), False, False
@@ -59,6 +71,10 @@ def take_orders(tables: Tables, me: Agent, step: float, kit: Static) -> None:
             activity, target = TRAVELLING, leg
         elif tables.groups[me.group].roams:
             activity = ROAMING
+    if ti.static(kit.stations):
+        # Broken ranks do not form again.
+        if me.leader == OWN_FORMATION and (source == MELEE) | (source == REGIONAL):
+            me.leader = NONE
     if ti.static(kit.spots):
         activity, target = visit(tables, me, source, activity, target, step)
     if (activity != me.activity) | (target != me.target) | (source != me.source):

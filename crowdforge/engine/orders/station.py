@@ -8,10 +8,11 @@ from taichi.math import vec2
 from crowdforge.engine.kinds import Agent, Static, Tables
 from crowdforge.engine.maths import clamp, to_world
 from crowdforge.engine.movers import pose_row
+from crowdforge.engine.orders.drill import march
 from crowdforge.engine.surface import in_plain_view
 from crowdforge.engine.tables import HUGE, NONE
 from crowdforge.staging.starts import FASTEST
-from crowdforge.staging.stations import FIRST_MOVER
+from crowdforge.staging.stations import FIRST_MOVER, OWN_FORMATION
 
 # The leader's heading, smoothed, and the station's own velocity.
 BEARINGS = ("course_x", "course_y", "station_vx", "station_vy")
@@ -42,6 +43,8 @@ def station_heading(me: Agent) -> vec2:
 @ti.func
 def find_station(tables: Tables, me: Agent, leg: int, step: float, kit: Static) -> bool:
     """Move the mark. One who has a leg of its own to walk follows that while a wall hides its station."""
+    if me.leader == OWN_FORMATION:
+        march(tables, me, leg, step)
     found, position, velocity, facing = _leader(tables, me, step)
     if found:
         before = ti.select(course(me).norm_sqr() > 0, course(me), facing)
@@ -65,6 +68,8 @@ def _leader(tables: Tables, me: Agent, step: float) -> Any:
         present = (leader.entered != NONE) & (leader.tick == me.tick)
         position = leader.last_position + leader.last_velocity * step
         velocity, facing = leader.last_velocity, leader.facing
+    elif me.leader == OWN_FORMATION:
+        present, position, velocity, facing = True, me.middle, me.front_way * me.marching, me.front_way
     elif me.leader <= FIRST_MOVER:
         pose = tables.poses[pose_row(tables, me, FIRST_MOVER - me.leader)]
         present, position, velocity, facing = True, pose.position, pose.velocity, pose.facing

@@ -3,6 +3,7 @@
 from crowdforge.engine.parts import Rule
 from crowdforge.engine.rules.combat import Health, Shooting
 from crowdforge.engine.rules.meeting import Passing, Socialise
+from crowdforge.engine.rules.melee import Falls, Melee
 from crowdforge.engine.rules.station import KeepStation
 from crowdforge.engine.rules.survival import Catch, Collect, Hits, Hunger
 
@@ -13,6 +14,8 @@ RULES: dict[str, type[Rule]] = {
     "hunger": Hunger,
     "shooting": Shooting,
     "health": Health,
+    "melee": Melee,
+    "falls": Falls,
     "passing": Passing,
     "socialise": Socialise,
     "station": KeepStation,

@@ -12,6 +12,7 @@ from crowdforge.engine.maths import clamp
 from crowdforge.engine.orders.itinerary import clock
 from crowdforge.engine.orders.station import BEARINGS, course, station_heading, station_velocity
 from crowdforge.engine.parts import Facts, Rule
+from crowdforge.staging.stations import NO_LEADER, OWN_FORMATION
 
 # One who passes its station at more than this, relative to it, has not taken it yet.
 JOINED_M_S = 1.0
@@ -36,7 +37,7 @@ class KeepStation(Rule):
 
     @ti.func
     def apply(self, tables: Tables, me: Agent, sums: Static, step: float) -> None:
-        if course(me).norm_sqr() > 0:
+        if course(me).norm_sqr() > 0 and me.leader != OWN_FORMATION and me.leader != NO_LEADER:
             moving = station_velocity(me)
             off = (me.mark - me.position).norm()
             if (off < self.steady_within) & ((me.velocity - moving).norm() < JOINED_M_S):

@@ -1,6 +1,7 @@
 """Senses, by the names that recipes use. All are relative to the agent, so a brain works anywhere."""
 
 from crowdforge.engine.parts import Sense
+from crowdforge.engine.senses.fighting import Fallen, Opponent
 from crowdforge.engine.senses.neighbours import Crowding, Headway, Leader, Nearby, Oncoming, Stream, Threat
 from crowdforge.engine.senses.own import (
     Clock,
@@ -51,4 +52,6 @@ SENSES: dict[str, type[Sense]] = {
     "three_points": ThreePoints,
     "relative_speed": RelativeSpeed,
     "helm": Helm,
+    "opponent": Opponent,
+    "fallen": Fallen,
 }

@@ -98,7 +98,7 @@ def _shortest_line(tables: Tables, me: Agent, facility: Record, size: int) -> An
     for number in range(facility.first_line, facility.end_line):
         line = tables.lines[number]
         end = line.end + 0
-        while end > line.first and is_free(tables, me, ti.max(end - 1, 0), 0.0):
+        while end > line.first and is_free(tables, me, ti.max(end - 1, 0), 2 * WALKING_S):
             end -= 1
         # A party that is longer than the whole line fills it, and the rest follow.
         fits, spot = end + size <= line.end or end == line.first, tables.spots[ti.min(end, line.end - 1)]

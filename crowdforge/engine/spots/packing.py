@@ -48,6 +48,7 @@ def spot_tables(stage: Stage) -> dict[str, NDArray]:
             island=stage.ground.islands[spots.stand.patch] if facilities else 0,
             feet=spots.feet,
             facing=spots.facing,
+            tuck=spots.tuck,
             focus=spots.focus,
             row=spots.row,
             facility=facility_of,

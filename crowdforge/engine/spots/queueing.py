@@ -29,7 +29,7 @@ def move_up(tables: Tables, me: Agent, seconds: float, bidding: int) -> None:
     line, ahead, first = tables.lines[spot.line], NONE, _first_of_party(tables, me)
     accompanies = facility_of(tables, me.spot).serves_party != 0 and first != me.number
     if me.spot > line.first:
-        ahead = ti.select(is_free(tables, me, me.spot - 1, 0.0), me.spot - 1, NONE)
+        ahead = ti.select(is_free(tables, me, me.spot - 1, 2 * WALKING_S), me.spot - 1, NONE)
     elif not accompanies:
         nearest = HUGE
         for counter in range(line.first_counter, line.end_counter):

@@ -18,8 +18,8 @@ from crowdforge.staging.facilities import SEATS
 from crowdforge.staging.rows import SAME_STEP_M
 
 GLIDE_M_S, TURN_RAD_S = 0.45, 1.8
-# A sitter's body is this far behind its feet, and takes this long to sit or rise. Others see it sooner.
-TUCKED_M, RISING_S, UNTUCKING_S = 0.4, 1.5, 0.4
+# Sitting down or rising takes this long. Others see a riser coming sooner.
+RISING_S, UNTUCKING_S = 1.5, 0.4
 # Of two who meet in a tight row, one presses back this far, for at least this long, and leans as far again.
 PRESSED_M, PRESSED_S = 0.2, 2.0
 # Nobody rises while another stands this near where it will be, or is moving within the second.
@@ -51,7 +51,7 @@ def hold_still(tables: Tables, me: Agent) -> None:
         if facility_of(tables, me.spot).kind == SEATS:
             tucked = ti.select(me.visit == USING, capped(me.visit_s / RISING_S), 0.0)
             tucked += ti.select(me.visit == RISING, 1 - capped(me.visit_s / UNTUCKING_S), 0.0)
-        me.tuck = spot.facing * (-TUCKED_M * tucked)
+        me.tuck = spot.tuck * tucked
         me.elevation = spot.feet.z
 
 

@@ -12,6 +12,7 @@ SPOT = np.dtype(
         ("island", "i4"),
         ("feet", "f4", (3,)),  # while in use
         ("facing", *VECTOR),
+        ("tuck", *VECTOR),  # of a sitter
         ("focus", "f4", (3,)),  # those of neighbours are near each other
         ("row", "i4"),
         ("facility", "i4"),

@@ -10,7 +10,7 @@ from crowdforge.engine.kinds import Agent, Static, Tables
 from crowdforge.engine.maths import direction, uniform
 from crowdforge.engine.orders.itinerary import finish_visit
 from crowdforge.engine.proxies import increment
-from crowdforge.engine.spots.claims import claim_on, facility_of, give_up, has_won, take
+from crowdforge.engine.spots.claims import claim_on, facility_of, give_up, has_won, is_open, take
 from crowdforge.engine.spots.seats import RISING_S, glide, press_back
 from crowdforge.engine.spots.tables import GOING, IDLE, LEAVING, RISING, SEEKING, SETTLING, USING, WAITING
 from crowdforge.engine.tables import ANCHORED, DELAY, ITINERARY, NONE, STANDING, STOPPING
@@ -104,7 +104,10 @@ def _seek(tables: Tables, me: Agent) -> None:
         if me.to_target < ti.select(me.visit_s > MOVING_ON_S, own, WAITING_M[0] / 2) or me.held > 1:
             me.visit = WAITING
     elif me.visit == GOING and tables.spots[ti.max(me.spot, 0)].line == NONE:
-        _arrive(tables, me)
+        if is_open(tables, me, me.spot):
+            _arrive(tables, me)
+        else:
+            end_visit(tables, me)
 
 
 @ti.func

@@ -1,0 +1,25 @@
+# Keeps its place in the ranks, and in a melee stays at a weapon's reach and circles. Its scene is skirmish.
+body: {pedestrian: {forward: 1.2, reverse: 0.7, sidestep: 0.7, lag: 0.35}}
+period: 0.2
+senses:
+  route:
+  motion:
+  crowding:
+  headway:
+  walls:
+  opponent:
+  fallen:
+actions: {press: }
+objectives:
+  sparring: 1
+  marching: 2
+  trampling: 0.7
+  contact: 1
+  smoothness: 0.03
+training:
+  algorithm: cma
+  generations: 80
+  population: 20
+  symmetric: true
+  cma: {step: 0.3, half_life: 40}
+  practice: {layouts: 2}
