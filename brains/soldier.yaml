@@ -13,13 +13,14 @@ actions: {press: }
 objectives:
   sparring: 1
   marching: 2
+  blow: -1
   trampling: 0.7
   contact: 1
   smoothness: 0.03
 training:
   algorithm: cma
-  generations: 80
+  generations: 120
   population: 20
   symmetric: true
-  cma: {step: 0.3, half_life: 40}
+  cma: {step: 0.25, half_life: 50}
   practice: {layouts: 2}

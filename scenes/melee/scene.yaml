@@ -1,5 +1,5 @@
 # Two armies of 520. The attackers wheel toward the ridge and charge, and break when they have lost too many.
-duration: 75
+duration: 72
 reroute: false
 set: {file: field.obj, up: z}
 
@@ -31,6 +31,6 @@ regions:
   - {groups: attackers, start: 17, speed: 3.2}
   - {start: 19, blast: {at: [82, 44], radius: 5, kills: 2}}
   - {start: 21, blast: {at: [88, 66], radius: 5, kills: 2}}
-  - {groups: attackers, when: {event: die, groups: attackers, count: 230}, stagger: 5, goal: home, speed: 3.5}
+  - {groups: attackers, when: {event: die, groups: attackers, count: 160}, stagger: 5, goal: home, speed: 3.5}
 
 rules: {melee: }

@@ -10,16 +10,17 @@ from crowdforge.engine.parts import Objective
 
 
 class Sparring(Objective):
-    """With a foe: being off a weapon's reach, turned from it, or not circling as it would like."""
+    """With a foe: being off a weapon's reach, turned from it, not circling, or pressing unevenly."""
 
     keeps = (*FOE, "press")
     circling: float = Field(0.5, ge=0, le=3)  # the fastest that it would like to, m/s
+    worth: float = Field(2.0, ge=0, le=100)  # taken off the cost, or the cheapest fight would be none
 
     @ti.func
     def cost(self, tables: Tables, me: Agent, sums: Static, step: float) -> float:
         sideways = to_local(me.way, me.velocity).y - self.circling * me.circling
         stance = 2 * capped(ti.abs(me.foe_gap)) + 4 * (1 - me.facing.dot(me.way)) + 3 * sideways**2
-        return me.has_foe * (stance + me.press**2)
+        return me.has_foe * (stance + 3 * me.press**2 - self.worth)
 
 
 class Marching(Objective):
