@@ -19,7 +19,7 @@ from websockets.sync.client import connect
 from crowdforge.render.viewer.app import App
 from crowdforge.render.viewer.guard import bound
 from crowdforge.render.viewer.session import Session
-from crowdforge.trace import Events
+from crowdforge.trace import Events, Spots
 
 TIME = np.arange(49) / 12
 # As HTML or as Markdown, this would run a script or fetch a picture.
@@ -37,6 +37,21 @@ def lanes(path="take.h5", count=6, speed=1.0, **header):
         "events": Events(*zip((2, 1, "shoot", 2), strict=True)),
     }
     return scripted_trace(Path(path), position, fps=12, group=lane >= 4, start_frame=1001, **usual | header)
+
+
+def bench(path="take.h5", **header):
+    """Seats 0.5 m apart along Y face +X. 7000 and 7001 sit on the first two, and later 7002 on the third.
+
+    The fourth faces the other way, and the last two are free.
+    """
+    feet = np.outer(np.arange(6), [0, 0.5, 0])
+    seats = Spots(
+        ("row",), ("seat",), np.zeros(6, int), feet + np.array([-0.34, 0, 0.45]), np.pi * np.eye(6)[3]
+    )
+    active = np.column_stack([TIME >= 0, TIME >= 0, TIME > 2])
+    usual = {"states": ("moving", "sitting"), "spots": seats, "set": flat_set((-4, -4), (4, 4))}
+    places = np.tile(feet[:3], (len(TIME), 1, 1))
+    return scripted_trace(Path(path), places, fps=12, heading=0, state=1, active=active, **usual | header)
 
 
 def until(condition, seconds=60):

@@ -1,4 +1,4 @@
-"""What edits have spoiled: agents who now pass through others, or leave the floor."""
+"""What edits have spoiled: agents who now pass through others, leave the floor, or sit on nothing."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
+from crowdforge.motion.seats import Seats, sitting
 from crowdforge.motion.treads import Treads
 from crowdforge.trace import Frames, Header, Trace
 from crowdforge.trace.edited import EditedTrace
@@ -23,10 +24,11 @@ class Clash(NamedTuple):
     agent: int  # index along N
     first: int  # the index of the frame in which it begins
     text: str
+    other: int | None = None  # whom it overlaps
 
 
 def clashes(edited: EditedTrace) -> Iterator[Clash]:
-    """At most two for each agent."""
+    """At most three for each agent."""
     header, ids, shown = edited.header, edited.header.agents.id, changed_and_shown(edited)
     for agent, others in _overlaps(edited, shown).items():
         first, *rest = others
@@ -34,10 +36,10 @@ def clashes(edited: EditedTrace) -> Iterator[Clash]:
         text = (
             f"agent {ids[agent]} now overlaps agent {ids[first]} in {_frames(header, others[first])}{more}."
         )
-        yield Clash(agent, others[first][0], text)
+        yield Clash(agent, others[first][0], text, first)
     changes = ((agent, edited.changes[agent]) for agent in shown.tolist())
     if moved := [agent for agent, change in changes if change.turn or any(change.offset) or change.bends]:
-        floor = Treads(header.set.floor)
+        floor, seats = Treads(header.set.floor), Seats(header)
         for agent in moved:
             before, after = edited.tracks(agent)
             usual = np.nan_to_num(np.abs(floor.gap(before.position))).max()
@@ -45,6 +47,10 @@ def clashes(edited: EditedTrace) -> Iterator[Clash]:
                 after.active & ~(np.abs(floor.gap(after.position)) <= usual + FLOOR_GAP_M)
             ).tolist():
                 yield Clash(agent, off[0], f"agent {ids[agent]} is off the floor in {_frames(header, off)}.")
+            height = edited.unedited.header.agents.height[agent]
+            off = _unseated(header, seats, after, height)
+            if off and not _unseated(header, seats, before, height):
+                yield Clash(agent, off[0], f"agent {ids[agent]} is off its seat in {_frames(header, off)}.")
 
 
 def changed_and_shown(edited: EditedTrace) -> NDArray:
@@ -66,6 +72,13 @@ def overlapping(edited: Trace, agents: NDArray, now: Frames, was: Frames) -> tup
     depth_before = (was_radius[one] + was_radius[other] - apart) * (was.active[one] & was.active[other])
     new = (one != other) & (reach - distance > np.maximum(OVERLAP_SHARE * reach, depth_before + WORSE_M))
     return one[new], other[new]
+
+
+def _unseated(header: Header, seats: Seats, track: Frames, height: float) -> list[int]:
+    """The indices of the frames in which it sits on nothing."""
+    if not len(rows := np.flatnonzero(sitting(header, track))):
+        return []
+    return rows[~seats.bear(track.position[rows], track.heading[rows], height)].tolist()
 
 
 def _may_be_near(points: NDArray, places: NDArray, reach: float) -> NDArray:

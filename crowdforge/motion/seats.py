@@ -23,12 +23,24 @@ SEAT_HEIGHTS = (0.1, 0.52)
 class Seats:
     def __init__(self, header: Header) -> None:
         spots, self._scenery = header.spots, header.set.scenery
-        self._points = spots.position[np.isin(spots.kind, "seat")[spots.of]].astype(float)
-        self._tree = KDTree(self._points / NEAR_M)
+        is_seat = np.isin(spots.kind, "seat")[spots.of]
+        self.points, self.headings = spots.position[is_seat].astype(float), spots.heading[is_seat]
+        self._tree = KDTree(self.points / NEAR_M)
 
     @cached_property
     def treads(self) -> Treads:
         return Treads(self._scenery)
+
+    def listed(self, feet: NDArray, heading: NDArray) -> NDArray:
+        """For each sitter, its seat's index along `points`, or -1."""
+        distance, spot = self._tree.query(_usual_seat(feet, heading) / NEAR_M, distance_upper_bound=1)
+        return np.where(np.isfinite(distance), spot, -1)
+
+    def bear(self, feet: NDArray, heading: NDArray, height: float) -> NDArray:
+        """Whether a sitter of that height has a seat under it, listed or of the set."""
+        low, high = np.multiply(SEAT_HEIGHTS, height)
+        middle = _usual_seat(feet, heading) + ((low + high) / 2 - USUAL_SEAT[2]) * Z
+        return (self.listed(feet, heading) >= 0) | np.isfinite(self.treads.gap(middle, (high - low) / 2))
 
     def shifts(self, cast: Cast, chosen: NDArray, frames: Frames, body: Acting) -> NDArray:
         """`Cues.seat`, for these indices along n."""
@@ -49,15 +61,20 @@ class Seats:
         return shifts
 
     def _found(self, role: Role, feet: NDArray, heading: NDArray, hips: NDArray, scale: NDArray) -> NDArray:
-        seats = hips * [1, 1, 0]
-        distance, spot = self._tree.query(
-            (feet + rotate(about(Z, heading), USUAL_SEAT)) / NEAR_M, distance_upper_bound=1
-        )
-        if (on := np.isfinite(distance)).any():
-            seats[on] = rotate(about(Z, -heading[on]), self._points[spot[on]] - feet[on]) / scale[on]
+        seats, spot = hips * [1, 1, 0], self.listed(feet, heading)
+        if (on := spot >= 0).any():
+            seats[on] = rotate(about(Z, -heading[on]), self.points[spot[on]] - feet[on]) / scale[on]
         if (off := ~on).any():
             low, high = np.multiply(SEAT_HEIGHTS, role.actor.character.height)
             seats[off, 2], size = (low + high) / 2, scale[off, 0]
             middle = feet[off] + rotate(about(Z, heading[off]), seats[off] * scale[off])
             seats[off, 2] += self.treads.gap(middle, (high - low) / 2 * size) / size
         return np.nan_to_num(seats + SEAT_TO_HIPS * role.seating.leg * Z - hips)
+
+
+def sitting(header: Header, frames: Frames) -> NDArray:
+    return frames.active & (np.array(header.states) == "sitting")[frames.state]
+
+
+def _usual_seat(feet: NDArray, heading: NDArray) -> NDArray:
+    return feet + rotate(about(Z, heading), USUAL_SEAT)

@@ -128,15 +128,16 @@ class Fixes:
         return self._spell("stop", {}, seconds, spread)
 
     def copy(self, by: Sequence[float] | NDArray) -> tuple[str, tuple[int, ...]]:
-        """Also the new ids. Each copy goes where its original now does, that far to one side."""
+        """Also the new ids. Each copy goes where its original now does, moved `by`, as in `move`."""
         free = (each for each in count(FIRST_COPY_ID) if each not in self._edited.places)
         copies = dict(zip(free, zip(self._agents.tolist(), self._changes, strict=True), strict=False))
         entries: dict[str, dict[Who, Any]] = {key: {} for key in ("copies", "offset", "turn", "retime")}
-        for new, (agent, change) in copies.items():
+        offsets = np.add([change.offset for change in self._changes], by)
+        for (new, (agent, change)), offset in zip(copies.items(), offsets, strict=True):
             entries["copies"][new] = int(
                 self._edited.shot.ids[agent if change.original is None else change.original]
             )
-            entries["offset"][new] = _offset(np.add(change.offset, by))
+            entries["offset"][new] = _offset(offset)
             if change.turn:
                 entries["turn"][new] = round(math.degrees(change.turn), 2)
             if change.delay or change.speed != 1:
@@ -168,14 +169,20 @@ class Fixes:
         return [name] if name else list(self._ids)
 
     def _put(self, key: str, values: list[Any], unchanged: Any) -> None:
-        name, names = self._selected.name, [who for who in self._file.names(key) if isinstance(who, str)]
+        """Under the selection's name if it has one, and under their ids for those who differ."""
+        name, typed = self._selected.name, self._file.names(key)
+        names = [who for who in typed if isinstance(who, str)]
+        named = {each for other in names if other != name for each in self._edited.members(other)}
         # An entry that changes nothing is still needed where it overrules that of a name.
-        overrules = any(set(self._ids).intersection(self._edited.members(n)) for n in names if n != name)
-        if name and all(value == values[0] for value in values):
-            needed = overrules or values[0] != unchanged
-            entry: dict[Who, Any] = {self._people()[0]: values[0]} if needed else {name: None}
-            # The name must come last among the names, with none of its ids listed, or it would not win.
-            self._file.put(key, dict.fromkeys(self._ids if names[-1:] == [name] else [*self._ids, name]))
+        overrules, own = bool(named.intersection(self._ids)), dict(zip(self._ids, values, strict=True))
+        apart = named.union(typed)
+        usual = [value for who, value in own.items() if who not in apart] or values
+        if name and all(value == usual[0] for value in usual):
+            needed = overrules or usual[0] != unchanged
+            entry: dict[Who, Any] = {self._people()[0]: usual[0]} if needed else {name: None}
+            odd: dict[Who, Any] = {who: None if value == usual[0] else value for who, value in own.items()}
+            # The name must come last among the names, or it would not win.
+            self._file.put(key, odd if names[-1:] == [name] else odd | {name: None})
             self._file.put(key, entry)
         else:
             overrules = overrules or name in names

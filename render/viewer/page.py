@@ -1,5 +1,6 @@
 """A shot as one HTML file that plays from disk."""
 
+from html import escape
 from pathlib import Path
 
 import numpy as np
@@ -67,7 +68,9 @@ def write_page(
         policy = (
             f'<head><meta http-equiv="Content-Security-Policy" content="{guard.POLICY.format(sockets="")}">'
         )
-        output.write_text(recorder.as_html().replace("<head>", policy, 1), encoding="utf-8")
+        title = f"<title>{escape(shot.trace.path.stem)}</title>"
+        page = recorder.as_html().replace("<head>", policy, 1).replace("<title>Viser</title>", title, 1)
+        output.write_text(page, encoding="utf-8", errors="replace")
     finally:
         server.stop()
 

@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -186,9 +187,14 @@ class Session:
         self.warnings = self._checking.submit(edited.edits.warnings)
         ids, name, rule = self.selected
         # A name may now hold others, or be gone.
-        is_known = name in (*edited.selector.named, *edited.header.groups)
-        holds = name and (tuple(edited.members(name)) == ids if is_known else rule and before)
-        self.select(ids, *((name, rule) if holds else ()))
+        if name and name in (*edited.selector.named, *edited.header.groups):
+            members = tuple(edited.members(name))
+            if members == ids or not before:
+                return self.select(members, name, rule)
+        elif name and rule:
+            with suppress(CrowdforgeError):
+                return self.select(ids if before else edited.meeting(name, rule), name, rule)
+        self.select(ids)
 
     def _reopen(self, signature: tuple) -> None:
         # HDF5 would hand back what it holds of a file that was overwritten in place.

@@ -5,6 +5,7 @@ from concurrent.futures import Future
 from functools import partial
 from typing import Any
 
+from crowdforge.motion.clashes import Clash
 from crowdforge.render.viewer.panels.widgets import ALERT, Context, heading, note
 
 MOST_LISTED = 10
@@ -24,18 +25,18 @@ class CheckPanel:
     def refresh(self) -> None:
         session, header = self._session, self._session.header
         if (warnings := self._edits.result(session.warnings)) is not None:
-            ids, clashes = header.agents.id, [each.clash for each in warnings if each.clash]
+            # Two who are both edited each have a warning of their one overlap.
+            clashes = dict[tuple, Clash]()
+            for clash in (each.clash for each in warnings if each.clash):
+                pair = clash.other is not None and (frozenset((clash.agent, clash.other)), clash.first)
+                clashes.setdefault(pair or clash, clash)
             entries = [
-                (
-                    _short(text),
-                    [int(ids[agent])],
-                    header.start_frame + first,
-                )
-                for agent, first, text in clashes
+                (_short(each.text), [int(header.agents.id[each.agent])], header.start_frame + each.first)
+                for each in clashes.values()
             ]
             others = [each.message for each in warnings if not each.clash]
             self._edits.show(
-                entries, " ".join(others) or "Nobody overlaps, or leaves the floor." * (not entries)
+                entries, " ".join(others) or "Nobody overlaps, or is off the floor or a seat." * (not entries)
             )
         self._find.visible = session.report is None
         if (report := self._stuck.result(session.report)) is not None:

@@ -3,11 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
 from crowdforge.characters.action import WAY_IN, WAY_OUT
 from crowdforge.characters.character import NONE, ZONES
 from crowdforge.characters.models.hand_props import HAND_PROPS
+from crowdforge.render.viewer.copying import copy_offsets
 from crowdforge.render.viewer.fixes import Fixes
 from crowdforge.render.viewer.panels.handle import BEND, MOVE, TURN, Handle
 from crowdforge.render.viewer.panels.widgets import Context, code, note, offer
@@ -40,12 +39,14 @@ class FixPanel:
                 "Hero": lambda: fix("Hero", Fixes.hero),
                 "Reset": lambda: fix("Reset", Fixes.reset),
             },
-            hint="A hero gets a skeleton of its own in exports. Reset takes back all their edits.",
+            hint="A copy goes beside its original, or on a free seat. A hero gets a skeleton of its own in "
+            "exports. Reset takes back all their edits.",
         )
         context.key("Hide the selection", lambda: fix("Hide", Fixes.hide), "delete")
-        self._tool = context.watched(gui.add_dropdown("Tool", list(HELP)), lambda _: None)
+        self._tool = gui.add_dropdown("Tool", list(HELP))
         self._help = gui.add_html("")
         by = gui.add_vector3("By x, y, z", (0, 0, 0), step=0.05, hint="World metres")
+        context.watched(self._tool, lambda _: setattr(by, "value", (0, 0, 0)))  # two tools share it
         over = gui.add_number("Over, s", 4.0, min=0.5, max=600, step=0.5)
         degrees = gui.add_number("Degrees", 0.0, min=-360, max=360, step=1, hint="Anticlockwise from above")
         delay = gui.add_number("Later by, s", 0.0, step=0.05)
@@ -85,13 +86,8 @@ class FixPanel:
         self._handle = Handle(context, lambda: over.value)
 
     def _copy(self) -> None:
-        """To the left of the first, and clear of it."""
         session = self._session
-        first = session.agents[:1]
-        heading = session.frames.frame(session.playhead.index).heading[first].sum()
-        session.copy(
-            4 * session.header.agents.radius[first].sum() * np.array([-np.sin(heading), np.cos(heading), 0])
-        )
+        session.copy(copy_offsets(session.edited.shot.trace, session.agents, session.playhead.index))
 
     def _look(self) -> dict[str, Any]:
         chosen = {"characters": self._character, "people": self._kind, **self._hands}

@@ -169,6 +169,7 @@ def test_a_page_that_no_browser_could_open_is_refused(monkeypatch):
     with pytest.raises(CrowdforgeError, match="--every 3"):
         preview(lanes(), "take.html")
     assert not Path("take.html").exists()
-    assert preview("take.h5", "take.html", every=3) == range(1001, 1050, 3)
+    assert preview(lanes("R&D.h5"), "take.html", every=3) == range(1001, 1050, 3)
+    assert "<title>R&amp;D</title>" in Path("take.html").read_text(encoding="utf-8")
     with pytest.raises(CrowdforgeError, match="are not for an"):
         preview("take.h5", "take.html", trail=2)

@@ -65,6 +65,20 @@ def test_an_area_is_drawn_and_those_in_it_are_recast(opened):
     ]
 
 
+def test_an_overlap_of_two_edited_people_is_listed_once(opened):
+    _, client = opened
+    Path("edits.yaml").write_text("offset: {7000: [0, 1], 7001: [0, -1], 7005: [0, 9]}")
+    labels = [each.get("updates", {}).get("label", "") for each in client.wait_for("7005 off the floor")]
+    assert [each for each in labels if "overlaps" in each] == ["7000 overlaps 7001 at 1001"]
+
+
+def test_a_moves_distance_is_not_left_for_a_bend(opened):
+    _, client = opened
+    client.set("By x, y, z", [4, 0, 0])
+    client.set("Tool", "Bend the path")
+    assert [0, 0, 0] in [each.get("updates", {}).get("value") for each in client.wait_for("'value': [0")]
+
+
 def jam():
     places = np.tile([[1.0, 1], [8, 8], [8.1, 8]], (25, 1, 1))
     return scripted_trace(Path("take.h5"), places, fps=2)

@@ -2,15 +2,18 @@
 
 import shutil
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
-from viewing import lanes
+from scripted import flat_set
+from viewing import bench, lanes
 
 from crowdforge import CrowdforgeError
 from crowdforge.exporters.opening import open_shot
 from crowdforge.render.viewer import facts
+from crowdforge.render.viewer.copying import copy_offsets
 from crowdforge.render.viewer.edits_file import ChangedOnDisk
 from crowdforge.render.viewer.fixes import FIRST_COPY_ID, Fixes
 from crowdforge.render.viewer.session import Playhead, Session
@@ -112,6 +115,57 @@ def test_those_chosen_by_a_rule_are_saved_by_it(start):
     ]
     fix(session, [7000], Fixes.show)
     assert session.frames.frame(0).active.tolist() == [True, False, True, True, True, True]
+
+
+def test_a_rule_is_still_saved_when_one_of_its_people_has_an_edit_of_their_own(start):
+    session = start()
+    fix(session, [7001], lambda f: f.retime(1, 1))
+    session.select_by({"groups": "people"})
+    for delay, lines in ((1, ["7001: 2", "people: 1"]), (-2, ["7001: 0", "people: -1"]), (1, ["7001: 1"])):
+        session.fix("Retime", lambda f, delay=delay: f.retime(delay, 1))
+        assert session.file.text == "\n  ".join(["retime:", *lines]) + "\n"
+
+
+@pytest.mark.parametrize("rule", [{"groups": "guests"}, {"groups": "guests", "share": 1}])
+def test_a_selection_by_rule_takes_in_the_people_of_a_new_take(start, rule):
+    session = start()
+    session.select_by(rule)
+    name = session.selected.name
+    lanes(count=7)
+    settle(session)
+    assert session.selected[:2] == ((7004, 7005, 7006), name)
+
+
+def test_sitters_copies_take_the_nearest_seats_that_stay_free_and_face_their_way():
+    with closing(Session(bench(), EDITS)) as session:
+        session.select([7001, 7000])
+        session.copy(copy_offsets(session.edited.shot.trace, session.agents, 0))
+        assert [plan(session, each)[0].tolist() for each in session.selected.ids] == [[0, 2], [0, 2.5]]
+        assert session.warnings.result() == []
+        session.select([FIRST_COPY_ID + 1])
+        session.copy(copy_offsets(session.edited.shot.trace, session.agents, 0))
+        (warning,) = session.warnings.result()
+        assert warning.message.endswith(f"agent {FIRST_COPY_ID + 2} is off its seat in frames 1-49.")
+
+
+@pytest.mark.parametrize(
+    ("text", "is_off"),
+    [
+        ("offset: {7000: [0, -1]}", True),
+        ("turn: {7000: 170}", True),
+        ("offset: {7000: [0, 2.1]}", False),
+        ("offset: {7000: [3, 0]}", False),
+    ],
+)
+def test_a_sitter_who_is_left_with_no_seat_or_ledge_is_reported(text, is_off):
+    ledge = flat_set((2, -1), (2.9, 1)).floor
+    room = replace(
+        flat_set((-4, -4), (4, 4)), scenery=ledge._replace(vertices=np.add(ledge.vertices, [0, 0, 0.5]))
+    )
+    EDITS.write_text(text)
+    with closing(Session(bench(set=room), EDITS)) as session:
+        found = [each.clash.text for each in session.warnings.result()]
+    assert found == ["agent 7000 is off its seat in frames 1-49."] * is_off
 
 
 def test_undo_and_redo_step_through_the_edits_and_a_refused_one_leaves_no_step(start):
