@@ -15,8 +15,10 @@ from numpy.typing import NDArray
 from crowdforge.characters.character import Character
 from crowdforge.characters.outfits import assembled
 from crowdforge.characters.reduction import reduced
+from crowdforge.exporters.fallen import stand_in_rows
 from crowdforge.exporters.shot import Shot
 from crowdforge.motion.cast import Cast
+from crowdforge.motion.falls import FALLEN
 from crowdforge.motion.role import Role
 from crowdforge.motion.stand_ins import Outfit, StandIns
 
@@ -28,6 +30,8 @@ SPARE_OUTFITS = (48, 32, 24, 16, 12, 8, 6, 4, 2, 0)
 MOST_VERTICES = 3000  # in one pose
 # Edited agents may add this share of the budget, and those who are recast so many outfits.
 EDITS_SHARE, RECAST_OUTFITS = 0.25, 12
+# Ragdolls take up to this share of the poses, and of what edits add.
+FALLEN_SHARE = 0.45
 
 
 class Budget(NamedTuple):
@@ -74,32 +78,41 @@ class Level:
         self.most_vertices = MOST_VERTICES
         self._coarsening = np.ones((2, 2))  # for the unedited and the edited: of gaits, and of actions
         self._poses = np.zeros(0, int)  # of the unedited
+        self._stand_in_rows = np.zeros(0, int)  # for each of the ragdolls' rows
 
     def poses(self, agents: NDArray, entries: NDArray, shown: NDArray) -> NDArray:
         """F × agents. One who is not shown takes its figure's first pose, which costs nothing."""
-        poses, edited = self.figure[agents] * ENTRIES + entries * shown, np.isin(agents, self._shot.edited)
+        entries, edited = entries * shown, np.isin(agents, self._shot.edited)
+        fallen = entries >= FALLEN
+        poses = self.figure[agents] * ENTRIES + entries * ~fallen
         roles = [figure.role for figure in self.figures]
         for who, coarsening in zip((~edited, edited), self._coarsening, strict=True):
             if who.any() and (coarsening > 1).any():
                 distinct, which = np.unique(poses[:, who], return_inverse=True)
                 poses[:, who] = _coarsened(roles, distinct, *coarsening)[which].reshape(len(poses), -1)
+        poses[fallen] = (
+            poses[fallen] // ENTRIES * ENTRIES + FALLEN + self._stand_in_rows[entries[fallen] - FALLEN]
+        )
         return poses
 
     def fit(self, wanted: NDArray) -> None:
         """`wanted` are the poses of the unedited shot, at their finest and for every stand-in."""
         budget, stand_ins = self._budget, self._stand_ins
-        roles, (figure, entry) = stand_ins.roles, np.divmod(wanted, ENTRIES)
+        rows = wanted[wanted % ENTRIES >= FALLEN] % ENTRIES - FALLEN
+        roles, (figure, entry) = stand_ins.roles, np.divmod(wanted[wanted % ENTRIES < FALLEN], ENTRIES)
+        room = budget.poses - min(len(rows), int(FALLEN_SHARE * budget.poses))
         for count in sorted(
             {min(len(roles), len(set(roles)) + spare) for spare in SPARE_OUTFITS}, reverse=True
         ):
             poses = np.unique(stand_ins.among_first(count)[figure] * ENTRIES + entry)
             coarsest = _coarsened(roles, poses, budget.coarsest, budget.coarsest)
-            if len(np.unique(coarsest)) <= budget.poses:
+            if len(np.unique(coarsest)) <= room:
                 break
         self.figure[self._recorded] = stand_ins.among_first(count)[self.figure[self._recorded]]
-        self._coarsening[:] = _finest(roles, poses, budget.poses, self._poses, (1, 1))
+        fallen = self._fit_fallen(self._shot.unedited, rows, budget.poses - room)
+        self._coarsening[:] = _finest(roles, poses, budget.poses - fallen, self._poses, (1, 1))
         self._poses = np.unique(_coarsened(roles, poses, *self._coarsening[0]))
-        self.most_vertices = min(MOST_VERTICES, budget.vertices // max(1, len(self._poses)))
+        self.most_vertices = min(MOST_VERTICES, budget.vertices // max(1, len(self._poses) + fallen))
         self._add_figures(stand_ins, count)
         self.unedited_figures = count
         self._recast()
@@ -107,7 +120,20 @@ class Level:
     def fit_edited(self, wanted: NDArray) -> None:
         budget, roles = self._budget, [figure.role for figure in self.figures]
         room = min(int(EDITS_SHARE * budget.poses), budget.vertices // self.most_vertices)
-        self._coarsening[1] = _finest(roles, wanted, room, self._poses, self._coarsening[0])
+        fallen = wanted % ENTRIES >= FALLEN
+        rows = wanted[fallen] % ENTRIES - FALLEN
+        room -= self._fit_fallen(self._shot, rows[rows >= len(self._stand_in_rows)], int(FALLEN_SHARE * room))
+        self._coarsening[1] = _finest(roles, wanted[~fallen], room, self._poses, self._coarsening[0])
+
+    def _fit_fallen(self, shot: Shot, rows: NDArray, room: int) -> int:
+        """Return how many poses these rows of the shot's ragdolls take."""
+        falls = shot.performance.falls
+        self._stand_in_rows = np.append(
+            self._stand_in_rows, np.arange(len(self._stand_in_rows), len(falls.owner))
+        )
+        figure = self.figure[np.searchsorted(shot.agents, falls.owner[rows])]
+        self._stand_in_rows[rows] = stand_in_rows(falls, rows, figure, room)
+        return len(np.unique(self._stand_in_rows[rows]))
 
     def _recast(self) -> None:
         """Those whom an edit has added or dressed anew get figures of their own, so that the note shows."""
@@ -149,7 +175,7 @@ def _wanted(shot: Shot, agents: NDArray, levels: Sequence[Level]) -> list[NDArra
         indices, presence = range(shot.header.frame_count), shot.presence.take(agents)
         whole = replace(shot, indices=indices, frames=indices)
         for block in whole.blocks(lambda run: agents[presence.during(run)]):
-            entries = shot.cast.entries(block.cues, block.agents)
+            entries = whole.performance.instanced(block).entries
             for number, level in enumerate(levels):
                 figure = level.figure[block.agents]
                 poses = (figure * ENTRIES + entries)[block.frames.active & (figure >= 0)]

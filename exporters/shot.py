@@ -19,7 +19,7 @@ from crowdforge.characters.skeleton import Pose
 from crowdforge.exporters.camera import Camera
 from crowdforge.exporters.set_looks import SetLooks, find_looks
 from crowdforge.exporters.space import Space
-from crowdforge.motion import phones
+from crowdforge.motion import dropping, phones
 from crowdforge.motion.cast import Cast
 from crowdforge.motion.cueing import Choice
 from crowdforge.motion.performance import Block, Direction, Performance, Track
@@ -130,11 +130,15 @@ class Shot:
         return tuple(self.space.character(role.actor.character) for role in self.cast.roles)
 
     def parts_of(self, agent: int) -> tuple[Character, ...]:
-        """A hero's: those of the cast, and the phone that it takes out at some time."""
-        parts, role = self.cast.parts_of(agent), self.cast.role_of(agent)
+        """A hero's: those of the cast, with joints for what it drops, and a phone that it takes out."""
+        cast, role = self.cast, self.cast.role_of(agent)
+        parts, character = cast.parts_of(agent), role.actor.character
+        if self.performance.drops(agent):
+            parts = (*cast.outfits[cast.outfit[agent]], *dropping.loose_props(cast, agent))
+            character = dropping.with_prop_joints(role)
         if (hand := self.performance.phone_hand[agent]) < 0:
             return parts
-        return (*parts, phones.pocketed(role.actor.character, role.grips[hand].scale))
+        return (*parts, phones.pocketed(character, role.grips[hand].scale))
 
     @cached_property
     def character_of(self) -> Callable[[int], Character]:
@@ -182,8 +186,10 @@ class Shot:
         return self.performance.tracks(np.arange(len(self.agents)), self.frames)
 
     def baked_heroes(self) -> Iterator[Hero]:
-        for (agent, numbers, frames, cues), posed in self.performance.poses(self.heroes, self.frames):
-            position, role, pose = self.space.points(frames.position), self.cast.role_of(agent), posed
+        for track, posed in self.performance.poses(self.heroes, self.frames):
+            agent, numbers, frames, cues = track
+            position, role = self.space.points(frames.position), self.cast.role_of(agent)
+            pose = self.performance.with_props(track, posed) if self.performance.drops(agent) else posed
             if (hand := self.performance.phone_hand[agent]) >= 0:
                 pose = phones.with_phone(role.skeleton, pose, role.grips[hand], role.phoning(cues))
             yield Hero(agent, numbers, position, frames.heading, frames.active, self.space.pose(pose))

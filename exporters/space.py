@@ -77,10 +77,12 @@ class Space:
             return turn
         return quaternions.multiply(turn, quaternions.about(self.directions(-quaternions.Y), tilt))
 
+    def turns(self, rotation: NDArray) -> NDArray:
+        return np.concatenate([self.directions(rotation[..., :3]), rotation[..., 3:]], axis=-1)
+
     def pose(self, pose: Pose) -> Pose:
         """A pose for the skeleton of `character(...)`."""
-        rotation = np.concatenate([self.directions(pose.rotation[..., :3]), pose.rotation[..., 3:]], axis=-1)
-        return Pose(self.vectors(pose.translation), rotation)
+        return Pose(self.vectors(pose.translation), self.turns(pose.rotation))
 
     def skeleton(self, skeleton: Skeleton) -> Skeleton:
         return replace(skeleton, rest=self.pose(skeleton.rest))

@@ -7,14 +7,15 @@ from numpy.typing import NDArray
 
 from crowdforge.characters.character import ZONES
 from crowdforge.characters.outfits import assembled
+from crowdforge.characters.quaternions import Z, about, matrix
 from crowdforge.characters.skeleton import Pose
 from crowdforge.exporters.shot import Shot
-from crowdforge.motion import phones
-from crowdforge.motion.cues import Cues
+from crowdforge.motion import dropping, phones
+from crowdforge.motion.performance import Block, Performance
 from crowdforge.motion.role import Role
 from crowdforge.render import kernels
 from crowdforge.render.puppets import GAMMA, Puppet, painted, together
-from crowdforge.render.raster import Copies, Raster, single, turns
+from crowdforge.render.raster import Copies, Raster, single
 from crowdforge.trace import Frames
 
 # By a figure's size in the picture. Between the first two, the largest get meshes while triangles last.
@@ -29,9 +30,10 @@ KEPT_MODELS = 256  # outfits whose parts stay joined from frame to frame
 class Repertoire:
     """A role's poses as `Raster` takes them: those of its table that have been needed, and then the exact."""
 
-    def __init__(self, role: Role) -> None:
-        self._role, self._rows = role, dict[int, int]()
-        self._from_rest = np.linalg.inv(role.skeleton.world(role.skeleton.rest).matrices())
+    def __init__(self, performance: Performance, role: Role) -> None:
+        self._performance, self._role, self._rows = performance, role, dict[int, int]()
+        self._skeleton = skeleton = dropping.with_prop_joints(role).skeleton
+        self._from_rest = np.linalg.inv(skeleton.world(skeleton.rest).matrices())
         self.poses = self._snapped = np.empty((0, len(self._from_rest), 3, 4), "f4")
 
     def rows(self, entries: NDArray) -> NDArray:
@@ -40,7 +42,8 @@ class Repertoire:
         rows = np.array([self._rows.setdefault(entry, len(self._rows)) for entry in distinct.tolist()], int)
         if len(fresh := distinct[rows >= len(self._snapped)]):
             self._snapped = np.concatenate(
-                [self._snapped, self._moves(self._role.table_poses(fresh))], dtype="f4"
+                [self._snapped, self._moves(self._performance.table_poses_with_props(self._role, fresh))],
+                dtype="f4",
             )
         self.poses = self._snapped
         return rows[which].reshape(entries.shape)
@@ -50,7 +53,7 @@ class Repertoire:
         return np.arange(len(self.poses) - len(moves), len(self.poses))
 
     def _moves(self, poses: Pose) -> NDArray:
-        return self._role.skeleton.world(poses).matrices()[..., :3, :] @ self._from_rest
+        return self._skeleton.world(poses).matrices()[..., :3, :] @ self._from_rest
 
 
 class CrowdDrawing:
@@ -65,7 +68,9 @@ class CrowdDrawing:
         _, firsts, puppet = np.unique(looks, axis=0, return_index=True, return_inverse=True)
         # Too far off for a mesh, everyone has the shape of their role's usual outfit.
         self._puppets = [
-            Puppet.of(assembled([actor.character, *cast.props_of(agent)]), actor.clips, blank=tinted)
+            Puppet.of(
+                assembled([actor.character, *dropping.loose_props(cast, agent)]), actor.clips, blank=tinted
+            )
             for agent in firsts
             for actor in [cast.role_of(agent).actor]
         ]
@@ -85,34 +90,41 @@ class CrowdDrawing:
         self._size = np.array(sizes)[cast.role] * cast.scale
         zones = [np.ones((len(looks), 3)), *(cast.colours[zone] for zone in ZONES)]
         self._colours = (np.stack(zones, axis=1) ** (1 / GAMMA)).astype("f4")
-        self._repertoires = list(map(Repertoire, cast.roles))
+        self._repertoires = [Repertoire(shot.performance, role) for role in cast.roles]
         self._posed, self._pose = np.zeros(0, int), np.zeros((0, 0), int)
-        self._shifts, self._phoning = np.zeros((0, 0, 3)), np.zeros((0, 0), bool)
+        self._placed, self._phoning = Pose(np.zeros((0, 0, 3)), np.zeros((0, 0, 4))), np.zeros((0, 0), bool)
         self._exact: dict[int, tuple[range, Pose]] = {}
 
     def pose_exactly(self, shot: Shot, agents: NDArray) -> None:
         """These are drawn as the pose stage has them, in the shot's frames. The rest keep to the tables."""
         poses = shot.performance.poses(agents, shot.frames)
-        self._exact = {track.agent: (track.numbers, Pose(*single(*pose))) for track, pose in poses}
+        self._exact = {
+            track.agent: (track.numbers, Pose(*single(*shot.performance.with_props(track, pose))))
+            for track, pose in poses
+        }
 
-    def rehearse(self, numbers: NDArray, agents: NDArray, cues: Cues, heading: NDArray) -> None:
-        """Pose these agents for some frames. That has a fixed cost, which is too high for one frame."""
-        self._posed, self._pose = agents, self._cast.entries(cues, agents)
+    def rehearse(self, shot: Shot, block: Block) -> None:
+        """Pose its agents for all of its frames. That has a fixed cost, which is too high for one frame."""
+        numbers, agents, frames, cues = np.array(block.numbers), *block[1:]
+        self._posed, (self._pose, position, turn, _) = agents, shot.performance.instanced(block)
         self._phoning = (self._cast.phoning(cues, agents) > phones.TAKEN_OUT[1]) & (
             self._phone_hand[agents] >= 0
         )
-        self._shifts = (
-            self._cast.seat_shifts(cues, agents, heading) * ~np.isin(agents, list(self._exact))[:, None]
+        is_exact = np.isin(agents, list(self._exact))
+        position[:, is_exact], turn[:, is_exact] = (
+            frames.position[:, is_exact],
+            about(Z, frames.heading[:, is_exact]),
         )
+        self._placed = Pose(position, turn)
         for number, repertoire in enumerate(self._repertoires):
             who = self._cast.role[agents] == number
             self._pose[:, who] = repertoire.rows(self._pose[:, who])
             places, poses = [], []
-            for column in np.flatnonzero(who & np.isin(agents, list(self._exact))):
+            for column in np.flatnonzero(who & is_exact):
                 span, pose = self._exact[agents[column]]
-                rows = np.flatnonzero((numbers >= span.start) & (numbers < span.stop))
-                places.append(rows * len(agents) + column)
-                poses.append(pose.take(numbers[rows] - span.start))
+                own = np.flatnonzero((numbers >= span.start) & (numbers < span.stop))
+                places.append(own * len(agents) + column)
+                poses.append(pose.take(numbers[own] - span.start))
             if places:
                 exact = Pose(*map(np.concatenate, zip(*poses, strict=True)))
                 self._pose.flat[np.concatenate(places)] = repertoire.exact_rows(exact)
@@ -133,8 +145,8 @@ class CrowdDrawing:
         meshed, detailed = affordable | (size_px >= ALWAYS_MESH_PX), size_px >= LEAST_DETAIL_PX
         columns = np.searchsorted(self._posed, agents)
         copies = Copies(
-            now.position[agents] + self._shifts[row, columns].astype(now.position.dtype),
-            turns(now.heading[agents]),
+            self._placed.translation[row, columns].astype(now.position.dtype),
+            matrix(self._placed.rotation[row, columns]),
             np.repeat(self._cast.scale[agents, None], 3, axis=1),
             self._colours[agents] if tint is None else np.repeat(tint[agents, None], 1 + len(ZONES), axis=1),
             kernels.NAME + agents if names else np.full(len(agents), kernels.AGENT),
@@ -144,7 +156,8 @@ class CrowdDrawing:
         for look in np.unique(looks[meshed]):
             first = agents[(rows := np.flatnonzero(looks == look))[0]]
             poses = self._repertoires[self._cast.role[first]].poses
-            raster.draw(self._model(self._cast.parts_of(first)), copies.take(rows), poses, self._sides)
+            parts = (*self._cast.outfits[self._cast.outfit[first]], *dropping.loose_props(self._cast, first))
+            raster.draw(self._model(parts), copies.take(rows), poses, self._sides)
         hands = np.where(
             meshed & self._phoning[row, columns], 2 * self._cast.role[agents] + self._phone_hand[agents], -1
         )

@@ -12,7 +12,6 @@ from crowdforge.exporters.camera import Camera
 from crowdforge.exporters.marks import STREAK_WIDTH, marker_mesh, streak_mesh, streaks
 from crowdforge.exporters.props import prop_meshes
 from crowdforge.exporters.shot import Shot
-from crowdforge.motion.cues import Cues
 from crowdforge.render import kernels, palette
 from crowdforge.render.burn_in import burn_caption, burn_ids, burn_key
 from crowdforge.render.canvas import packed
@@ -72,18 +71,13 @@ class Perspective:
         span = range(indices[0], indices[-1] + 1)
         shot = replace(self._shot, indices=span, frames=span)
         self._crowd.pose_exactly(shot, self._nearest(shot))
-        for numbers, agents, own, cues in shot.blocks(lambda run: np.flatnonzero(shot.presence.during(run))):
-            rows = [row for row, index in enumerate(numbers) if index in indices]
-            if rows:
-                self._crowd.rehearse(
-                    np.array(numbers)[rows],
-                    agents,
-                    Cues(*(values[rows] for values in cues)),
-                    own.heading[rows],
-                )
-                frames = shot.trace.frames(numbers.start, numbers.stop)
-            for rehearsed, row in enumerate(rows):
-                yield self._paint(numbers[row], rehearsed, Frames(*(values[row] for values in frames)))
+        for block in shot.blocks(lambda run: np.flatnonzero(shot.presence.during(run))):
+            if not (shown := [index for index in block.numbers if index in indices]):
+                continue
+            self._crowd.rehearse(shot, block.part(range(shown[0], shown[-1] + 1, indices.step), block.agents))
+            frames = shot.trace.frames(shown[0], shown[-1] + 1)
+            for rehearsed, index in enumerate(shown):
+                yield self._paint(index, rehearsed, Frames(*(values[index - shown[0]] for values in frames)))
 
     def _nearest(self, shot: Shot) -> NDArray:
         """Heroes who were asked for, and as many more as the budget allows."""

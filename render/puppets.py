@@ -106,7 +106,8 @@ def _texels(data: bytes) -> NDArray | None:
 def _leaders(skeleton: Skeleton, clips: Sequence[Clip]) -> NDArray:
     """J: each joint itself if these clips bend it, and otherwise its parent's leader."""
     rotation = np.concatenate([clip.poses.rotation for clip in clips])
-    is_stiff = np.abs((rotation * skeleton.rest.rotation).sum(axis=-1)).min(axis=0) > np.cos(STIFF / 2)
+    bends = np.abs((rotation * skeleton.rest.rotation[: rotation.shape[1]]).sum(axis=-1)).min(axis=0)
+    is_stiff = np.pad(bends > np.cos(STIFF / 2), (0, len(skeleton.names) - len(bends)))  # props' are not
     leaders = np.arange(len(is_stiff))
     for joint, parent in enumerate(skeleton.parents):
         if parent >= 0 and is_stiff[joint]:

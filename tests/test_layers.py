@@ -24,7 +24,7 @@ MAY_IMPORT = {
     "crowd": ENGINE_SIDE | BELOW_TRAINING | {"training", "results", "render"},
     "duel": ENGINE_SIDE | BELOW_TRAINING | {"training", "results", "crowd"},
     "characters": {"scene", "trace"},  # for its YAML reader, and the name of a body
-    "motion": {"trace", "characters", "scene"},  # likewise
+    "motion": {"trace", "characters", "scene", "engine"},  # likewise
     "exporters": {"trace", "characters", "motion", "scene", "sets"},  # likewise, and to read a set's looks
     "render": {"trace", "characters", "motion", "engine", "exporters", "scene"},  # the viewer reads YAML
 }
@@ -46,13 +46,14 @@ def test_packages_import_only_those_below_them():
         assert ours <= allowed | BASE | {package}, package
 
 
-def test_only_the_engine_the_duel_and_the_previews_kernels_import_taichi():
+def test_only_the_engine_the_duel_and_the_kernels_of_ragdolls_and_previews_import_taichi():
     importers = [package for package in MAY_IMPORT if any(name[0] == "taichi" for name in imported(package))]
-    assert importers == ["engine", "duel", "render"]
+    assert importers == ["engine", "duel", "motion", "render"]
 
 
-def test_previews_take_from_the_engine_only_its_start_of_taichi():
-    assert {name[2] for name in imported("render") if name[:2] == ["crowdforge", "engine"]} == {"device"}
+def test_ragdolls_and_previews_take_from_the_engine_only_its_start_of_taichi():
+    for package in ("motion", "render"):
+        assert {name[2] for name in imported(package) if name[:2] == ["crowdforge", "engine"]} == {"device"}
 
 
 def modules():

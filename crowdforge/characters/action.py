@@ -17,6 +17,10 @@ WAY_IN, WAY_OUT = "_in", "_out"
 # With this ending it takes that one's place for a sitter. It plays over `sit`, with the whole body.
 SEATED = "_seated"
 
+# These are played in a fighter's stance. A character plays its own attack or flinch for the last two.
+FIGHTING = ("guard", "block", "strike", "reel")
+IN_A_FIGHT = {"strike": "attack", "reel": "flinch"}
+
 # A loop has no run-up of its own, so its fade must raise the arm.
 LONGEST_FADE_S, LOOP_FADE_S = 0.25, 0.4
 
@@ -34,6 +38,7 @@ class Action:
     lead: float = 0.0  # seconds from its start to the moment that an event stands for, such as a blow
     then: str | None = None  # the action that follows it
     ease: float | None = None  # in place of the usual `fade`
+    limp: bool = False  # whether a ragdoll plays it; its poses then serve only for the roughest of figures
 
     @cached_property
     def stem(self) -> str:

@@ -89,7 +89,9 @@ def make_actions(rigs: Rigs, character: Character, listed: Sequence[ListedAction
         joins = any(main.name + ending in names for ending in WAYS.values())
         plays = entry.plays or acting.USUAL_PLAYING.get(main.name, "loop" if joins else "once")
         whole = main.name.endswith(SEATED) or (
-            entry.body == "whole" if entry.body else plays == "hold" or main.name in {"sit", *lowering}
+            entry.body == "whole"
+            if entry.body
+            else plays == "hold" or main.name in {"sit", "get_up", *lowering}
         )
         own.append(replace(made(main, plays, whole, entry.lead), then=entry.then))
         own += [made(way, "once", whole) for way in ways]

@@ -54,7 +54,9 @@ class Rigs:
         for keys, name, entry, source, take in actions:
             moments = self._session(keys, source, entry.joints).moments
             if name != "dead":
-                moments.append(take.world[-1:] if name.endswith(WAY_OUT) else take.world[:1])
+                moments.append(
+                    take.world[-1:] if name.endswith(WAY_OUT) or name == "get_up" else take.world[:1]
+                )
 
     def character(
         self, keys: Keys, source: Source, joints: Roles, parts: list[ShadedMesh], units: float | None

@@ -5,15 +5,18 @@ from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.ndimage import minimum_filter1d, uniform_filter1d
 
 from crowdforge.characters import legs, quaternions
-from crowdforge.characters.action import Action
+from crowdforge.characters.action import FIGHTING, Action
 from crowdforge.characters.skeleton import Pose, Skeleton
 from crowdforge.motion.cues import NO_ACTION, Acting
 from crowdforge.motion.joining import joined
 
 # A leg may be stretched to this share of its length before the hips sink for it.
 STRETCH = 0.999
+# A fighter has its left foot forward and its knees bent. These are in legs.
+STANCE, CROUCH = np.array([[0.2, 0.04, 0], [-0.2, -0.08, 0]]), 0.08
 
 # From a layer's poses at full weight, and the layer, to those poses on their seats.
 Fit = Callable[[Pose, Acting], Pose]
@@ -44,7 +47,7 @@ def with_upper(
     fps: float | None,
     fit: Fit | None = None,
 ) -> Pose:
-    """Likewise, while the feet stay where they are. Only a seated form moves them."""
+    """Likewise, while the feet stay where they are. Only a seated form or a fighter's stance moves them."""
     if not (rows := layer.action != NO_ACTION).any():
         return pose
     acted = _played(skeleton, actions, pose, layer, fit)
@@ -55,13 +58,22 @@ def with_upper(
     if skeleton.legs and rows.any():
         under, mixed = pose.take(rows), acted.take(rows)
         ankles = legs.ankle_poses(skeleton, under)
-        before, after = (
-            np.minimum(legs.headroom(skeleton, each, ankles.translation, stretch=STRETCH), 0)
-            for each in (under, mixed)
-        )
+        before = np.minimum(legs.headroom(skeleton, under, ankles.translation, stretch=STRETCH), 0)
+        if (stance := _stance(actions, layer, fps)[rows] * legs.mean_length(skeleton)).any():
+            ankles = ankles._replace(translation=ankles.translation + stance[:, None, None] * STANCE)
+            mixed = legs.raised(skeleton, mixed, -CROUCH * stance)
+        after = np.minimum(legs.headroom(skeleton, mixed, ankles.translation, stretch=STRETCH), 0)
         mixed = legs.raised(skeleton, mixed, np.minimum(after - before, 0))
         acted.translation[rows], acted.rotation[rows] = legs.reach(skeleton, mixed, *ankles)
     return acted
+
+
+def _stance(actions: Sequence[Action], layer: Acting, fps: float | None) -> NDArray:
+    """How far the legs are a fighter's."""
+    weight = np.array([action.stem in FIGHTING for action in actions] + [False])[layer.action] * layer.weight
+    if not (fps and weight.any()):
+        return weight
+    return np.minimum(weight, uniform_filter1d(minimum_filter1d(weight, 5, axis=0), 5, axis=0).round(9))
 
 
 def _played(
@@ -71,6 +83,8 @@ def _played(
     played = Pose(pose.translation.copy(), pose.rotation.copy())
     for number in np.unique(layer.action[layer.action != NO_ACTION]):
         rows, action = layer.action == number, actions[number]
+        if action.limp:
+            continue
         own = action.sample(layer.progress[rows])
         if action.joints is not None:
             own = _over(skeleton, action, own, pose.take(rows))

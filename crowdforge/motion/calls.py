@@ -1,7 +1,7 @@
 """The actions that a trace's states and events call for. Times are seconds from the shot's first frame."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +11,7 @@ from crowdforge.characters.action import WAY_OUT
 from crowdforge.characters.character import NONE
 from crowdforge.errors import suggest
 from crowdforge.motion.cast import Cast
+from crowdforge.motion.fighting import exchanges_of
 from crowdforge.motion.spells import LONG, Spells
 from crowdforge.scene.values import as_known
 from crowdforge.trace import Header, Trace
@@ -25,6 +26,7 @@ class Call(NamedTuple):
     start: float  # -LONG if it is under way as the shot begins
     stop: float = LONG  # for a loop; NaN for a moment
     take: float | None = None  # from 0 to 1: picks among alternatives, in place of the agent's own draw
+    within: tuple[float, float] = (-math.inf, math.inf)  # a one-shot action shows only between these times
 
 
 def playing(header: Header, cast: Cast, state: str, action: str) -> NDArray:
@@ -55,10 +57,14 @@ def until_risen(call: Call, spells: Spells, cast: Cast, column: int) -> Call:
     )
 
 
-def from_events(trace: Trace, cast: Cast) -> Iterator[Call]:
-    events, group = trace.events(), trace.header.agents.group
+def from_events(trace: Trace, cast: Cast, only: Collection[str] | None = None) -> Iterator[Call]:
+    """With `only`, it skips the kinds of event that start none of those actions."""
+    events, group, exchanges = trace.events(), trace.header.agents.group, exchanges_of(trace)
+    keys = zip(*(part.tolist() for part in exchanges[:3]), strict=True)
+    exchange = dict(zip(keys, range(len(exchanges.agent)), strict=True))
     for kind in sorted(set(events.kind)):
-        if not any(names := [_started_by(kind, cast, number) for number in range(len(cast.triggers))]):
+        names = [_started_by(kind, cast, number) for number in range(len(cast.triggers))]
+        if not any(name and (only is None or name in only) for name in names):
             continue
         ending = CUE_END + kind.removeprefix(CUE) if kind.startswith(CUE) else kind
         rows = np.flatnonzero((events.kind == kind) | (events.kind == ending))
@@ -68,8 +74,13 @@ def from_events(trace: Trace, cast: Cast) -> Iterator[Call]:
         ended = (np.diff(agent, append=-1) == 0) & ~np.roll(starts, -1)
         stop = np.where(ended, np.roll(time, -1), math.nan)
         for own, *span in zip(*(each[starts].tolist() for each in (agent, time, stop)), strict=True):
-            if name := names[group[own]]:
+            if not (name := names[group[own]]):
+                continue
+            if (row := exchange.get((own, span[0], kind))) is None:
                 yield Call(own, name, *span)
+            elif exchanges.start[row] < exchanges.stop[row]:
+                within = exchanges.start[row], exchanges.stop[row]
+                yield Call(own, name, span[0], span[1], exchanges.take[row], within)
 
 
 def missed_cues(trace: Trace, agents: NDArray, cast: Cast) -> Iterator[str]:

@@ -17,10 +17,11 @@ from crowdforge.characters.models.hand_props import hand_prop
 from crowdforge.characters.quaternions import Z, about, rotate
 from crowdforge.motion.cues import Acting, Cues
 from crowdforge.motion.dressing import Looks, dress
+from crowdforge.motion.fighting import BLOW, WOUND
 from crowdforge.motion.odds import Odds, weighted
 from crowdforge.motion.role import Role
 from crowdforge.motion.spells import spells_of
-from crowdforge.motion.troupe import Look, Triggers, Troupe
+from crowdforge.motion.troupe import SOLDIER, SOLDIERS, Look, Triggers, Troupe
 from crowdforge.scene import people
 from crowdforge.trace import Trace
 from crowdforge.trace.records import PEDESTRIAN
@@ -50,6 +51,9 @@ class Cast:
     character_names: tuple[str, ...]  # the whole troupe's, so that an edit renumbers nothing
     action_names: tuple[str, ...]
     triggers: tuple[Triggers, ...]  # by the trace's groups
+    # What it was dealt from, so that others can be.
+    troupe: Troupe
+    recast: Mapping[int, Look]
     _in_hand: dict[tuple[Actor, int], Character] = field(default_factory=dict, init=False)
 
     @cached_property
@@ -117,6 +121,8 @@ class Cast:
         if (self.held[agent] >= 0).any() and (choice := self._phone_take(agent)) is not None:
             for name in {"phone", "phone" + SEATED} & takes.keys():
                 drawn[name] = takes[name][choice % len(takes[name])]
+        if "get_up" in drawn:
+            drawn["get_up"] = self.role_of(agent).rise_from(drawn["fall"])
         return drawn
 
     def phone_hand(self, agent: int) -> int:
@@ -180,8 +186,13 @@ def deal(
     """
     header = trace.header
     seed, ids, group = header.agents.seed[agents], header.agents.id[agents], header.agents.group[agents]
+    events = trace.unedited.events()
+    armies = np.unique(header.agents.group[events.agent[events.kind == BLOW]])
+    soldiers = np.flatnonzero(np.isin(group, armies))
+    anyone = soldiers[header.agents.person[agents[soldiers]] < 0]
     # Later looks overrule earlier ones.
-    looks = [
+    looks = [(soldiers, SOLDIER), (anyone, Look(people=SOLDIERS))] * bool(len(soldiers))
+    looks += [
         (np.flatnonzero(group == number), troupe.groups[name])
         for number, name in enumerate(header.groups)
         if name in troupe.groups
@@ -203,7 +214,11 @@ def deal(
     )
 
     actors = [each.actor for each in roles]
-    triggers = tuple(troupe.group_triggers.get(name, troupe.triggers) for name in header.groups)
+    triggers = tuple(
+        _in_an_army(own) if number in armies else own
+        for number, name in enumerate(header.groups)
+        for own in [troupe.group_triggers.get(name, troupe.triggers)]
+    )
     sits = np.isin(agents, [*sitters, *_sitters(trace.unedited, triggers)])
     outfits, outfit, colours = dress(actors, role, seed, ids, header.agents.team[agents], looks, sits)
 
@@ -222,8 +237,14 @@ def deal(
     scale = np.fmin(scale, header.agents.radius[agents] / reach)
     take = uniform(seed, "take", ids)
     roles, role = _with_carrying(troupe, roles, role, props, in_hand)
-    named = troupe.names, troupe.action_names
-    return Cast(roles, role, scale, outfits, outfit, colours, tuple(props), in_hand, take, *named, triggers)
+    named = troupe.names, troupe.action_names, triggers, troupe, recast or {}
+    return Cast(roles, role, scale, outfits, outfit, colours, tuple(props), in_hand, take, *named)
+
+
+def _in_an_army(triggers: Triggers) -> Triggers:
+    """A wounded fighter keeps its weapons up."""
+    flinches = triggers.events.get(WOUND) == "flinch"
+    return triggers._replace(events={**triggers.events, WOUND: "reel"}) if flinches else triggers
 
 
 def _sitters(trace: Trace, triggers: Sequence[Triggers]) -> NDArray:

@@ -14,7 +14,7 @@ from crowdforge.motion.plays import Plays
 from crowdforge.motion.schedule import BODY, UPPER
 from crowdforge.motion.seats import Seats
 from crowdforge.motion.sidestepping import sidling
-from crowdforge.motion.travel import STEPPING_M_S, Travel, smoothing_frames, travel_of
+from crowdforge.motion.travel import STEPPING_M_S, Travel, afoot, smoothing_frames, travel_of
 from crowdforge.trace import Frames, Trace
 
 # Slower than this backward is noise in a turn on the spot, which must not reverse the steps.
@@ -110,7 +110,9 @@ def _walk(
         around = trace.frames(read_from, run.stop + context, agents[worked])
         own_fps = header.fps * np.sqrt(cast.scale[worked])  # frames in a second of the clips' time
         block = slice(first - read_from, run.stop - read_from)
-        travel = travel_of(around.position, around.heading, around.active, cast.scale[worked], header.fps)
+        travel = travel_of(
+            around.position, around.heading, afoot(header, around), cast.scale[worked], header.fps
+        )
         travel = Travel(*(part[block] for part in travel))
         level, side, advance = np.empty((3, *travel.step.shape))
         for role, who in cast.by_role(worked):

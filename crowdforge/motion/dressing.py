@@ -53,6 +53,7 @@ def dress(
         places = [outfits.setdefault(wardrobe.worn(row), len(outfits)) for row in found.tolist()]
         outfit[who] = np.array(places)[which.ravel()]
     for who, look in looks:
+        paint(who, look.palettes)
         for zone, codes in look.colours.items():
             colours[zone][who] = palettes.from_odds(seed[who], ids[who], zone, codes)
     return tuple(outfits), outfit, colours

@@ -15,15 +15,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crowdforge.characters import quaternions
+from crowdforge.characters.ragdoll import PELVIS, ragdoll_of
 from crowdforge.characters.skeleton import Pose
+from crowdforge.motion import dropping
+from crowdforge.motion.aiming import aims_of
 from crowdforge.motion.attention import Attention, Sights
 from crowdforge.motion.calls import Call
 from crowdforge.motion.cast import Cast
 from crowdforge.motion.cueing import Choice, cue_blocks
 from crowdforge.motion.cues import Cues
+from crowdforge.motion.falls import FALLEN, Down, Falls, placed
+from crowdforge.motion.felling import falls_of
+from crowdforge.motion.fighting import Exchanges, exchanges_of
 from crowdforge.motion.plays import Plays
 from crowdforge.motion.posing import Takes, posed
+from crowdforge.motion.role import Role
 from crowdforge.motion.seats import Seats
+from crowdforge.motion.travel import afoot
 from crowdforge.trace import Frames, Gaze, Trace
 from crowdforge.trace.extended import ExtendedTrace
 
@@ -56,7 +64,7 @@ class Block(NamedTuple):
 
     def part(self, numbers: range, agents: NDArray) -> "Block":
         """Some of its frames and agents. The agents keep the order given."""
-        rows = slice(numbers.start - self.numbers.start, numbers.stop - self.numbers.start)
+        rows = slice(numbers.start - self.numbers.start, numbers.stop - self.numbers.start, numbers.step)
         columns = slice(None) if np.array_equal(agents, self.agents) else np.searchsorted(self.agents, agents)
         frames, cues = ([values[rows, columns] for values in fields] for fields in (self.frames, self.cues))
         return Block(numbers, agents, Frames(*frames), Cues(*cues))
@@ -66,6 +74,15 @@ class Block(NamedTuple):
         return Track(
             agent, numbers, Frames(*(part[:, 0] for part in frames)), Cues(*(part[:, 0] for part in cues))
         )
+
+
+class Instanced(NamedTuple):
+    """F × n agents as a crowd of instances shows them, in the trace's space."""
+
+    entries: NDArray  # for `Performance.table_poses`
+    position: NDArray  # × 3
+    turn: NDArray  # × 4
+    down: Down | None
 
 
 class Track(NamedTuple):
@@ -115,6 +132,7 @@ class Performance:
         whole, wanted = self._spans(agents, everything), self._spans(agents, numbers)
         spans = {agent: whole[agent] if cut.start in whole[agent] else cut for agent, cut in wanted.items()}
         joints = max(len(role.skeleton.names) for role in self.cast.roles)
+        _ = self.falls, self._exchanges  # before there are threads
         for batch, cover in _batches(spans):
             block, size = self._gathered(batch, cover), max(1, POSED_JOINTS // (joints * len(cover)))
             attention = self._attention(block)
@@ -126,12 +144,85 @@ class Performance:
                     rows = slice(wanted[agent].start - cover.start, wanted[agent].stop - cover.start)
                     yield block.track(wanted[agent], agent), pose.take(rows)
 
+    def instanced(self, block: Block) -> Instanced:
+        cast, (_, agents, frames, cues) = self.cast, block
+        entries, position = (
+            cast.entries(cues, agents),
+            frames.position + cast.seat_shifts(cues, agents, frames.heading),
+        )
+        turn = quaternions.about(quaternions.Z, frames.heading)
+        if down := self._down(block):
+            pivots = [
+                ragdoll_of(role.actor).pivots[PELVIS] if role.skeleton.legs else (0, 0, 0)
+                for role in cast.roles
+            ]
+            own = agents[down.where[1]]
+            position[down.where], turn[down.where] = placed(
+                np.array(pivots)[cast.role[own]] * cast.scale[own, None], down.now
+            )
+            entries[down.where] = FALLEN + down.row
+        return Instanced(entries, position, turn, down)
+
+    def table_poses(self, role: Role, entries: NDArray) -> Pose:
+        """Those of the role's table, and of its ragdolls."""
+        if not (fallen := entries >= FALLEN).any():
+            return role.table_poses(entries)
+        poses = role.table_poses(entries * ~fallen) if not fallen.all() else None
+        limp = self.falls.upright(ragdoll_of(role.actor), entries[fallen] - FALLEN)
+        if poses:
+            poses.translation[fallen], poses.rotation[fallen] = limp
+        return poses or limp
+
+    def table_poses_with_props(self, role: Role, entries: NDArray) -> Pose:
+        """Likewise, with the joints of `dropping`. A ragdoll's row must be its own agent's."""
+        poses, falls = self.table_poses(role, entries), self.falls
+        if not len(own := np.flatnonzero(np.isin(entries - FALLEN, falls.dropping_rows))):
+            return dropping.in_hands(role, poses)
+        rows = entries[own] - FALLEN
+        now, scale = (
+            falls.rows.take(rows),
+            self.cast.scale[np.searchsorted(self.agents, falls.owner[rows]), None],
+        )
+        position, turn = placed(ragdoll_of(role.actor).pivots[PELVIS] * scale, now)
+        undo = quaternions.inverse(turn)[:, None]
+        at = quaternions.rotate(undo, now.prop_at - position[:, None]) / scale[..., None]
+        return dropping.dropped(role, poses, own, Pose(at, quaternions.multiply(undo, now.prop_turn)), 1.0)
+
+    def drops(self, agent: int) -> bool:
+        """Whether its props fall from its hands at some time in the trace."""
+        return int(self.agents[agent]) in self.falls.droppers
+
+    def with_props(self, track: Track, pose: Pose) -> Pose:
+        """Its poses, with the joints of `dropping`."""
+        role, frames = self.cast.role_of(track.agent), track.frames
+        agent, time = self.agents[[track.agent]], self._times(track.numbers)
+        if not self.drops(track.agent) or not (down := self.falls.at(time, agent, frames.position[:, None])):
+            return dropping.in_hands(role, pose)
+        rows, now = down.where[0][down.drops], down.now.take(down.drops)
+        undo = quaternions.about(quaternions.Z, -frames.heading[rows, None])
+        at = (
+            quaternions.rotate(undo, now.prop_at - frames.position[rows, None]) / self.cast.scale[track.agent]
+        )
+        props = Pose(at, quaternions.multiply(undo, now.prop_turn))
+        pose = dropping.dropped(role, pose, rows, props, down.weight[down.drops])
+        return Pose(pose.translation, quaternions.continuous(pose.rotation))
+
+    @cached_property
+    def falls(self) -> Falls:
+        return falls_of(self.trace, self.cast, self.direction.calls)
+
     @cached_property
     def phone_hand(self) -> NDArray:
         """n: the hand in which each takes out a phone at some time in the trace, or -1."""
         hands, users = np.full(len(self.agents), -1), np.flatnonzero(self._plays.uses_phone)
         hands[users] = [self.cast.phone_hand(agent) for agent in users.tolist()]
         return hands
+
+    def _times(self, numbers: Sequence[int]) -> NDArray:
+        return (np.array(numbers) - self.first_number - self.trace.header.handles) / self.trace.header.fps
+
+    def _down(self, block: Block) -> Down | None:
+        return self.falls.at(self._times(block.numbers), self.agents[block.agents], block.frames.position)
 
     def _attention(self, block: Block) -> Attention:
         raises = [
@@ -146,14 +237,29 @@ class Performance:
     def _posed(self, block: Block, attention: Attention, agents: NDArray) -> Poses:
         header, found = self._extended.header, Poses()
         for role, who in self.cast.by_role(agents):
-            _, own, frames, cues = block.part(block.numbers, agents[who])
+            _, own, frames, cues = part = block.part(block.numbers, np.sort(agents[who]))
+            start = self._times(block.numbers[:1])[0]
+            aims = aims_of(self._exchanges, self.agents[own], self.cast, own, start, header.fps)
             clock = header.agents.first_frame[self.agents[own]] - header.start_frame + self._renumbering
             looks = Attention(*(part[:, np.searchsorted(block.agents, own)] for part in attention))
-            takes = Takes(frames, cues, self.cast.scale[own], clock - block.numbers.start, looks)
+            takes = Takes(
+                frames,
+                cues,
+                self.cast.scale[own],
+                clock - block.numbers.start,
+                looks,
+                afoot(header, frames),
+                aims,
+                self._down(part),
+            )
             translation, rotation = posed(role, takes, self._seats.treads, header.fps)
             pose = Pose(translation, quaternions.continuous(rotation))
             found |= {agent: pose.take((slice(None), k)) for k, agent in enumerate(own.tolist())}
         return {agent: found[agent] for agent in agents.tolist()}
+
+    @cached_property
+    def _exchanges(self) -> Exchanges:
+        return exchanges_of(self.trace)
 
     @cached_property
     def _seats(self) -> Seats:

@@ -1,20 +1,36 @@
 """Which action each agent plays when: from its states, its events, the artist's edits and its pastimes."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from crowdforge.characters.action import Action
 from crowdforge.motion.calls import Call, from_events, from_state, until_risen
 from crowdforge.motion.cast import Cast
 from crowdforge.motion.cues import NO_ACTION, Acting
 from crowdforge.motion.pastimes import Pastimes, making_way
-from crowdforge.motion.schedule import EDIT, EVENT, STATE, Schedule, Span
-from crowdforge.motion.spells import spells_of
+from crowdforge.motion.schedule import BODY, EDIT, EVENT, STATE, Schedule, Span
+from crowdforge.motion.spells import LONG, spells_of
 from crowdforge.trace import Trace
 from crowdforge.trace.extended import ExtendedTrace
+
+# One who lies only while a state lasts takes this long to get up, at its end.
+RISING_S = 2.5
+
+
+class Limp(NamedTuple):
+    """A time that an agent spends as a ragdoll."""
+
+    column: int  # index along n
+    start: float
+    stop: float  # when it starts to get up
+    risen: float  # when it would have
+    until: float  # sooner than that, if it is felled again
+    lies: bool  # whether it is down at once
 
 
 class Plays:
@@ -43,12 +59,14 @@ class Plays:
         self._times = (np.arange(header.frame_count) - header.handles) / header.fps
         shot, rows = (self._times[0], self._times[-1]), (list[tuple](), list[tuple]())
         self.uses_phone = np.zeros(len(agents), bool)  # n, at any time
+        self.limp: list[Limp] = []
         for own in sorted(column[agent] for agent in calls if agent in column):
             role = cast.role_of(own)
             layers = Schedule(role, cast.repertoire(own), cast.take[own], shot).settled(*calls[agents[own]])
             for listed, spans in zip(rows, layers, strict=True):
                 listed += [(own, role.actor.actions[span.action].plays == "loop", *span) for span in spans]
             self.uses_phone[own] = any(role.is_phoning[span.action] for span in chain(*layers))
+            self.limp += _limp(own, role.actor.actions, layers[BODY])
         # By layer: the agent, whether it loops and a `Span`, in columns; and a key that sorts them.
         self._spans = [np.reshape(each, (-1, 2 + len(Span._fields))).T.copy() for each in rows]
         self._keys = [
@@ -87,3 +105,22 @@ class Plays:
 
     def _key(self, agent: NDArray, index: NDArray) -> NDArray:
         return agent * (len(self._times) + 1) + index
+
+
+def _limp(column: int, actions: Sequence[Action], spans: Sequence[Span]) -> list[Limp]:
+    found: list[Limp] = []
+    for span in spans:
+        action, follows = actions[span.action], bool(found) and found[-1].until == span.start
+        was_down = follows and found[-1].risen == found[-1].stop
+        if action.limp and was_down:
+            found[-1] = found[-1]._replace(stop=span.stop, risen=span.stop, until=span.stop)
+        elif action.limp:
+            found.append(Limp(column, span.start, *[span.stop] * 3, action.name == "dead"))
+        elif action.name == "get_up" and was_down:
+            found[-1] = found[-1]._replace(risen=span.start + span.period, until=span.stop)
+    return [
+        each._replace(stop=max(each.stop - RISING_S, (each.start + each.stop) / 2))
+        if each.stop == each.risen < LONG / 2
+        else each
+        for each in found
+    ]

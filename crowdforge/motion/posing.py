@@ -8,9 +8,12 @@ from numpy.typing import NDArray
 from scipy.ndimage import median_filter, uniform_filter1d
 
 from crowdforge.characters.action import Action
+from crowdforge.characters.ragdoll import ragdoll_of
 from crowdforge.characters.skeleton import Pose
+from crowdforge.motion.aiming import Aims, aimed
 from crowdforge.motion.attention import Attention
 from crowdforge.motion.cues import Acting, Cues
+from crowdforge.motion.falls import Down, overlaid
 from crowdforge.motion.footholds import Path
 from crowdforge.motion.gaze import lead_of, looking
 from crowdforge.motion.joining import DECAY_S, joined
@@ -35,24 +38,31 @@ class Takes(NamedTuple):
     scale: NDArray  # n
     clock: NDArray  # n: the row of a frame by which each counts its time
     attention: Attention
+    afoot: NDArray  # F × n
+    aims: Aims
+    down: Down | None
 
 
 def posed(role: Role, takes: Takes, treads: Treads, fps: float) -> Pose:
     """F × n × J, in character space."""
     frames, cues, skeleton, actions = takes.frames, takes.cues, role.skeleton, role.actor.actions
     position, heading = frames.position.astype(float), frames.heading.astype(float)
-    travel = travel_of(position, heading, frames.active, takes.scale, fps)
+    travel = travel_of(position, heading, takes.afoot, takes.scale, fps)
     path = Path(position, heading, travel.slope, takes.scale)
 
     pose, planted, in_gait = _moving(role, takes, travel, fps)
     if skeleton.legs:
         pose = planted_on(
-            treads, role, pose, planted & frames.active[..., None], path, fps, kept_up(cues.side, fps)
+            treads, role, pose, planted & takes.afoot[..., None], path, fps, kept_up(cues.side, fps)
         )
     pose = role.acted(pose, cues, fps)
     freedom = 1 - np.maximum(*(_insistence(actions, layer) for layer in (cues.body, cues.upper)))
     pose = looking(skeleton, pose, lead_of(heading, fps) * in_gait, takes.attention, freedom)
-    return role.carrying(pose, cues, travel.slope)
+    pose = role.carrying(pose, cues, travel.slope)
+    if skeleton.legs and role.grips and len(takes.aims.frame):
+        fights = np.array([action.stem in ("strike", "block") for action in actions] + [False])
+        pose = aimed(skeleton, role.grips[1], pose, takes.aims, fights[cues.acting.action], fps)
+    return overlaid(ragdoll_of(role.actor), pose, takes.down, frames, takes.scale) if takes.down else pose
 
 
 def _moving(role: Role, takes: Takes, travel: Travel, fps: float) -> tuple[Pose, NDArray, NDArray]:

@@ -7,9 +7,12 @@ from itertools import cycle
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from crowdforge.characters.action import IN_A_FIGHT, Action
 from crowdforge.characters.character import Actor
 from crowdforge.characters.holding import Carry, Grip, grips
 from crowdforge.characters.mirroring import mirrored
+from crowdforge.characters.quaternions import X, rotate
+from crowdforge.characters.ragdoll import PELVIS, ragdoll_of
 from crowdforge.characters.skeleton import Pose, Skeleton
 from crowdforge.motion.acting import with_body, with_upper
 from crowdforge.motion.blend_space import BlendSpace
@@ -31,6 +34,14 @@ _blend_space = lru_cache(maxsize=64)(BlendSpace)
 @lru_cache(maxsize=64)
 def _library(actor: Actor) -> MoveLibrary:
     return MoveLibrary(_blend_space(actor), actor.moves + mirrored(actor.character.skeleton, actor.moves))
+
+
+@lru_cache(maxsize=64)
+def _likeliest_rise(actor: Actor, fall: Action, rises: tuple[Action, ...]) -> int:
+    def front(pose: Pose) -> float:
+        return float(rotate(ragdoll_of(actor).read(pose)[1][PELVIS], X)[2])
+
+    return int(np.argmax([front(fall.poses.take(-1)) * front(each.poses.take(0)) for each in rises]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,7 +94,14 @@ class Role:
         takes: dict[str, list[int]] = {}
         for number, action in enumerate(self.actor.actions):
             takes.setdefault(action.name, []).append(number)
-        return takes
+        return {name: takes[usual] for name, usual in IN_A_FIGHT.items() if usual in takes} | takes
+
+    def rise_from(self, fall: int) -> int:
+        """The `get_up` that starts most as this action ends."""
+        actions, rises = self.actor.actions, self.takes["get_up"]
+        if actions[fall].limp or len(rises) == 1:
+            return rises[0]
+        return rises[_likeliest_rise(self.actor, actions[fall], tuple(actions[each] for each in rises))]
 
     @property
     def main_actions(self) -> set[str]:
@@ -147,7 +165,10 @@ class Role:
 
     def table_poses(self, entries: NDArray) -> Pose:
         """As the pose stage has them for one who goes steadily over level ground, and looks at nothing."""
-        cues = self.table.cues(entries)
+        return self.steady_poses(self.table.cues(entries))
+
+    def steady_poses(self, cues: Cues) -> Pose:
+        """Likewise, for cues with one axis."""
         pose = self.blend_space.pose(cues.level, cues.phase, cues.idle, cues.idle_phase)
         pose = self.acted(sidestepped(self.skeleton, pose, cues.phase, cues.side), cues, None)
         return self.carrying(pose, cues)

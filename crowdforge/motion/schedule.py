@@ -20,7 +20,7 @@ SHORTEST_S = 0.15
 # The least that a loop plays for after an event.
 MOMENT_S = 2.0
 # These cut into other one-shot actions.
-REACTIONS = ("flinch", "stumble")
+REACTIONS = ("flinch", "stumble", "reel")
 # An action that ends this soon before the next goes on until that begins. A pastime keeps further off.
 JOIN_S, APART_S = 0.3, 0.35
 # A pastime that would be at its full weight for less than this is not begun.
@@ -65,7 +65,13 @@ class Schedule:
         body, upper = self._layers(calls)
         for call in pastimes:
             self._fit(call, upper)
-        return [self._faded(spans) for spans in (body, upper)]
+        body, upper = self._faded(body), self._faded(upper)
+        # A ragdoll takes over from whatever is playing, so that does not fade out before it.
+        falls = [span.start for span in body if self._actions[span.action].limp]
+        for k, span in enumerate(upper if falls else ()):
+            if span.stop in falls and span.fade_out:
+                upper[k] = span._replace(stop=span.stop + span.fade_out)
+        return [body, upper]
 
     def _is_base(self, name: str) -> bool:
         return name in self._repertoire and self._actions[self._repertoire[name]].is_base
@@ -150,18 +156,34 @@ class Schedule:
         start, played = call.start, set[str]()
         while name in self._repertoire and name not in played and start < LONG / 2:
             assert name
-            action, first, stop = self._actions[self._repertoire[name]], not played, call.stop
+            first, stop = not played, call.stop
+            number = self._drawn(name, call.take if first else None)
+            action = self._actions[number]
             start -= action.lead * (source == EVENT and first)
             if action.plays == "once" or (math.isnan(stop) and action.plays == "loop"):
-                stop = start + self._length(name)
+                stop = (
+                    start
+                    + self._length(name)
+                    + action.duration
+                    - self._actions[self._repertoire[name]].duration
+                )
             elif math.isnan(stop):
                 stop = LONG  # an event has no end, so a held action stays
             rank = (action.plays == "hold", source == EDIT, action.plays == "once", name in REACTIONS)
             # An event's loop cuts into a state's, and into an earlier event's.
             recency = start if source == EVENT and action.plays == "loop" else -math.inf
-            yield tuple(-each for each in (*rank, recency)), Span(start, stop, start, self._repertoire[name])
+            shown = (
+                (max(start, call.within[0]), min(stop, call.within[1]))
+                if action.plays == "once"
+                else (start, stop)
+            )
+            yield tuple(-each for each in (*rank, recency)), Span(*shown, start, number)
             played.add(name)
             name, start = action.then, stop
+
+    def _drawn(self, name: str, take: float | None) -> int:
+        takes = self._role.takes[name]
+        return self._repertoire[name] if take is None else takes[int(take * len(takes))]
 
     def _fit(self, call: Call, upper: list[Span]) -> None:
         """A pastime takes only time that is free, and never joins another action."""
@@ -169,8 +191,7 @@ class Schedule:
         for name, times in ((call.action, self._standing), (form, self._seated)):
             if name not in self._repertoire or self._is_base(name):
                 continue
-            takes = self._role.takes[name]
-            number = self._repertoire[name] if call.take is None else takes[int(call.take * len(takes))]
+            number = self._drawn(name, call.take)
             action = self._actions[number]
             least = action.duration if action.plays == "once" else 2 * action.fade + WORTHWHILE_S
             for first, last in _within(times, call):

@@ -10,6 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import convolve1d, maximum_filter1d
 
+from crowdforge.trace import Frames, Header
+
 # Speeds are averaged this far each way, so that a bump from a neighbour does not change the gait.
 SMOOTHING_S = 0.3
 # Turning counts as the speed of a point this far from the body's axis, about where the toes are.
@@ -18,6 +20,7 @@ TURNING_ARM_M = 0.25
 STEPPING_M_S = (0.05, 0.12)
 # Between these, in rise over run, a slope comes to be walked as stairs are.
 STAIRS = (0.25, 0.42)
+FLOORED = ("dead", "down", "getting_up")
 
 
 class Travel(NamedTuple):
@@ -35,6 +38,11 @@ class Travel(NamedTuple):
     def stairs(self) -> NDArray:
         """From 0 on the level to 1."""
         return np.interp(abs(self.slope), STAIRS, (0, 1))
+
+
+def afoot(header: Header, frames: Frames) -> NDArray:
+    """F × n. One who is thrown along the ground takes no steps, and none in readiness for that."""
+    return frames.active & ~np.isin(header.states, FLOORED)[frames.state]
 
 
 def smoothing_frames(fps: float) -> int:

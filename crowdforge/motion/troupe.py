@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from crowdforge.characters.action import SEATED, WAY_IN, WAY_OUT
-from crowdforge.characters.character import Actor, Character
+from crowdforge.characters.character import NONE, TEAMS, Actor, Character
 from crowdforge.characters.holding import Manner
 from crowdforge.characters.mannequin.people import person
 from crowdforge.characters.models import BUILT_IN, built_in
@@ -14,8 +14,14 @@ from crowdforge.scene.actions import ACTIONS
 from crowdforge.scene.people import KINDS
 from crowdforge.trace.records import PEDESTRIAN
 
-STATE_ACTIONS = {"dead": "fall", "talking": "talk", "calling": "wave", "sitting": "sit", "served": "reach"}
-EVENT_ACTIONS = {"shoot": "attack", "wound": "flinch", "hit": "stumble", "caught": "flinch"}
+STATE_ACTIONS = {
+    **{"dead": "fall", "down": "fall", "getting_up": "get_up", "fighting": "guard"},
+    **{"talking": "talk", "calling": "wave", "sitting": "sit", "served": "reach"},
+}
+EVENT_ACTIONS = {
+    **{"shoot": "attack", "wound": "flinch", "hit": "stumble", "caught": "flinch"},
+    **{"blow": "strike", "block": "block"},
+}
 # The built-in actions' ways and seated forms.
 FORMS = (
     *(name + way for name in ("sit", "cheer" + SEATED) for way in (WAY_IN, WAY_OUT)),
@@ -36,6 +42,20 @@ class Look:
     hands: tuple[Odds, Odds] = ({}, {})  # props for the left and the right
     slots: Mapping[str, Odds] = field(default_factory=dict)
     people: Odds = field(default_factory=dict)  # kinds of built-in person
+    palettes: Mapping[str, str] = field(default_factory=dict)  # as an actor's; any `colours` overrule them
+
+
+# For a group that deals blows, under whatever the cast says.
+SOLDIER = Look(
+    hands=({"shield": 1}, {"sword": 1}),
+    slots={
+        **{slot: {NONE: 1} for slot in ("scarf", "bag", "glasses")},
+        **{"top": {"tunic": 1}, "bottom": {"trousers": 1}, "shoes": {"boots": 1}},
+        **{"hat": {"helmet": 1}, "hair": {"shaved": 1}},
+    },
+    palettes={"top": TEAMS, "bottom": "3a3028 4a3d30 33302c 54453a", "shoes": "33251b 241a14 5a3e29"},
+)
+SOLDIERS = {"man": 5.0, "woman": 1.0}  # unless the scene says who they are
 
 
 class Triggers(NamedTuple):

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from crowdforge.trace.presence import Presence
 from crowdforge.trace.reader import Trace
-from crowdforge.trace.records import Events, Frames, PropFrames
+from crowdforge.trace.records import FRAME_LAYOUT, Events, Frames, PropFrames
 
 
 class ExtendedTrace(Trace):
@@ -56,6 +56,21 @@ class ExtendedTrace(Trace):
 
     def events(self) -> Events:
         return self._trace.events()
+
+    def sampled(self, index: NDArray, agents: NDArray) -> Frames:
+        """M × K: each of K agents, who may repeat, in its own M frames. Numbers are in double precision."""
+        distinct, column = np.unique(agents, return_inverse=True)
+        found = [
+            np.zeros((*index.shape, *shape), float if kind == "f4" else kind)
+            for shape, kind in FRAME_LAYOUT.values()
+        ]
+        for first, block in (
+            self.blocks(int(index.min()), int(index.max()) + 1, distinct) if index.size else ()
+        ):
+            row, own = np.nonzero((index >= first) & (index < first + len(block.active)))
+            for whole, part in zip(found, block, strict=True):
+                whole[row, own] = part[index[row, own] - first, column[own]]
+        return Frames(*found)
 
     def _added(self, start: int, stop: int, nearest: int, agents: NDArray | None) -> Frames:
         """Rows of the trimmed frames. All others stay as they are in the trace's `nearest` frame."""

@@ -21,7 +21,7 @@ from crowdforge.exporters.usd.looks import Looks, colour_primvars, shape
 from crowdforge.exporters.usd.slots import Slots
 from crowdforge.motion import phones
 from crowdforge.motion.cast import HANDS
-from crowdforge.motion.performance import Block
+from crowdforge.motion.performance import Block, Instanced
 from crowdforge.motion.stand_ins import joint_of
 
 # Instances times frames. More would only add to the peak of memory.
@@ -48,6 +48,7 @@ class Attachments(NamedTuple):
     fixings: list[Fixing]
     fixing: NDArray  # n × K, index into `fixings`, or -1
     only_phoning: bool = False  # whether they show only during the action `phone`
+    in_hands: bool = False  # whether the places are the hands, from which they can be dropped
 
 
 def held(shot: Shot, agents: NDArray) -> Attachments:
@@ -62,6 +63,7 @@ def held(shot: Shot, agents: NDArray) -> Attachments:
         [Thing(f"{HANDS[p.hand]}_{p.name}", p.model, np.zeros(3)) for p in (cast.props[n] for n in props)],
         [Fixing(props[prop], *cast.roles[role].grips[cast.props[prop].hand]) for role, prop in fixings],
         fixing,
+        in_hands=True,
     )
 
 
@@ -93,6 +95,7 @@ class Attached:
 
     def __init__(self, prim: Sdf.PrimSpec, looks: Looks, shot: Shot, slots: Slots, what: Attachments) -> None:
         self._shot, self._fixing, self._only_phoning = shot, what.fixing, what.only_phoning
+        self._in_hands = what.in_hands
         self._slots, self._places = np.nonzero((what.fixing[slots.occupants] >= 0).any(axis=0))
         self._last = np.tile(quaternions.IDENTITY, (1, len(self._slots), 1))
         things, joints, offsets, sizes = zip(*what.fixings, strict=True)
@@ -124,23 +127,47 @@ class Attached:
         self._hidden = attribute(prim, "invisibleIds", Types.Int64Array)
         self._extent = attribute(prim, "extent", Types.Float3Array)
 
-    def add(self, block: Block, bodies: Instances, prototypes: NDArray) -> None:
+    def add(self, block: Block, shown: Instanced, bodies: Instances, prototypes: NDArray) -> None:
         """`prototypes` are those of all the bodies."""
         length = max(1, PLACED_AT_ONCE // len(self._slots))
         for first in range(0, len(block.numbers), length):
             rows = slice(first, first + length)
-            self._place(block.part(block.numbers[rows], block.agents), bodies, prototypes[rows])
+            part, placed = block.part(block.numbers[rows], block.agents), Pose(shown.position, shown.turn)
+            self._place(part, placed.take(rows), self._dropped(shown, rows), bodies, prototypes[rows])
 
-    def _place(self, block: Block, bodies: Instances, prototypes: NDArray) -> None:
+    def _dropped(self, shown: Instanced, rows: slice) -> tuple[tuple[NDArray, NDArray], Pose] | None:
+        """Which instances have left their hands in these frames, and where they are, in the trace's space."""
+        if not (self._in_hands and (down := shown.down)):
+            return None
+        instance = np.full((shown.entries.shape[1], len(HANDS)), -1)
+        instance[self._slots, self._places] = np.arange(len(self._slots))
+        (frame, slot), now = down.where, down.now
+        wanted = down.drops & (frame >= rows.start) & (frame < rows.stop)
+        own, hand = np.nonzero(wanted[:, None] & (instance[slot] >= 0))
+        return (frame[own] - rows.start, instance[slot[own], hand]), Pose(now.prop_at, now.prop_turn).take(
+            (own, hand)
+        )
+
+    def _place(
+        self,
+        block: Block,
+        placed: Pose,
+        dropped: tuple[tuple[NDArray, NDArray], Pose] | None,
+        bodies: Instances,
+        prototypes: NDArray,
+    ) -> None:
         shot, slots, agents = self._shot, self._slots, block.agents[self._slots]
         fixing = self._fixing[agents, self._places]
         at, turned = bodies.joints(prototypes[:, slots], self._joint[fixing])
         if (offset := self._offset.take(fixing)).translation.any():
             at = at + quaternions.rotate(turned, offset.translation)
-        facing = shot.space.orientations(block.frames.heading[:, slots])
-        position = shot.space.points(block.frames.position[:, slots])
+        facing = shot.space.turns(placed.rotation[:, slots])
+        position = shot.space.points(placed.translation[:, slots])
         position += quaternions.rotate(facing, at * shot.scale[agents, None])
         turns = quaternions.multiply(facing, quaternions.multiply(turned, offset.rotation))
+        if dropped:
+            where, (at, turned) = dropped
+            position[where], turns[where] = shot.space.points(at), shot.space.turns(turned)
         turns = quaternions.continuous(np.vstack([self._last, turns]))[1:]
         self._last = turns[-1:]
         sample(self._positions, block.numbers, position)

@@ -57,18 +57,14 @@ def write_crowd(
         for numbers, occupants in slots.runs(whole.numbers):
             block = whole.part(numbers, occupants)
             position = shot.space.points(block.frames.position).astype(np.float32)
-            cues.add(block, position, bounds := extent(position))
+            cues.add(block, position, extent(position))
             paths.add(block, position)
-            if block.cues.seat.any():
-                shifts = shot.cast.seat_shifts(block.cues, occupants, block.frames.heading)
-                block = block._replace(frames=block.frames._replace(position=block.frames.position + shifts))
-                bounds = extent(position := shot.space.points(block.frames.position).astype(np.float32))
-            entries = shot.cast.entries(block.cues, occupants)
-            prototypes = bodies.add(block, entries, position, bounds)
+            shown = shot.performance.instanced(block)
+            prototypes = bodies.add(block, shown)
             for things in attached:
-                things.add(block, bodies, prototypes)
+                things.add(block, shown, bodies, prototypes)
             for view in views:
-                view.instances.add(block, entries, position, bounds)
+                view.instances.add(block, shown)
             saver.added(block.frames.active.size * BYTES_PER_AGENT_FRAME)
 
     def uncut(figure: Character) -> dict[str, Piece]:

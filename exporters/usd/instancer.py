@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from pxr import Sdf
 
 from crowdforge.characters.character import Character
+from crowdforge.characters.quaternions import continuous
 from crowdforge.characters.skeleton import Pose
 from crowdforge.exporters.detail import ENTRIES, Figure, Level
 from crowdforge.exporters.names import identifiers
@@ -17,7 +18,7 @@ from crowdforge.exporters.usd.layer import Saver, Types, attribute, define, exte
 from crowdforge.exporters.usd.looks import shape
 from crowdforge.exporters.usd.slots import Slots
 from crowdforge.motion.cast import HANDS
-from crowdforge.motion.performance import Block
+from crowdforge.motion.performance import Block, Instanced
 from crowdforge.trace.records import PEDESTRIAN
 
 SKINNED_VERTICES_AT_ONCE = 500_000
@@ -51,13 +52,14 @@ class Instances:
         self._prototypes = attribute(prim, "protoIndices", Types.IntArray)
         self._hidden = attribute(prim, "invisibleIds", Types.Int64Array)
         self._bounds: list[NDArray] = []  # of the positions, by frame
+        self._last_turns: NDArray | None = None  # once any has been a ragdoll, which can turn every way
         joints = max((len(figure.role.skeleton.names) for figure in level.figures), default=0)
         self._located = np.zeros((0, joints, 7))  # by prototype: places and turns, as far as are known
 
-    def add(self, block: Block, entries: NDArray, position: NDArray, bounds: NDArray) -> NDArray:
+    def add(self, block: Block, instanced: Instanced) -> NDArray:
         """The block's first agents are the instancer's. Return their prototypes."""
         shot, own = self._shot, slice(self._count)
-        agents = block.agents[own]
+        agents, entries = block.agents[own], instanced.entries
         belongs = self._level.figure[agents] >= 0
         shown, known = block.frames.active[:, own] & belongs, self._prototype_of
         poses = self._level.poses(agents[belongs], entries[:, own][:, belongs], shown[:, belongs])
@@ -66,9 +68,14 @@ class Instances:
         prototypes = np.zeros(shown.shape, int)
         prototypes[:, belongs] = numbers[which].reshape(poses.shape)
 
-        self._bounds.extend(bounds)
+        self._bounds.extend(extent(position := shot.space.points(instanced.position).astype(np.float32)))
+        turns = shot.space.turns(instanced.turn[:, own])
+        if instanced.down or self._last_turns is not None:
+            before = turns[:1] if self._last_turns is None else self._last_turns
+            turns = continuous(np.vstack([before, turns]))[1:]
+            self._last_turns = turns[-1:]
         sample(self._positions, block.numbers, position[:, own])
-        sample(self._orientations, block.numbers, shot.space.orientations(block.frames.heading[:, own]))
+        sample(self._orientations, block.numbers, turns)
         # Switching between frames keeps one pose over a whole shutter, which motion blur needs.
         halfway, ids = [number - 0.5 for number in block.numbers], shot.ids[agents]
         sample(self._prototypes, halfway, prototypes)
@@ -81,7 +88,9 @@ class Instances:
             self._located = np.pad(self._located, [(0, len(self._prototype_of) - first), (0, 0), (0, 0)])
             for number, rows, entries in self._by_figure(first):
                 role = self._level.figures[number].role
-                world = self._shot.space.pose(role.skeleton.world(role.table_poses(entries)))
+                world = self._shot.space.pose(
+                    role.skeleton.world(self._shot.performance.table_poses(role, entries))
+                )
                 self._located[rows, : len(role.skeleton.names)] = np.concatenate(world, axis=-1)
         return Pose(*np.split(self._located[prototypes, joints], [3], axis=-1))
 
@@ -132,7 +141,7 @@ class Instances:
 
     def _write_extent(self, reach: NDArray) -> None:
         """`reach` is the box round all poses, which may then face any way."""
-        level = self._shot.space.up_axis == 0
+        level = (self._shot.space.up_axis == 0) | (self._last_turns is not None)
         radius = np.linalg.norm(np.abs(reach[:, level]).max(axis=0))
         turned = np.where(level, [[-radius], [radius]], reach) * HALF_PRECISION
         sample(attribute(self._prim, "extent", Types.Float3Array), self._shot.frames, self._bounds + turned)
@@ -144,7 +153,7 @@ class Instances:
         (mesh,), role = character.meshes, self._level.figures[number].role
         length = max(1, SKINNED_VERTICES_AT_ONCE // len(mesh.vertices))
         for run in np.split(np.arange(len(entries)), range(length, len(entries), length)):
-            pose = self._shot.space.pose(role.table_poses(entries[run]))
+            pose = self._shot.space.pose(self._shot.performance.table_poses(role, entries[run]))
             normals = None if plain or mesh.normals is None else character.skin_normals(mesh, pose)
             yield run, character.skin(mesh, pose), normals
 

@@ -18,7 +18,7 @@ MOST_IN_COLOURS = 2_000
 VERTICES, FEWEST_VERTICES, MOST_AT_FULL = 130, 40, 10_000
 PAINTED_AS = {"bottom": "bottom", "shoes": "bottom", "skin": "skin", "hair": "hair", "hat": "hair"}
 # These states change a silhouette enough to need a figure of their own.
-STANCES = ("dead", "sitting")
+STANCES = ("dead", "sitting", "down", "fighting")
 
 
 class Piece(NamedTuple):

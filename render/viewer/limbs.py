@@ -18,6 +18,7 @@ from crowdforge.characters.character import ZONES, Actor, Character
 from crowdforge.characters.outfits import assembled
 from crowdforge.characters.skeleton import Pose
 from crowdforge.exporters.shot import Shot
+from crowdforge.motion import dropping
 from crowdforge.render.puppets import GAMMA, Puppet
 from crowdforge.render.viewer.shapes import BALL, Batch, yaws
 from crowdforge.trace import Frames
@@ -126,12 +127,15 @@ class Limbs:
         count, offset = shot.header.frame_count, shot.frames.start - shot.indices.start
         start = max(0, min(index - MARGIN_FRAMES, count - WINDOW_FRAMES))
         window = range(start, min(start + WINDOW_FRAMES, count))
-        for (agent, numbers, _, _), pose in shot.performance.poses(
+        for track, pose in shot.performance.poses(
             np.sort(agents), range(window.start + offset, window.stop + offset)
         ):
+            agent, numbers, _, _ = track
             role, scale = cast.role_of(agent), cast.scale[agent]
-            joint, at_rest, radii, zone, own = _ellipsoids(role.actor, cast.props_of(agent))
-            at, turned = role.skeleton.located(pose, joint)
+            joint, at_rest, radii, zone, own = _ellipsoids(role.actor, dropping.loose_props(cast, agent))
+            at, turned = dropping.with_prop_joints(role).skeleton.located(
+                shot.performance.with_props(track, pose), joint
+            )
             middle = (at + quaternions.rotate(turned, at_rest.translation)) * scale
             places = np.concatenate([middle, quaternions.multiply(turned, at_rest.rotation)], axis=2)
             zones = np.array([np.ones(3), *(cast.colours[each][agent] for each in ZONES)]) ** (1 / GAMMA)
@@ -146,8 +150,9 @@ def _ellipsoids(
     actor: Actor, props: tuple[Character, ...]
 ) -> tuple[NDArray, Pose, NDArray, NDArray, NDArray]:
     """Each one's joint, its place relative to that, its radii, its zone and its own colour."""
-    blobs = Puppet.of(assembled([actor.character, *props]), actor.clips, blank=False).blobs
-    skeleton, radii = actor.character.skeleton, np.linalg.norm(blobs.shapes[..., :3], axis=1)
+    figure = assembled([actor.character, *props])
+    blobs = Puppet.of(figure, actor.clips, blank=False).blobs
+    skeleton, radii = figure.skeleton, np.linalg.norm(blobs.shapes[..., :3], axis=1)
     axes = blobs.shapes[..., :3] / radii[:, None]
     rotation = Rotation.from_matrix(axes * np.sign(np.linalg.det(axes))[:, None, None]).as_quat()
     at, turned = skeleton.located(skeleton.rest, blobs.joint)

@@ -20,6 +20,7 @@ USUAL_PLAYING: dict[str, Playing] = {
     "sit": "loop",
     "listen": "loop",
     "fold": "loop",
+    "guard": "loop",
 }
 # The crowd needs a set of poses for each moment of an action.
 LONGEST_S = 30.0
@@ -64,10 +65,11 @@ def make_action(
     poses = looping.resampled(poses, cycles.Stretch(first, last), round(duration * POSES_PER_S))
 
     points = skeleton.world(poses).translation
-    facing = anatomy.facing(points[0], skeleton.legs)
+    standing = -1 if name == "get_up" else 0  # the pose that is over the agent
+    facing = anatomy.facing(points[standing], skeleton.legs)
     way = anatomy.hips(points, skeleton.legs) * [1, 1, 0]
-    travel = way - way[0]
-    if returns or plays == "loop":
+    travel = way - way[standing]
+    if (returns and not standing) or plays == "loop":
         travel -= np.linspace(0, 1, len(way))[:, None] * travel[-1]
     if not whole:
         leash = LEASH * legs.mean_length(skeleton)
@@ -76,7 +78,7 @@ def make_action(
     poses = looping.moved(skeleton, poses, -angle, travel - way)
     # An animator lets a lying body sink into the floor on purpose.
     if foreign or not (keyed and name == "dead"):
-        poses = legs.raised(skeleton, poses, -_heights(character, poses.take(0)).min())
+        poses = legs.raised(skeleton, poses, -_heights(character, poses.take(standing)).min())
     if foreign and whole:  # a stouter body lies higher than the performer did
         # Not on the tip of a cloak.
         lowest = np.percentile(_heights(character, poses), 2, axis=-1)
@@ -87,7 +89,7 @@ def make_action(
     if lead is None:
         # A blow lands when something moves fastest.
         fastest = np.linalg.norm(np.diff(points, axis=0), axis=-1).max(axis=1).argmax()
-        lead = duration * float(fastest + 1) / len(points) if name == "attack" else 0.0
+        lead = duration * float(fastest + 1) / len(points) if name in ("attack", "strike", "block") else 0.0
     in_legs = [joint for leg in skeleton.legs for joint in anatomy.below(skeleton.parents, leg.hip)]
     upper = None if whole else ~np.isin(np.arange(len(skeleton.names)), in_legs)
     return Action(name, poses, duration, plays, upper, min(lead, duration))

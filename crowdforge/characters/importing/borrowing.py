@@ -6,15 +6,14 @@ from dataclasses import replace
 import numpy as np
 
 from crowdforge.characters import legs, quaternions
-from crowdforge.characters.action import Action
+from crowdforge.characters.action import IN_A_FIGHT, Action
 from crowdforge.characters.character import Character
 from crowdforge.characters.clip import Clip
 from crowdforge.characters.importing import stands
 from crowdforge.characters.importing.looping import gripping
 from crowdforge.characters.importing.retargeting import Retargeter
-from crowdforge.characters.keying import POSES_PER_S, lying, resting
+from crowdforge.characters.keying import POSES_PER_S, resting
 from crowdforge.characters.mannequin import mannequin
-from crowdforge.characters.mannequin.actions import SINK_M
 from crowdforge.characters.mannequin.bones import SKELETON
 from crowdforge.characters.mannequin.gaits import GAITS, gait_clip
 from crowdforge.characters.skeleton import Pose, Skeleton
@@ -51,17 +50,12 @@ def borrow_actions(character: Character, own: Collection[str]) -> Iterator[Actio
     """All but those that the character has its `own` of, with their ways and their seated forms."""
     skeleton = character.skeleton
     retarget = Retargeter(SKELETON, stands.from_rest(SKELETON), skeleton)
-    wanted = [each for each in mannequin().actions if not {each.name, each.stem} & {"dead", *own}]
+    taken = {*own, *(name for name, usual in IN_A_FIGHT.items() if usual in own), *["dead"] * ("fall" in own)}
+    wanted = [each for each in mannequin().actions if not {each.name, each.stem} & taken]
     for action in (each for each in wanted if each.is_base):
-        fps = (len(action.poses.rotation) - 1) / action.duration
-        action = replace(
-            action, poses=retarget(SKELETON.world(action.poses), fps, footed=action.name != "fall")
-        )
-        if action.name == "fall":
-            action = resting(character, action, sink=retarget.scale * SINK_M)
-        yield action
-        if action.name == "fall" and "dead" not in own:
-            yield lying(action)
+        fps, lies = (len(action.poses.rotation) - 1) / action.duration, action.limp or action.name == "get_up"
+        action = replace(action, poses=retarget(SKELETON.world(action.poses), fps, footed=not lies))
+        yield resting(character, action, sink=0) if lies else action
 
     # No pose of the others depends on the one before, so they are done together, which is far quicker.
     others = [each for each in wanted if not each.is_base]

@@ -7,7 +7,7 @@ from itertools import cycle
 
 import numpy as np
 
-from crowdforge.characters.action import Action
+from crowdforge.characters.action import IN_A_FIGHT, Action
 from crowdforge.characters.character import Character
 from crowdforge.characters.clip import Clip
 from crowdforge.characters.importing import acting, anatomy, captures, cycles, joint_names, looping, naming
@@ -78,12 +78,14 @@ def gait_choices(clips: list[Clip]) -> Iterator[tuple[Clip, ...]]:
 
 
 def completed_actions(character: Character, own: list[Action]) -> tuple[Action, ...]:
-    """With the built-in figure's for those that are missing. Every fall ends as the dead lie."""
+    """With the built-in figure's for those that are missing. Its own falls end as its dead lie."""
     falls, dead = ([action for action in own if action.name == name] for name in ("fall", "dead"))
     named = {action.name for action in own}
     forms = {action.name for action in own if action.is_seated_form}
     actions = joined(character.skeleton, [*own, *borrow_actions(character, named)], forms)
-    if not dead:
+    for name, usual in IN_A_FIGHT.items():
+        actions = (*actions, *(replace(a, name=name) for a in own if a.name == usual and name not in named))
+    if not (dead and falls):
         return (*actions, *map(lying, falls))
     ends = cycle(dead)
     return tuple(acting.settling(character, a, next(ends)) if a.name == "fall" else a for a in actions)

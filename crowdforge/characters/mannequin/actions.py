@@ -4,12 +4,12 @@ import numpy as np
 
 from crowdforge.characters.action import Action
 from crowdforge.characters.character import Character
-from crowdforge.characters.keying import Keys, keyed, lying, resting
+from crowdforge.characters.keying import Keys, keyed, resting
 from crowdforge.characters.mannequin.bones import SKELETON
 from crowdforge.characters.quaternions import X
 
-# A body flattens where it lies.
-SINK_M = 0.04
+# About as long as a ragdoll takes to reach the ground.
+FALL_S = 1.15
 
 # fmt: off
 ATTACK_TIMES = (0, 0.28, 0.42, 0.55, 0.9)
@@ -54,40 +54,42 @@ WAVE: Keys = {
     "right_forearm":   [(-35, 0, 0), (-78, 0, 0), (-35, 0, 0)],
     "right_hand":      [(0, 0, -70), (0, 0, -70), (0, 0, -70)],
 }
-FALL_TIMES = (0, 0.2, 0.5, 0.78, 0.92, 1.15)
-ON_THE_BACK: Keys = {
-    "pelvis":          [0, -8, -32, (0, -86, 6), (0, -92, 8), (0, -90, 8)],
-    "spine":           [0, -8, 14, 8, 0, 0],
-    "chest":           [0, -10, 14, 8, 2, 0],
-    "head":            [0, -22, 18, 16, (0, -6, 20), (0, -8, 50)],
-    "left_upper_arm":  [0, (30, -40, 0), (35, -70, 0), (60, -40, 0), (75, 0, 0), (72, 25, 0)],
-    "left_forearm":    [-15, -60, -45, -40, (20, -15, 0), (45, 0, 0)],
-    "right_upper_arm": [0, (-30, -50, 0), (-25, -60, 0), (-35, -35, 0), (-32, 0, 0), (-30, 16, 0)],
-    "right_forearm":   [-15, -60, -50, -35, -15, -6],
-    "right_hand":      [0, 0, 0, (0, 0, -30), (0, 0, -70), (0, 0, -80)],
-    "left_thigh":      [0, -12, -45, (6, -30, 0), (9, -10, 10), (10, -1, 20)],
-    "left_shin":       [0, 30, 100, 45, 16, 2],
-    "left_foot":       [0, -10, -22, 10, 25, 30],
-    "right_thigh":     [0, -8, -38, (-4, -42, 0), (-6, -30, -15), (-8, -20, -40)],
-    "right_shin":      [0, 26, 92, 75, 55, 45],
-    "right_foot":      [0, -10, -22, 10, 25, 30],
+RISE_TIMES = (0, 0.5, 1.0, 1.55, 2.05, 2.5)
+# It sits up, draws its feet in, and pushes itself onto them with one hand.
+FROM_THE_BACK: Keys = {
+    "pelvis":          [-90, -55, (6, -18, 0), 30, 28, 0],
+    "spine":           [0, 18, 25, 20, 10, 0],
+    "chest":           [0, 15, 15, 10, 5, 0],
+    "head":            [0, 20, 0, -30, -22, 0],
+    "left_upper_arm":  [(20, 0, 0), (18, 62, 0), (10, -85, 0), (10, -105, 0), (10, -55, 0), 0],
+    "left_forearm":    [-5, -25, -30, -25, -35, -13],
+    "right_upper_arm": [(-20, 0, 0), (-18, 62, 0), (-20, 5, 0), (-22, -55, 0), (-12, -35, 0), 0],
+    "right_forearm":   [-5, -25, -8, -15, -35, -13],
+    "left_thigh":      [(5, 0, 0), (5, -58, 0), (8, -112, 0), (8, -120, 0), (4, -75, 0), 0],
+    "left_shin":       [4, 50, 120, 120, 70, 0],
+    "left_foot":       [20, 25, 10, -30, -23, 0],
+    "right_thigh":     [(-5, 0, 0), (-5, -72, 0), (-12, -115, 0), (-8, -120, 0), (-4, -75, 0), 0],
+    "right_shin":      [4, 80, 125, 120, 70, 0],
+    "right_foot":      [20, 35, 8, -30, -23, 0],
 }
-ON_THE_FACE: Keys = {
-    "pelvis":          [0, 4, 14, (0, 78, -8), (0, 90, -10), (0, 87, -10)],
-    "spine":           [0, -8, 12, 0, -2, 0],
-    "chest":           [0, -12, 14, -6, -2, 0],
-    "head":            [0, -22, 22, -20, (0, -8, -45), (0, -4, -72)],
-    "left_upper_arm":  [0, (25, 10, 0), (15, -25, 0), (60, -45, 0), (112, -8, 0), (118, 10, 0)],
-    "left_forearm":    [-15, -50, -45, -50, (35, -8, 0), (45, 0, 0)],
-    "right_upper_arm": [0, (-25, 10, 0), (-15, -25, 0), (-35, -30, 0), (-26, -10, 0), (-22, -10, 0)],
-    "right_forearm":   [-15, -50, -45, -35, -8, 0],
-    "right_hand":      [0, 0, 0, (0, 0, 30), (0, 0, 70), (0, 0, 80)],
-    "left_thigh":      [0, -18, -22, (4, -22, 0), (8, -6, 0), (10, -2, 0)],
-    "left_shin":       [0, 28, 98, 60, 22, 0],
-    "left_foot":       [0, -14, 10, 40, 55, 60],
-    "right_thigh":     [0, -14, -16, (-4, -20, 0), (-12, -8, -5), (-16, -8, -12)],
-    "right_shin":      [0, 24, 92, 65, 30, 8],
-    "right_foot":      [0, -14, 10, 40, 55, 60],
+# It pushes up onto all fours, brings one foot forward, and stands up over that.
+FROM_THE_FACE: Keys = {
+    "pelvis":          [90, 68, 85, 42, 28, 0],
+    "spine":           [0, -10, 0, 10, 8, 0],
+    "chest":           [0, -10, 0, 8, 5, 0],
+    "head":            [-20, -20, -30, -25, -15, 0],
+    "left_upper_arm":  [(35, 30, 0), (12, -45, 0), (8, -85, 0), (10, -65, 0), (8, -30, 0), 0],
+    "left_forearm":    [-125, -20, -12, -55, -35, -13],
+    "left_hand":       [0, -65, -70, 0, 0, 0],
+    "right_upper_arm": [(-35, 30, 0), (-12, -45, 0), (-8, -85, 0), (-14, -55, 0), (-10, -25, 0), 0],
+    "right_forearm":   [-125, -20, -12, -20, -35, -13],
+    "right_hand":      [0, -65, -70, 0, 0, 0],
+    "left_thigh":      [0, -5, -92, -120, -73, 0],
+    "left_shin":       [8, 36, 102, 95, 60, 0],
+    "left_foot":       [45, 45, 40, -17, -15, 0],
+    "right_thigh":     [0, -5, -88, -37, -30, 0],
+    "right_shin":      [8, 36, 98, 90, 50, 0],
+    "right_foot":      [45, 45, 40, -15, -18, 0],
 }
 # fmt: on
 
@@ -99,32 +101,24 @@ def actions(figure: Character) -> tuple[Action, ...]:
     attack = hips((0, 0), (-0.05, -0.02), (0.09, -0.07), (0.12, -0.09), (0, 0))
     flinch = hips((0, 0), (-0.07, -0.03), (-0.09, -0.1), (0, 0))
     stumble = hips((0, 0), (0.05, -0.05), (0.1, -0.2), (0.04, -0.11), (0, 0))
-    backward, forward = (0, -0.05, -0.3, -0.6, -0.63, -0.63), (0, 0.1, 0.36, 0.68, 0.76, 0.76)
-    falls = [
-        _fall(figure, turns, way, mirrored)
-        for mirrored in (False, True)
-        for turns, way in ((ON_THE_BACK, backward), (ON_THE_FACE, forward))
-    ]
+    rises = []
+    for turns, way in (
+        (FROM_THE_BACK, (-0.42, -0.42, -0.37, -0.21, -0.15, 0)),
+        (FROM_THE_FACE, (0, -0.04, -0.45, -0.3, -0.19, 0)),
+    ):
+        rise = keyed(SKELETON, "get_up", RISE_TIMES, turns, {"pelvis": list(np.outer(way, X))}, whole=True)
+        rises.append(resting(figure, rise, sink=0))
     return (
         keyed(SKELETON, "attack", ATTACK_TIMES, ATTACK, attack, lead=ATTACK_TIMES[2]),
         keyed(SKELETON, "flinch", FLINCH_TIMES, FLINCH, flinch),
         keyed(SKELETON, "stumble", STUMBLE_TIMES, STUMBLE, stumble),
         keyed(SKELETON, "wave", WAVE_TIMES, WAVE, plays="loop"),
-        *falls,
-        *map(lying, falls),
+        *rises,
+        *limp_actions(rises[0]),
     )
 
 
-def _fall(figure: Character, turns: Keys, way: tuple[float, ...], mirrored: bool) -> Action:
-    """`way` is how far the hips have gone forward at each key. The floor sets their height."""
-    if mirrored:
-        swap = {"left": "right", "right": "left"}
-        turns = {
-            "_".join(swap.get(word, word) for word in joint.split("_")): [
-                np.multiply(value, (-1, 1, -1)) if np.ndim(value) else value for value in values
-            ]
-            for joint, values in turns.items()
-        }
-    moves = {"pelvis": list(np.outer(way, X))}
-    fall = keyed(SKELETON, "fall", FALL_TIMES, turns, moves, plays="hold", whole=True)
-    return resting(figure, fall, sink=SINK_M)
+def limp_actions(rise: Action) -> tuple[Action, ...]:
+    """Those that a ragdoll plays."""
+    lies = rise.poses.take(np.zeros(2, int))
+    return tuple(Action(name, lies, FALL_S, "hold", limp=True) for name in ("fall", "dead"))

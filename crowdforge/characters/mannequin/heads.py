@@ -176,6 +176,15 @@ def _brimmed(reach: float, droop: float) -> Piece:
     return joined(crown.sheet(["trim", "hat", "hat", "hat"]).welded(), _brim(edge, angles, reach, droop))
 
 
+def _helmet() -> Piece:
+    """A steel cap that comes down over the nape, with a bar over the nose."""
+    edge = {0: 1.708, 50: 1.702, 64: 1.64, 98: 1.625, 180: 1.615}
+    nasal = HEAD.grid([1.655, 1.685, 1.72], [-4.5, 4.5], [0.028, 0.022, 0.022]).sheet("steel")
+    return joined(
+        _dome(edge, np.array([0, 0.024, 0.02, 0.02, 0.018, 0.016, 0.014])[:, None], "steel", 0.03), nasal
+    )
+
+
 HAIR: dict[str, Callable[[], Piece]] = {
     "short": partial(_hair, CROPPED, 0.01),
     "shaved": partial(_hair, CROPPED, 0.004),
@@ -195,6 +204,7 @@ HATS: dict[str, Callable[[], Piece]] = {
     "beanie": _beanie,
     "trilby": partial(_brimmed, 0.042, 0.002),
     "sun_hat": partial(_brimmed, 0.072, -0.022),
+    "helmet": _helmet,
 }
 BEARDS: dict[str, Callable[[], Piece]] = {"beard": beard, "moustache": moustache}
 GLASSES: dict[str, Callable[[], Piece]] = {"glasses": glasses, "sunglasses": partial(glasses, dark=True)}

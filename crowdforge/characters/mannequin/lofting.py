@@ -28,6 +28,7 @@ MATERIALS = {
         Material("bag", (0.03, 0.03, 0.03), roughness=0.7, zone="bag"),
         Material("trim", (0.014, 0.012, 0.011), roughness=0.6),
         Material("white", (0.55, 0.53, 0.49), roughness=0.7),
+        Material("steel", (0.42, 0.43, 0.45), roughness=0.4, metallic=0.6),
         Material("lips", (0.2, 0.07, 0.055), roughness=0.6),
     )
 }

@@ -7,9 +7,7 @@ from typing import TypeVar
 from crowdforge.characters.action import Action
 from crowdforge.characters.character import Actor
 from crowdforge.characters.clip import Clip
-from crowdforge.characters.keying import lying, resting
 from crowdforge.characters.mannequin import SCORES, mannequin
-from crowdforge.characters.mannequin.actions import SINK_M
 from crowdforge.characters.mannequin.bones import SKELETON
 from crowdforge.characters.mannequin.gaits import GAITS, Gait, gait_clip
 from crowdforge.characters.mannequin.physiques import PHYSIQUES
@@ -43,9 +41,8 @@ def person(kind: str) -> Actor:
 
     clips = [figure.clips[0], *(gait_clip(name, _gait(gait, MANNERS[kind])) for name, gait in GAITS.items())]
     scored = {score.name for score in SCORES}
-    standing = [own(each) for each in figure.actions if each.joints is not None and each.name not in scored]
-    falls = [resting(character, own(each), sink=SINK_M) for each in figure.actions if each.name == "fall"]
-    actions = (*standing, *falls, *map(lying, falls), *performed(physique.skeleton, SCORES))
+    keyed = [own(each) for each in figure.actions if each.name not in scored]
+    actions = (*keyed, *performed(physique.skeleton, SCORES))
     return Actor(character, tuple(map(own, clips)), actions, BY_AGE.get(kind, {}), (), clothes, figure)
 
 

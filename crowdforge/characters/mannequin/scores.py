@@ -79,6 +79,7 @@ class Score:
     # For the upper body alone, the pelvis's shift. With `feet`, the middle of the hip joints.
     hips: Sequence[Vector] = field(default=((0, 0, 0),))
     feet: tuple[Foot, Foot] | None = None
+    lead: float = 0.0
 
     @cached_property
     def curves(self) -> "Curves":
@@ -149,6 +150,7 @@ def performed(skeleton: Skeleton, scores: Sequence[Score]) -> Iterator[Action]:
             score.times[-1],
             score.plays,
             score.joints,
+            score.lead,
             ease=score.ease,
         )
 

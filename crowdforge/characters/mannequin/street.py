@@ -42,6 +42,7 @@ WEIGHTS: dict[str, dict[str, tuple[float | None, ...]]] = {
         "coat":             ( 3,  2,  0,  0,  4,  3),
         "raincoat":         ( 2, .5,  0,  0,  3,  1),
         "dress":            ( 3,  X,  4,  X,  1,  X),
+        "tunic":            ( 0,  0,  0,  0,  0,  0),
     },
     "bottom": {
         "trousers":         ( 3,  6,  1,  3,  3,  9),
@@ -73,6 +74,7 @@ WEIGHTS: dict[str, dict[str, tuple[float | None, ...]]] = {
         "beanie":           (1.2, 1.4, 2, 1,  1, .3),
         "trilby":           (.2, .3,  0,  0,  1,  2),
         "sun_hat":          (.6,  0,  1,  0,  1,  0),
+        "helmet":           ( 0,  0,  0,  0,  0,  0),
     },
     "hair": {
         "short":            (.3,  6,  0,  4,  1,  4),

@@ -210,4 +210,5 @@ TOPS: dict[str, Callable[[], Piece]] = {
     "coat": partial(top, Cut(0.6, WRIST_M, 0.017, 0.008, LAPELS), _coat_collar, _lapels, _pockets, _buttons),
     "raincoat": partial(top, Cut(0.58, WRIST_M, 0.016, 0.0, LAPELS), _coat_collar, _lapels, _belt),
     "dress": partial(top, Cut(0.56, 1.28, 0.004, 0.0, SCOOP, "skin"), partial(_belt, material="bag"), _legs),
+    "tunic": partial(top, Cut(0.72, 1.2, 0.016, 0.002), _neckband, partial(_belt, material="trim", low=1.03)),
 }
