@@ -30,8 +30,8 @@ SPARE_OUTFITS = (48, 32, 24, 16, 12, 8, 6, 4, 2, 0)
 MOST_VERTICES = 3000  # in one pose
 # Edited agents may add this share of the budget, and those who are recast so many outfits.
 EDITS_SHARE, RECAST_OUTFITS = 0.25, 12
-# Ragdolls take up to this share of the poses, and of what edits add.
-FALLEN_SHARE = 0.45
+# Ragdolls take up to these shares of the poses, and of what edits add.
+FALLEN_SHARE, EDITS_FALLEN_SHARE = 0.45, 0.25
 
 
 class Budget(NamedTuple):
@@ -122,7 +122,7 @@ class Level:
         room = min(int(EDITS_SHARE * budget.poses), budget.vertices // self.most_vertices)
         fallen = wanted % ENTRIES >= FALLEN
         rows = wanted[fallen] % ENTRIES - FALLEN
-        room -= self._fit_fallen(self._shot, rows[rows >= len(self._stand_in_rows)], int(FALLEN_SHARE * room))
+        room -= self._fit_fallen(self._shot, rows[rows >= len(self._stand_in_rows)], int(EDITS_FALLEN_SHARE * room))
         self._coarsening[1] = _finest(roles, wanted[~fallen], room, self._poses, self._coarsening[0])
 
     def _fit_fallen(self, shot: Shot, rows: NDArray, room: int) -> int:

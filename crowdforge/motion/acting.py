@@ -52,7 +52,8 @@ def with_upper(
         return pose
     acted = _played(skeleton, actions, pose, layer, fit)
     if fps:
-        acted = joined(acted, _switches(actions, layer, fps), fps, under=pose)
+        sudden = np.array([action.name == "reel" for action in actions] + [False])[layer.action]
+        acted = joined(acted, _switches(actions, layer, fps), fps, under=pose, sudden=sudden)
     acted = _faded(acted, pose, rows, layer)
     rows = np.array([not action.is_seated_form for action in actions] + [False])[layer.action]
     if skeleton.legs and rows.any():

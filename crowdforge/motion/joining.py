@@ -10,10 +10,13 @@ from crowdforge.characters.skeleton import Pose
 TURNING_RAD_S, MOVING_M_S, DECAY_S = 2.5, 0.6, (0.3, 0.9)
 
 
-def joined(pose: Pose, switches: NDArray, fps: float, under: Pose | None = None) -> Pose:
+def joined(
+    pose: Pose, switches: NDArray, fps: float, under: Pose | None = None, sudden: NDArray | None = None
+) -> Pose:
     """F × n poses, changed in place, with no jump at the frames that `switches` marks.
 
-    If they are a layer over the poses `under`, whatever they have of those is left alone.
+    If they are a layer over the poses `under`, whatever they have of those is left alone. A clip that is
+    `sudden` there sets off at its own speed.
     """
     last = len(switches) - 1
     frame, agent = np.nonzero(switches[1:])
@@ -34,6 +37,9 @@ def joined(pose: Pose, switches: NDArray, fps: float, under: Pose | None = None)
     # Where the old clip was going, less where the new one is; and likewise for how fast.
     gaps = [2 * old - older - new for older, old, new, _ in values]
     rates = [old - older - (newer - new) for older, old, new, newer in values]
+    if sudden is not None:
+        eases = ~sudden[frame, agent, None, None]
+        rates = [rate * eases for rate in rates]
     far, turned = (quaternions.length(gap).max(axis=1) for gap in gaps)
     lengths = np.ceil(
         np.clip(np.maximum(far / MOVING_M_S, 2 * turned / TURNING_RAD_S), *DECAY_S) * fps

@@ -71,7 +71,7 @@ def _moving(role: Role, takes: Takes, travel: Travel, fps: float) -> tuple[Pose,
     choice = None
     if role.moves:
         free = (cues.body_weight < 1) & (role.moves.sidles | ~kept_up(cues.side, fps))
-        choice = role.moves.choose(travel, cues.phase, takes.frames.active, free, takes.clock, fps)
+        choice = role.moves.choose(travel, cues.phase, takes.afoot, free, takes.clock, fps)
     phase = cues.phase + (choice.offset if choice else 0)
     listed = [each.ravel("F") for each in (cues.level, phase, cues.idle, cues.idle_phase)]
     pose = Pose(*(part.reshape(*shape, *part.shape[1:], order="F") for part in gaits.pose(*listed)))

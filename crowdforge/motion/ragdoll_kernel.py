@@ -22,8 +22,10 @@ EMERGING_M_S = 0.7
 STEP_UP_M = 0.22
 # The walkable floor ramps over stairs, so it counts only where no scenery lies this near under it.
 RAMP_M = 0.3
-# Muscles slacken to this share in so long. A joint that starts past its limit has as long to come back.
-SLACK, SLACKENING_S = 0.25, 0.7
+# A joint that starts past its limit has this long to come back.
+SLACKENING_S = 0.7
+# A prop that stays in its hand turns the arm with this force, but is no crutch.
+PROPPING_N = 25.0
 # The whole body is pushed toward where the trace has it, by at most this, until it is so near.
 STEERING_M_S2, NEAR_ENOUGH_M = 14.0, 0.2
 # A body sleeps once no ball has moved this far in each of so many ticks. Drag grows so that it must.
@@ -125,7 +127,9 @@ def tumble(  # type: ignore[no-untyped-def]
                 for pair in range(pairs.shape[0] * (step % 2)):
                     _part(now, balls, owners, fall, pairs[pair, 0], pairs[pair, 1])
                 for ball in range(balls.shape[1]):
-                    _collide(now, touch, owners[fall, ball], ball, balls[fall, ball], step * H)
+                    body = owners[fall, ball]
+                    most = ti.select(ball >= flesh and body < joints.shape[1], PROPPING_N * H * H, FAR)
+                    _collide(now, touch, body, ball, balls[fall, ball], step * H, most)
         row += links[fall, ROWS]
 
 
@@ -222,17 +226,17 @@ def _advance(now: Array, body: int, push: Plan, kept: float) -> None:
 
 
 @ti.func
-def _join(now: Array, joints: Array, fall: int, body: int, tone: float) -> None:
+def _join(now: Array, joints: Array, fall: int, body: int, slack: float) -> None:
     """Turn two bodies by their muscles and back within the joint's limits, and then close the joint."""
     inner, outer = joints[fall, body, INNER], joints[fall, body, OUTER]
     parent, back = int(inner.w), Four(-1, -1, -1, 1)
     frame = _times(now[parent, TURN], joints[fall, body, MIDDLE])
     bent = _times(frame * back, now[body, TURN])
     bent *= ti.select(bent.w < 0, -1, 1)
-    limit = joints[fall, body, LIMIT].xyz + tone * joints[fall, body, EXCESS].xyz
+    limit = joints[fall, body, LIMIT].xyz + slack * joints[fall, body, EXCESS].xyz
     allowed = ti.max(-limit, ti.min(limit, bent.xyz))
     mobility = now[parent, MASS].y + now[body, MASS].y
-    pull = ti.min(outer.w * (SLACK + (1 - SLACK) * tone) * H * H * mobility, 0.2)
+    pull = ti.min(outer.w * H * H * mobility, 0.2)
     wanted = Four(allowed, ti.sqrt(1 - allowed.norm_sqr())) * (1 - pull) + joints[fall, body, RELAXED] * pull
     twist = _turned(frame, 2 * _times(wanted, bent * back).xyz)
     twist += (
@@ -272,7 +276,7 @@ def _part(now: Array, balls: Array, owners: Array, fall: int, ball: int, other: 
 
 
 @ti.func
-def _collide(now: Array, touch: Array, body: int, ball: int, shape: Four, since: float) -> None:
+def _collide(now: Array, touch: Array, body: int, ball: int, shape: Four, since: float, most: float) -> None:
     """With others first, so that the ground has the last word."""
     arm = _turned(now[body, TURN], shape.xyz)
     for count in range((NEXT + 1) * int(shape.w > 0)):
@@ -296,6 +300,7 @@ def _collide(now: Array, touch: Array, body: int, ball: int, shape: Four, since:
             slide = moving - closing * normal
             change = depth * normal - slide * ti.min(FRICTION * depth / (slide.norm() + 1e-9), 1)
             give = now[body, MASS].x + now[body, MASS].y * arm.cross(change.normalized(1e-12)).norm_sqr()
+            give = ti.max(give, change.norm() / most)
             _shove(now, body, change / give, arm.cross(change) / give)
 
 

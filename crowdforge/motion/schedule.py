@@ -69,8 +69,11 @@ class Schedule:
         # A ragdoll takes over from whatever is playing, so that does not fade out before it.
         falls = [span.start for span in body if self._actions[span.action].limp]
         for k, span in enumerate(upper if falls else ()):
-            if span.stop in falls and span.fade_out:
-                upper[k] = span._replace(stop=span.stop + span.fade_out)
+            if (
+                span.fade_out
+                and (fall := next((t for t in falls if 0 <= t - span.stop < JOIN_S), None)) is not None
+            ):
+                upper[k] = span._replace(stop=fall + span.fade_out)
         return [body, upper]
 
     def _is_base(self, name: str) -> bool:

@@ -24,12 +24,12 @@ from crowdforge.trace.records import SetGeometry
 # Of the chest, the head, an upper arm, a forearm, a thigh and a shin: kg; kg m², which is more than life for
 # the sake of long steps; and the stiffness and damping of its joint, in N m for a radian, and s.
 BUILD = by_body(
-    (24, 0.6, 130, 7),
-    (5, 0.05, 5, 0.45),
-    (2.5, 0.05, 2.5, 0.4),
-    (2, 0.04, 2, 0.25),
-    (8, 0.2, 75, 3.5),
-    (5, 0.15, 75, 3),
+    (24, 0.6, 50, 5),
+    (5, 0.05, 2, 0.35),
+    (2.5, 0.05, 0.8, 0.3),
+    (2, 0.04, 0.6, 0.2),
+    (8, 0.2, 22, 2.5),
+    (5, 0.15, 20, 2),
 )
 BUILD[parts.PELVIS, :2] = 14, 0.35
 PROP_BUILD, PROP_BALLS, PROP_BALL_M = (1.5, 0.08), 4, 0.02

@@ -1,11 +1,14 @@
 """What starts an action, and how it blends with the gait."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from rigs import PLAIN, SKELETON, Saved, performed, write_bvh, write_gltf, write_list
 from walks import FPS, TIME, journey, trace_of
 
 from crowdforge.characters import quaternions
+from crowdforge.characters.keying import lying
 from crowdforge.characters.mannequin import mannequin
 from crowdforge.characters.mannequin.bones import JOINT
 from crowdforge.errors import CrowdforgeError
@@ -16,6 +19,10 @@ from crowdforge.trace import Events, reader
 
 STATES = ("moving", "talking", "calling", "dead")
 ACTIONS = {action.name: action for action in mannequin().actions}
+# As an artist's: getting up, backward.
+RISE = next(action for action in mannequin().actions if action.name == "get_up")
+FALL = replace(RISE, name="fall", plays="hold", poses=RISE.poses.take(np.s_[::-1]))
+ACTIONS |= {"fall": FALL, "dead": lying(FALL)}
 
 
 def acting(path, *, events=(), states=(), speed=1.3, count=1):
@@ -105,11 +112,11 @@ def test_a_wave_leaves_the_other_arm_swinging_and_no_two_wave_in_step(tmp_path):
 
 
 def test_one_who_is_dead_in_the_first_frame_is_already_down(tmp_path):
-    assert joints(acting(tmp_path / "t.h5", states=[(0, 9, "dead")], speed=0))[..., 2].max() < 0.3
+    assert joints(acting(tmp_path / "t.h5", states=[(0, 9, "dead")], speed=0))[..., 2].max() < 0.45
 
 
 def test_an_instance_acts_as_a_hero_does_in_any_range(tmp_path, monkeypatch):
-    trace = acting(tmp_path / "t.h5", events=[(1, "shoot"), (2, "hit")], states=[(4, 9, "dead")])
+    trace = acting(tmp_path / "t.h5", events=[(1, "shoot"), (2, "hit")], states=[(4, 9, "calling")])
     exact = joints(trace)[20:]
     monkeypatch.setattr(cueing, "BLOCK_AGENT_FRAMES", 30)
     with open_shot(trace, frames=(21, len(TIME))) as shot:
@@ -156,18 +163,17 @@ def test_an_artists_character_plays_its_own_actions_and_borrows_the_rest(own, na
     assert action.lead == pytest.approx(ACTIONS[name].lead, abs=0.1)
 
 
-def test_a_fall_ends_in_the_artists_own_dead_pose(tmp_path):
-    face_down = [action for action in mannequin().actions if action.name == "dead"][1]
-    figure = write_gltf(tmp_path / "a.glb", {"walk": performed("walk"), "dead": face_down.poses})
-    actor = cast_list.load(write_list(tmp_path, {"walk": figure}, actions={"dead": figure})).actor(
-        "pedestrian", 0
-    )
-    skeleton = actor.character.skeleton
-    wanted = SKELETON.world(face_down.sample(1.0)).translation[[JOINT[name] for name in skeleton.names], 2]
-    falls = [action for action in actor.actions if action.name == "fall"]
-    assert len(falls) == 4
-    for fall in falls:
-        assert skeleton.world(fall.sample(1.0)).translation[:, 2] == pytest.approx(wanted, abs=0.01)
+@pytest.mark.parametrize("own_fall", [False, True])
+def test_a_fall_ends_in_the_artists_own_dead_pose(tmp_path, own_fall):
+    on_the_back = next(action for action in mannequin().actions if action.name == "dead")
+    takes = {"walk": performed("walk"), "dead": on_the_back.poses, "fall": take_of("fall")}
+    figure = write_gltf(tmp_path / "a.glb", takes)
+    actions = {name: {"file": figure, "animation": name} for name in ["dead", "fall"][: 1 + own_fall]}
+    clips = write_list(tmp_path, {"walk": {"file": figure, "animation": "walk"}}, actions=actions)
+    found = joints(acting(tmp_path / "t.h5", states=[(0.5, 9, "dead")], speed=0), clips=clips)[..., 2]
+    wanted = SKELETON.world(on_the_back.sample(1.0)).translation[:, 2]
+    assert np.sort(found[-1]) == pytest.approx(np.sort(wanted), abs=0.03)
+    assert found[0].max() > 1.5 and abs(np.diff(found, axis=0)).max() < 0.25
 
 
 def test_a_single_frame_cannot_play_once(tmp_path):

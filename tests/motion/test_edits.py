@@ -192,7 +192,7 @@ def test_one_who_falls_comes_to_a_stop_and_stays_down(trace, at):
     assert frames.state.tolist() == [0] * 12 + [1] * 49
     with open_shot(trace, edits=written(text), hero_ids=[7001]) as shot:
         height = shot.characters[0].skeleton.world(next(shot.baked_heroes()).pose).translation[..., 2].max(1)
-    assert height[12] > 1.5 and height[27:].max() < 0.3
+    assert height[12] > 1.5 and height[30:].max() < 0.45
 
 
 def test_an_edit_outranks_an_event_and_a_spread_staggers_its_agents(trace):

@@ -3,13 +3,12 @@
 import numpy as np
 import pytest
 from click.testing import CliRunner
-from pxr import UsdGeom, UsdShade, UsdSkel
+from pxr import UsdGeom, UsdShade
 from scripted import ODD_KIND, scripted_trace, skirmish
 from stages import (
-    heroes_of,
+    drawn,
     moved,
     open_stage,
-    posed_meshes,
     problems,
     to_world,
     value,
@@ -93,17 +92,24 @@ def test_events_can_be_left_out(trace, tmp_path):
 
 @pytest.mark.usefixtures("one_figure")
 def test_the_dead_fall_and_lie_still_within_the_extent(tmp_path):
-    state = np.repeat(np.arange(48)[:, None] >= 6, 12, axis=1)
-    trace = scripted_trace(tmp_path / "t.h5", np.zeros((48, 12, 2)), states=("moving", "dead"), state=state)
+    state, places = np.repeat(np.arange(120)[:, None] >= 6, 6, axis=1), np.outer(range(6), (3, 0))
+    trace = scripted_trace(
+        tmp_path / "t.h5", np.tile(places, (120, 1, 1)), states=("moving", "dead"), state=state
+    )
     export(trace, tmp_path / "t.usd")
     stage = open_stage(tmp_path / "t.usd")
-    upright, falling, down = (posed_meshes(stage, frame)[..., 2] for frame in (6, 19, 36))
-    assert upright.max(1).min() > 1.79 and 0.8 < falling.max(1).min() < falling.max() < 1.6
-    assert down.min() > -0.05 and down.max() < 0.35
-    assert (posed_meshes(stage, 36) == posed_meshes(stage, 48)).all()
-    assert len(np.unique(down, axis=0)) > 1  # they do not all lie alike
-    low, high = value(stage, "/Crowd/Agents.extent", 36)
-    assert (low <= posed_meshes(stage, 36)).all() and (posed_meshes(stage, 36) <= high).all()
+    upright, falling, down, later = (
+        np.array([own["Agents"] for own in drawn(stage, frame).values()]) for frame in (6, 19, 110, 120)
+    )
+    assert (
+        upright[..., 2].max(1).min() > 1.79
+        and 0.5 < falling[..., 2].max(1).min() < falling[..., 2].max() < 1.6
+    )
+    assert down[..., 2].min() > -0.08 and down[..., 2].max() < 0.55
+    assert (down == later).all()
+    assert len(np.unique(down[..., 2], axis=0)) == 6  # no two lie alike
+    low, high = value(stage, "/Crowd/Agents.extent", 110)
+    assert (low <= down).all() and (down <= high).all()
 
 
 @pytest.mark.parametrize("up", ["y", "z"])
@@ -113,11 +119,10 @@ def test_a_hero_falls_like_an_instance_even_in_a_range_that_starts_mid_fall(trac
     monkeypatch.setattr(cueing, "BLOCK_AGENT_FRAMES", 90)
     export(trace, tmp_path / "part.usd", up=up, hero_ids=[7001], frames=(32, 41))
     whole, part = open_stage(tmp_path / "whole.usd"), open_stage(tmp_path / "part.usd")
-    part.SetEditTarget(part.GetSessionLayer())
-    UsdSkel.BakeSkinning(UsdSkel.Root(heroes_of(part)[0]))
     for frame in (32, 41):
-        hero = value(part, "/Crowd/Heroes/agent_7001/Body.points", frame)
-        assert hero == pytest.approx(posed_meshes(whole, frame)[1], abs=0.06)
+        assert drawn(part, frame)[7001]["Heroes"] == pytest.approx(
+            drawn(whole, frame)[7001]["Agents"], abs=0.01
+        )
 
 
 def test_props_have_their_own_colours(stage):

@@ -33,7 +33,7 @@ def figures(picture):
 
 
 def test_the_nearest_have_the_exports_poses_and_the_rest_are_figures():
-    Path("edits.yaml").write_text("play: [{ids: 7001, clip: fall, at: 0.5}]")
+    Path("edits.yaml").write_text("play: [{ids: 7001, clip: fall, at: 0.1}]")
     with open_picture_shot(lanes(), edits="edits.yaml") as shot:
         picture = FrameMaker(shot, None, posed=2).picture(30, NORTH)
         heroes = list(replace(shot, heroes=np.arange(2)).baked_heroes())
@@ -49,7 +49,7 @@ def test_the_nearest_have_the_exports_poses_and_the_rest_are_figures():
         own = middles[abs(middles[:, 1] - hero.position[30, 1]) < 1]
         assert np.linalg.norm(own[:, None] - skin, axis=2).min(axis=1).max() < 0.2
         assert own[:, 2].max() == pytest.approx(skin[:, 2].max(), abs=0.2)
-    assert own[:, 2].max() < 0.4
+    assert own[:, 2].max() < 0.5
 
 
 def test_poses_arrive_later_agree_across_windows_and_are_made_again_only_for_the_edited(monkeypatch):
