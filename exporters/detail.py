@@ -122,7 +122,9 @@ class Level:
         room = min(int(EDITS_SHARE * budget.poses), budget.vertices // self.most_vertices)
         fallen = wanted % ENTRIES >= FALLEN
         rows = wanted[fallen] % ENTRIES - FALLEN
-        room -= self._fit_fallen(self._shot, rows[rows >= len(self._stand_in_rows)], int(EDITS_FALLEN_SHARE * room))
+        room -= self._fit_fallen(
+            self._shot, rows[rows >= len(self._stand_in_rows)], int(EDITS_FALLEN_SHARE * room)
+        )
         self._coarsening[1] = _finest(roles, wanted[~fallen], room, self._poses, self._coarsening[0])
 
     def _fit_fallen(self, shot: Shot, rows: NDArray, room: int) -> int:

@@ -28,9 +28,11 @@ SLACKENING_S = 0.7
 PROPPING_N = 25.0
 # The whole body is pushed toward where the trace has it, by at most this, until it is so near.
 STEERING_M_S2, NEAR_ENOUGH_M = 14.0, 0.2
-# A body sleeps once no ball has moved this far in each of so many ticks. Drag grows so that it must.
-STILL_M, STILL_TICKS = 0.003, 3
-DRAG_AFTER_S, DRAG_PER_S2, RESTLESS_S = 0.6, 14.0, 3.5
+# In this time after it should have landed, muscles let go, drag rises to this, and joints come to stick
+# with their stiffness times this angle. Drag alone would leave limbs creeping.
+STIFFENING_S, DRAG_PER_S, STICKING_RAD = 0.7, 4.0, 0.25
+# A body sleeps once no ball has moved this far in each of so many ticks, or at the latest after this time.
+STILL_M, STILL_TICKS, RESTLESS_S = 0.003, 3, 3.0
 FAR = 1e6
 
 # Along the second axes of `falls`, `links`, `now`, `joints` and `faces`.
@@ -118,12 +120,17 @@ def tumble(  # type: ignore[no-untyped-def]
             push *= (
                 ti.min(STEERING_M_S2 / (push.norm() + 1e-6), 1) * (time < goal.z + 0.4) * (left.norm() > 0)
             )
-            kept = 1 / (1 + H * (0.2 + DRAG_PER_S2 * ti.max(time - stirred - DRAG_AFTER_S, 0)))
+            # One that has sunk onto its knees is still falling.
+            height = touch[0, GROUND].xyz.dot(now[0, AT].xyz) - touch[0, GROUND].w
+            if height > 2.2 * touch[0, CENTRE].w and touch[0, NEAREST].w == 0 and time < RESTLESS_S:
+                stirred = ti.max(stirred, time + 0.2)
+            stiff = ti.min(ti.max((time - stirred) / STIFFENING_S, 0), 1)
+            kept = 1 - H * (0.2 + DRAG_PER_S * stiff)
             for step in range(STEPS):
                 for body in range(now.shape[0]):
                     _advance(now, body, push * (body < joints.shape[1]), kept)
                 for body in range(1, joints.shape[1]):
-                    _join(now, joints, fall, body, ti.max(1 - time / SLACKENING_S, 0))
+                    _join(now, joints, fall, body, ti.max(1 - time / SLACKENING_S, 0), stiff)
                 for pair in range(pairs.shape[0] * (step % 2)):
                     _part(now, balls, owners, fall, pairs[pair, 0], pairs[pair, 1])
                 for ball in range(balls.shape[1]):
@@ -226,7 +233,7 @@ def _advance(now: Array, body: int, push: Plan, kept: float) -> None:
 
 
 @ti.func
-def _join(now: Array, joints: Array, fall: int, body: int, slack: float) -> None:
+def _join(now: Array, joints: Array, fall: int, body: int, slack: float, stiff: float) -> None:
     """Turn two bodies by their muscles and back within the joint's limits, and then close the joint."""
     inner, outer = joints[fall, body, INNER], joints[fall, body, OUTER]
     parent, back = int(inner.w), Four(-1, -1, -1, 1)
@@ -234,16 +241,15 @@ def _join(now: Array, joints: Array, fall: int, body: int, slack: float) -> None
     bent = _times(frame * back, now[body, TURN])
     bent *= ti.select(bent.w < 0, -1, 1)
     limit = joints[fall, body, LIMIT].xyz + slack * joints[fall, body, EXCESS].xyz
-    allowed = ti.max(-limit, ti.min(limit, bent.xyz))
+    over = ti.max(-limit, ti.min(limit, bent.xyz)) - bent.xyz
     mobility = now[parent, MASS].y + now[body, MASS].y
-    pull = ti.min(outer.w * H * H * mobility, 0.2)
-    wanted = Four(allowed, ti.sqrt(1 - allowed.norm_sqr())) * (1 - pull) + joints[fall, body, RELAXED] * pull
-    twist = _turned(frame, 2 * _times(wanted, bent * back).xyz)
-    twist += (
-        (now[parent, SPIN] - now[body, SPIN]).xyz
-        * H
-        * ti.min(joints[fall, body, EXCESS].w * H * mobility, 0.5)
-    )
+    pull = ti.min((1 - stiff) * outer.w * H * H * mobility, 0.2)
+    # Square to the limit. Any other way back would drive the joint along it.
+    undoing = (bent.w * over + bent.xyz.cross(over)) / (1.001 - bent.xyz.dot(over.normalized(1e-12)) ** 2)
+    twist = _turned(frame, 2 * (undoing + pull * _times(joints[fall, body, RELAXED], bent * back).xyz))
+    slip = (now[parent, SPIN] - now[body, SPIN]).xyz * H
+    braking = joints[fall, body, EXCESS].w + stiff * STICKING_RAD * outer.w * H / (slip.norm() + 1e-9)
+    twist += slip * ti.min(braking * H * mobility, 1)
     impulse, mine, theirs = Vec(0), Vec(0), Vec(0)
     twist /= mobility
     for closing in range(2):
