@@ -13,8 +13,8 @@ actions: {press: }
 objectives:
   sparring: 1
   marching: 2
-  blow: -1
-  trampling: 0.7
+  blow: -2
+  trampling: 1.5
   contact: 1
   smoothness: 0.03
 training:

@@ -20,7 +20,7 @@ class Sparring(Objective):
     def cost(self, tables: Tables, me: Agent, sums: Static, step: float) -> float:
         sideways = to_local(me.way, me.velocity).y - self.circling * me.circling
         stance = 2 * capped(ti.abs(me.foe_gap)) + 4 * (1 - me.facing.dot(me.way)) + 3 * sideways**2
-        return me.has_foe * (stance + 3 * me.press**2 - self.worth)
+        return me.has_foe * (stance + 5 * me.press**2 - self.worth)
 
 
 class Marching(Objective):
