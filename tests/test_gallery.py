@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.spatial import KDTree
 from shots import Shot
 
 import crowdforge
@@ -83,3 +84,28 @@ def test_the_fleet_forms_up_and_then_nobody_collides():
     around_flagship = shot.position[-60:] - shot.position[-60:, :1]
     assert np.ptp(around_flagship, axis=0).max() < 5
     assert np.ptp(shot.y[-1]) == pytest.approx(15 * 45, abs=10)
+
+
+def test_the_melee_has_a_front_line_and_ends_in_a_rout():
+    shot = Shot(crowdforge.simulate("melee", fps=2).trace)
+    fighting, dead = shot.state == "fighting", shot.state[-1] == "dead"
+    height = fighting.sum(axis=1).argmax()
+    plan, living = (
+        shot.position[height, :, :2],
+        np.isin(shot.state[height], ["moving", "waiting", "fighting"]),
+    )
+    ways = plan - plan[fighting[height], None]
+    ahead = (ways @ [1, 1j] * np.exp(-1j * shot.heading[height, fighting[height], None])).real
+    foes = living & (shot.group != shot.group[fighting[height], None])
+    distances = np.linalg.norm(ways, axis=2)
+    assert fighting[height].sum() >= 100
+    assert (foes & (distances < 2.5) & (ahead > 0.87 * distances)).any(axis=1).mean() >= 0.9
+    around = KDTree(plan[living]).query_ball_point(plan[living], 1, return_length=True)
+    assert np.percentile(around / np.pi, 95) <= 2.6
+    assert dead.sum() >= 100
+    assert np.median(shot.x[-1, (shot.group == "attackers") & ~dead]) < 60
+
+
+@pytest.mark.parametrize("name", ["concourse", "stadium"])
+def test_the_scenes_with_spots_are_sound(name):
+    assert crowdforge.check(name).notes == []

@@ -7,6 +7,7 @@ from crowdforge.trace import Frames
 
 # One who is locked again is a little off its old path, and closes up in this long, unless it has far to turn.
 CLOSING_S, TURNING_RAD_S = 1.0, 0.8
+CLOSED = 0.005  # m or rad
 
 
 class Splice:
@@ -20,6 +21,7 @@ class Splice:
     def __call__(self, new: Frames, old: Frames, replays: NDArray) -> Frames:
         """All are frames × those agents, and follow the last ones given."""
         poses = [np.concatenate([each.position, each.heading[..., None]], axis=2) for each in (new, old)]
+        closing = np.zeros(replays.shape, bool)
         shown, before = poses[1].copy(), self._replayed[-1][-1]
         for frame, now in enumerate(replays):
             live, taken = poses[0][frame], poses[1][frame]
@@ -30,6 +32,7 @@ class Splice:
                 1 - self._since / np.maximum(CLOSING_S, abs(self._off[:, 3]) / TURNING_RAD_S), 0, 1
             )
             shown[frame] += (left**2 * (3 - 2 * left))[:, None] * self._off
+            closing[frame] = now & (abs(shown[frame] - taken).max(axis=1) > CLOSED)
             shown[frame, :, 3] += self._turns
             self._lead = np.where(before & ~now, _whole_turns(shown[frame, :, 3] - live[:, 3]), self._lead)
             if not now.all():
@@ -45,7 +48,9 @@ class Splice:
             np.where(replays.reshape(*replays.shape, *[1] * (a.ndim - 2)), b, a)
             for a, b in zip(new, old, strict=True)
         )
-        return Frames(*mixed)._replace(position=shown[..., :3], heading=shown[..., 3])
+        frames = Frames(*mixed)
+        # Nobody sits down or is served before getting there.
+        return frames._replace(position=shown[..., :3], heading=shown[..., 3], state=frames.state * ~closing)
 
     def replayed(self, frames: NDArray, agents: NDArray) -> NDArray:
         """Whether each of those agents did, in that frame. All did before the first."""

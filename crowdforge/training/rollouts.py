@@ -106,7 +106,7 @@ def term_values(rollout: Rollout) -> NDArray:
     for brain, wiring in enumerate(run.model.wirings.values()):
         own = [run.model.kit.objectives.index(part) for _, part, _ in wiring.objectives]
         columns += [costs[:, :, brain, own], tallies[..., ending : (ending := ending + len(wiring.endings))]]
-    return np.dstack([*columns, rollout.tally.misses(tallies[..., ending:])])
+    return np.dstack([*columns, rollout.tally.misses(rollout.tally.counts())])
 
 
 def score(episodes: Sequence[Episode], casts: Sequence[Cast], seconds: float) -> NDArray:

@@ -75,8 +75,8 @@ class Melee(Rule):
                     if offset.norm() < self.reach + LUNGE_M and is_neighbour(tables, me, slot, 0, end):
                         other = tables.agents[tables.sorted[slot]]
                         ready = other.presence == ALIVE and other.foe == me.number and other.wind_up == 0
-                        # Of two who could strike at once, the lower id does, so that neither is in two acts.
-                        ready = ready and (me.wind_up > 0 or me.foe != other.number or other.id < me.id)
+                        # Sides take alternate steps, so that nobody strikes and is struck in one.
+                        ready = ready and (other.side < me.side) == (me.tick % 2 == 0)
                         if ready and other.facing.dot(offset) > AIMED * offset.norm():
                             me.struck_by = other.number
                     slot += 1
