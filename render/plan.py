@@ -118,7 +118,9 @@ def _draw_spots(
         lines = [_on_level(line[:places], origin, heights) for line in spots.lines]
         dotted = LineCollection(lines, colors=colour, linewidths=1.6, linestyles=":", alpha=alpha)
         axes.add_collection(dotted, autolim=False)
-    return axes.scatter(*plan.T, s=size, marker="s", facecolors="none", edgecolors=colour, linewidths=0.8)
+    return axes.scatter(
+        plan[:, 0], plan[:, 1], s=size, marker="s", facecolors="none", edgecolors=colour, linewidths=0.8
+    )
 
 
 def _draw_group(

@@ -134,7 +134,7 @@ def known_facts(scene: Scene, wirings: Iterable[Wiring]) -> set[str]:
 def scene_rules(scene: Scene) -> tuple[tuple[str, Rule], ...]:
     spec = scene.spec
     implied = {"collect": spec.items, "station": any(group.keeps_station for group in spec.groups.values())}
-    choices = {name: {} for name, needed in implied.items() if needed} | spec.rules
+    choices: dict[str, dict[str, Any]] = {name: {} for name, needed in implied.items() if needed} | spec.rules
     used = {str(settings.get(USE, name)) for name, settings in choices.items()}
     if "melee" in used:
         # A wound is felt in the step of its blow.

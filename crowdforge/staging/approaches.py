@@ -35,8 +35,8 @@ def find_hubs(facility: Facility, like: Goal) -> Iterator[Hub]:
     """For those who go to the facility as a whole by `like`."""
     ground, spots = like.ground, facility.spots
     corners, waiting = ground.patches[spots.stand.patch], np.ones(spots.row[-1] + 1, bool)
-    middles = np.column_stack([np.bincount(spots.row, axis) for axis in spots.stand.position.T])
-    middles = middles / np.bincount(spots.row)[:, None]
+    sums = np.column_stack([np.bincount(spots.row, axis) for axis in spots.stand.position.T])
+    middles = sums / np.bincount(spots.row)[:, None]
     while waiting.any():
         # From the middle of those round the first, so that few hubs cover all.
         near = np.flatnonzero(

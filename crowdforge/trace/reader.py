@@ -193,9 +193,8 @@ def _read_header(file: h5py.File, path: Path) -> Header:
         return Mesh(file[f"set/{name}/vertices"][:], file[f"set/{name}/faces"][:])
 
     def spots() -> Spots:
-        return Spots(
-            *map(texts, ("spots/name", "spots/kind")), *(file["spots"][n][:] for n in Spots._fields[2:])
-        )
+        of, position, heading = (file["spots"][name][:] for name in Spots._fields[2:])
+        return Spots(texts("spots/name"), texts("spots/kind"), of, position, heading)
 
     x, y, z = map(float, file.attrs["origin"])
     transform = file["set"].attrs

@@ -32,6 +32,12 @@ brains:
 WALKERS = "groups: {people: {count: 12, spawn: west, goal: east}}\nreroute: false"
 
 
+def test_a_regions_condition_is_not_taken_for_an_outcome(tmp_path):
+    more = "regions: [{when: {count: 3, area: middle}, speed: 2}]\noutcomes: {home: {who: arrived, count: 0}}"
+    result = crowdforge.evaluate(write_scene(tmp_path, RACE, WALKERS, more), episodes=1)
+    assert (result.measures["home"], result.success) == (0, 1)
+
+
 def skirmish(attackers, defenders):
     """The bundled battle, small enough to train in seconds."""
     scene = crowdforge.new("skirmish", scene="battle")
