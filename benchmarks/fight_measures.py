@@ -14,7 +14,7 @@ from crowdforge.exporters.shot import Hero, Shot
 from crowdforge.motion.treads import Treads
 
 # A body counts as at rest once it has been dead for this long.
-RESTED_S = 5.0
+RESTED_S = 6.0
 STILL_M = 1e-4
 WAYS = unit(np.random.default_rng(0).normal(size=(1000, 3)))
 
@@ -31,78 +31,93 @@ class Rest(NamedTuple):
     highest: NDArray  # its highest joint, above the trace's position
 
 
-def in_world(shot: Shot, hero: Hero, points: NDArray, row: int | slice) -> NDArray:
-    facing = about(Z, hero.heading[row])[..., None, :]
-    return hero.position[row][..., None, :] + rotate(facing, points * shot.scale[hero.agent])
+class Trunk(NamedTuple):
+    middle: NDArray
+    low: NDArray  # along each of `WAYS`
+    high: NDArray
+    width: float
 
 
-def at_rest(shot: Shot, heroes: list[Hero]) -> Rest:
-    geometry, found, trunks = shot.header.set, [], []
+def measured(shot: Shot) -> tuple[Rest, NDArray]:
+    """Also, for each blow in its frame: from the outer half of the weapon to the target's skin or shield."""
+    geometry, events, cast = shot.header.set, shot.trace.events(), shot.cast
     surfaces = Treads(geometry.scenery), Treads(geometry.floor)
-    dead = shot.header.is_dead(shot.trace.frames(agents=shot.agents).state)
-    for hero in (each for each in heroes if dead[-round(RESTED_S * shot.fps), each.agent]):
-        actor, fell = (
-            shot.cast.role_of(hero.agent).actor,
-            dead[hero.numbers.start - shot.frames.start :, hero.agent].argmax(),
-        )
-        skeleton, figure = actor.character.skeleton, actor.character
-        pose = hero.pose.take(np.s_[:, : len(skeleton.names)])
-        mesh, (hips, turns) = figure.merged(), ragdoll_of(actor).read(pose.take(-1))
-        chief = np.take_along_axis(mesh.joints, mesh.weights.argmax(axis=1)[:, None], 1)[:, 0]
-        joints = in_world(shot, hero, skeleton.located(pose, np.unique(chief)).translation, slice(None))
-        scenery, floor = (each.gap(joints[-1], 0.5) if each.any() else np.nan for each in surfaces)
-        moved = length(np.diff(joints[fell:], axis=0)).max(axis=1)
-        rest = skeleton.world(skeleton.rest).translation
-        low, shoulder = rest[skeleton.legs[0].hip], rest[skeleton.arms[0].shoulder]
-        in_trunk = (
-            (mesh.vertices[:, 2] > low[2])
-            & (mesh.vertices[:, 2] < shoulder[2])
-            & (abs(rest[chief, 1]) < shoulder[1] / 4)
-        )
-        skin = in_world(shot, hero, figure.skin(mesh, pose.take(-1))[in_trunk], -1)
-        trunks.append(
-            (
-                skin.mean(axis=0),
-                (skin @ WAYS.T).min(axis=0),
-                (skin @ WAYS.T).max(axis=0),
-                np.ptp(mesh.vertices[in_trunk, 1]) * shot.scale[hero.agent],
+    dead = shot.header.is_dead(
+        np.concatenate([block.state for _, block in shot.trace.blocks(agents=shot.agents)])
+    )
+    number = np.rint(shot.frame_at(events.time)).astype(int)
+    blows = (events.kind == "blow") & (number >= shot.frames.start) & (number < shot.frames.stop)
+    bodies, trunks, blades, targets = [], [], {}, {}
+    for hero in shot.baked_heroes():
+        if dead[-min(round(RESTED_S * shot.fps), len(dead)), hero.agent]:
+            fell = dead[:, hero.agent].argmax() - shot.indices.start + shot.frames.start - hero.numbers.start
+            bodies.append(_lying(shot, hero, max(fell, 0), surfaces))
+            trunks.append(_trunk(shot, hero))
+        *body, weapon = cast.parts_of(hero.agent)
+        if len(own := np.flatnonzero(blows & (events.agent == shot.agents[hero.agent]))):
+            reach = length(cast.props[cast.held[hero.agent, 1]].model.merged().vertices)
+            blades |= dict(
+                zip(own, _skin(shot, hero, weapon, number[own])[:, reach > reach.max() / 2], strict=True)
             )
-        )
-        found.append(
-            [
-                np.nan_to_num(np.where(np.isnan(scenery), floor, scenery), nan=-1).max(),
-                np.degrees(beyond_limits(turns).max()),
-                moved[-1],
-                np.append(moved < STILL_M, True).argmax() / shot.fps,
-                0.0,
-                length(hips[:2]) * shot.scale[hero.agent],
-                joints[-1, :, 2].max() - hero.position[-1, 2],
-            ]
-        )
-    measures = Rest(*np.array(found).T)
-    middles, low, high, width = map(np.array, zip(*trunks, strict=True))
-    for pair in map(list, KDTree(middles).query_pairs(1.0)):
-        depth = (high[pair] - low[pair[::-1]]).min()
-        measures.overlap[pair] = np.maximum(measures.overlap[pair], depth / width[pair])
-    return measures
+        if len(own := np.flatnonzero(blows & (events.target == shot.agents[hero.agent]))):
+            targets |= dict(zip(own, _skin(shot, hero, assembled(body), number[own]), strict=True))
+    rest = Rest(*np.reshape(bodies, (-1, len(Rest._fields))).T)
+    for pair in KDTree([each.middle for each in trunks]).query_pairs(1.0) if trunks else ():
+        one, other = (trunks[each] for each in pair)
+        depth = min((one.high - other.low).min(), (other.high - one.low).min())
+        rest.overlap[list(pair)] = np.maximum(rest.overlap[list(pair)], depth / min(one.width, other.width))
+    return rest, np.array(
+        [length(blades[row][:, None] - targets[row]).min() for row in blades.keys() & targets]
+    )
 
 
-def misses(shot: Shot, heroes: list[Hero]) -> NDArray:
-    """For each blow, in its frame: from the outer half of the weapon to the target's skin or shield, in metres."""
-    events, by_agent, found = shot.trace.events(), {int(shot.agents[each.agent]): each for each in heroes}, []
+def _placed(shot: Shot, hero: Hero, points: NDArray, rows: NDArray) -> NDArray:
+    facing = about(Z, hero.heading[rows, None])
+    return hero.position[rows, None] + rotate(facing, points * shot.scale[hero.agent])
 
-    def skin(hero: Hero, number: int, parts: tuple[Character, ...]) -> NDArray:
-        row, figure = number - hero.numbers.start, assembled(parts)
-        pose = hero.pose.take(np.s_[row, : len(figure.skeleton.names)])
-        return in_world(shot, hero, figure.skin(figure.merged(), pose), row)
 
-    for row in np.flatnonzero(events.kind == "blow"):
-        number = round(float(shot.frame_at(events.time[row])))
-        striker, target = by_agent.get(events.agent[row]), by_agent.get(events.target[row])
-        if striker and target and number in shot.frames:
-            weapon = shot.cast.props_of(striker.agent)[-1:]
-            reach = length(shot.cast.props[shot.cast.held[striker.agent, 1]].model.merged().vertices)
-            blade = skin(striker, number, weapon)[reach > reach.max() / 2]
-            body = skin(target, number, shot.cast.parts_of(target.agent)[:-1])  # but for its own weapon
-            found.append(KDTree(body).query(blade)[0].min())
-    return np.array(found)
+def _skin(shot: Shot, hero: Hero, figure: Character, numbers: NDArray) -> NDArray:
+    rows = numbers - hero.numbers.start
+    pose = hero.pose.take(np.s_[rows, : len(figure.skeleton.names)])
+    return _placed(shot, hero, figure.skin(figure.merged(), pose), rows).astype("f4")
+
+
+def _chief_joints(figure: Character) -> NDArray:
+    mesh = figure.merged()
+    return np.take_along_axis(mesh.joints, mesh.weights.argmax(axis=1)[:, None], 1)[:, 0]
+
+
+def _lying(shot: Shot, hero: Hero, fell: int, surfaces: tuple[Treads, Treads]) -> list[float]:
+    actor, rows = shot.cast.role_of(hero.agent).actor, np.arange(fell, len(hero.numbers))
+    pose, (scenery, floor) = hero.pose.take(rows), surfaces
+    hips, turns = ragdoll_of(actor).read(pose.take(-1))
+    skinning = np.unique(_chief_joints(actor.character))
+    joints = _placed(shot, hero, actor.character.skeleton.located(pose, skinning).translation, rows)
+    gap = scenery.gap(joints[-1], 0.5) if scenery.any() else np.nan
+    gap = np.where(np.isnan(gap), floor.gap(joints[-1], 0.5), gap)
+    moved = length(np.diff(joints, axis=0)).max(axis=1)
+    settling = np.append(moved[1:] < STILL_M, True).argmax() / shot.fps
+    astray, highest = length(hips[:2]) * shot.scale[hero.agent], joints[-1, :, 2].max() - hero.position[-1, 2]
+    past_limit = np.degrees(beyond_limits(turns).max())
+    return [np.nan_to_num(gap, nan=-0.5).max(), past_limit, moved[-1], settling, 0.0, astray, highest]
+
+
+def _trunk(shot: Shot, hero: Hero) -> Trunk:
+    """The skin from the hip joints up to the shoulders' that follows the backbone."""
+    figure = shot.cast.role_of(hero.agent).actor.character
+    skeleton, skin = figure.skeleton, figure.merged().vertices
+    rest = skeleton.world(skeleton.rest).translation
+    hip, shoulder = rest[skeleton.legs[0].hip], rest[skeleton.arms[0].shoulder]
+    own = (
+        (skin[:, 2] > hip[2])
+        & (skin[:, 2] < shoulder[2])
+        & (abs(rest[_chief_joints(figure), 1]) < hip[1] / 2)
+    )
+    points = _skin(shot, hero, figure, np.array(hero.numbers[-1:]))[0, own]
+    along = points @ WAYS.T
+    return Trunk(
+        points.mean(axis=0),
+        along.min(axis=0),
+        along.max(axis=0),
+        np.ptp(skin[own, 1]) * shot.scale[hero.agent],
+    )

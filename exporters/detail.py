@@ -18,7 +18,7 @@ from crowdforge.characters.reduction import reduced
 from crowdforge.exporters.fallen import stand_in_rows
 from crowdforge.exporters.shot import Shot
 from crowdforge.motion.cast import Cast
-from crowdforge.motion.falls import FALLEN
+from crowdforge.motion.ragdolls.falls import FALLEN
 from crowdforge.motion.role import Role
 from crowdforge.motion.stand_ins import Outfit, StandIns
 

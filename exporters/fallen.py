@@ -1,4 +1,4 @@
-"""The few poses that stand in for all of the instanced ragdolls'. How each body lies is its instance's own."""
+"""The few poses that stand in for all of the instanced ragdolls'. An instance turns its own way."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,7 +6,7 @@ from scipy.cluster.vq import vq
 
 from crowdforge.characters.quaternions import inverse, multiply
 from crowdforge.characters.ragdoll import BODIES, MIDDLES, by_body
-from crowdforge.motion.falls import Falls
+from crowdforge.motion.ragdolls.falls import Falls
 
 # How far each joint swings what hangs from it, m.
 LEVERS = by_body((0.7,), (0.2,), (0.5,), (0.3,), (0.8,), (0.45,))

@@ -19,10 +19,11 @@ from crowdforge.characters.skeleton import Pose
 from crowdforge.exporters.camera import Camera
 from crowdforge.exporters.set_looks import SetLooks, find_looks
 from crowdforge.exporters.space import Space
-from crowdforge.motion import dropping, phones
+from crowdforge.motion import phones
 from crowdforge.motion.cast import Cast
 from crowdforge.motion.cueing import Choice
 from crowdforge.motion.performance import Block, Direction, Performance, Track
+from crowdforge.motion.ragdolls import dropping
 from crowdforge.trace import Header, PropFrames, Trace
 from crowdforge.trace.edited import EditedTrace
 from crowdforge.trace.presence import Presence

@@ -10,8 +10,9 @@ from crowdforge.characters.outfits import assembled
 from crowdforge.characters.quaternions import Z, about, matrix
 from crowdforge.characters.skeleton import Pose
 from crowdforge.exporters.shot import Shot
-from crowdforge.motion import dropping, phones
+from crowdforge.motion import phones
 from crowdforge.motion.performance import Block, Performance
+from crowdforge.motion.ragdolls import dropping
 from crowdforge.motion.role import Role
 from crowdforge.render import kernels
 from crowdforge.render.puppets import GAMMA, Puppet, painted, together

@@ -1,9 +1,14 @@
 """Traces of falls and fights, as the engine writes them."""
 
+import runpy
+from pathlib import Path
+
 import numpy as np
 from scripted import scripted_trace
 
 from crowdforge.trace import Events
+
+measured = runpy.run_path(str(Path(__file__).parents[1] / "benchmarks" / "fight_measures.py"))["measured"]
 
 FPS = 24
 STATES = ("moving", "fighting", "dead", "down", "getting_up")

@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from crowdforge.characters.character import Actor
 from crowdforge.characters.keying import turn
@@ -231,5 +231,5 @@ def absolute(turns: NDArray) -> NDArray:
     return world
 
 
-def _last(mask: NDArray) -> int:
+def _last(mask: ArrayLike) -> int:
     return int(np.flatnonzero(mask).max(initial=-1))

@@ -17,6 +17,7 @@ from crowdforge.motion.joining import joined
 STRETCH = 0.999
 # A fighter has its left foot forward and its knees bent. These are in legs.
 STANCE, CROUCH = np.array([[0.2, 0.04, 0], [-0.2, -0.08, 0]]), 0.08
+STANCE_S = 0.35  # to take it up
 
 # From a layer's poses at full weight, and the layer, to those poses on their seats.
 Fit = Callable[[Pose, Acting], Pose]
@@ -74,7 +75,8 @@ def _stance(actions: Sequence[Action], layer: Acting, fps: float | None) -> NDAr
     weight = np.array([action.stem in FIGHTING for action in actions] + [False])[layer.action] * layer.weight
     if not (fps and weight.any()):
         return weight
-    return np.minimum(weight, uniform_filter1d(minimum_filter1d(weight, 5, axis=0), 5, axis=0).round(9))
+    size = 2 * round(STANCE_S * fps / 2) + 1
+    return np.minimum(weight, uniform_filter1d(minimum_filter1d(weight, size, axis=0), size, axis=0).round(9))
 
 
 def _played(

@@ -52,7 +52,7 @@ class Aims(NamedTuple):
 def aims_of(
     exchanges: Exchanges, agents: NDArray, cast: Cast, columns: NDArray, start: float, fps: float
 ) -> Aims:
-    """For these places along N, which are these along the cast's n and rise. Frame 0 is at the time `start`."""
+    """For these places along N, which rise, and are these along n. Frame 0 is at the time `start`."""
     own = exchanges.take_rows(np.isin(exchanges.agent, agents) & (exchanges.kind != WOUND))
     column = np.searchsorted(agents, own.agent)
     grips, scale = cast.role_of(columns[0]).grips, cast.scale[columns[column]]
@@ -116,7 +116,7 @@ def aimed(skeleton: Skeleton, grip: Grip, pose: Pose, aims: Aims, fights: NDArra
     (fist, turned), wrist = grip.placed(skeleton, then), skeleton.located(then, grip.joint).translation
     point = fist + rotate(turned, aims.weapon) - wrist
     # An empty hand has nothing to point.
-    pointing = np.where(aims.weapon.any(axis=1)[:, None], between(point, target - wrist), IDENTITY)
+    pointing = np.where(length(aims.weapon)[:, None] > 0, between(point, target - wrist), IDENTITY)
     reach = target - wrist - rotate(pointing, point)
 
     own = _lunged(skeleton, pose.take(where), blended(yaw), blended(lunge))

@@ -15,13 +15,13 @@ from crowdforge.characters.holding import Carry, held
 from crowdforge.characters.material import Material
 from crowdforge.characters.models.hand_props import hand_prop
 from crowdforge.characters.quaternions import Z, about, rotate
+from crowdforge.motion.armies import armies_of, in_an_army, soldiers_looks
 from crowdforge.motion.cues import Acting, Cues
 from crowdforge.motion.dressing import Looks, dress
-from crowdforge.motion.fighting import BLOW, WOUND
 from crowdforge.motion.odds import Odds, weighted
 from crowdforge.motion.role import Role
 from crowdforge.motion.spells import spells_of
-from crowdforge.motion.troupe import SOLDIER, SOLDIERS, Look, Triggers, Troupe
+from crowdforge.motion.troupe import Look, Triggers, Troupe
 from crowdforge.scene import people
 from crowdforge.trace import Trace
 from crowdforge.trace.records import PEDESTRIAN
@@ -186,12 +186,9 @@ def deal(
     """
     header = trace.header
     seed, ids, group = header.agents.seed[agents], header.agents.id[agents], header.agents.group[agents]
-    events = trace.unedited.events()
-    armies = np.unique(header.agents.group[events.agent[events.kind == BLOW]])
-    soldiers = np.flatnonzero(np.isin(group, armies))
-    anyone = soldiers[header.agents.person[agents[soldiers]] < 0]
+    armies = armies_of(trace)
     # Later looks overrule earlier ones.
-    looks = [(soldiers, SOLDIER), (anyone, Look(people=SOLDIERS))] * bool(len(soldiers))
+    looks = soldiers_looks(header, agents, armies)
     looks += [
         (np.flatnonzero(group == number), troupe.groups[name])
         for number, name in enumerate(header.groups)
@@ -215,7 +212,7 @@ def deal(
 
     actors = [each.actor for each in roles]
     triggers = tuple(
-        _in_an_army(own) if number in armies else own
+        in_an_army(own, header.states) if number in armies else own
         for number, name in enumerate(header.groups)
         for own in [troupe.group_triggers.get(name, troupe.triggers)]
     )
@@ -239,12 +236,6 @@ def deal(
     roles, role = _with_carrying(troupe, roles, role, props, in_hand)
     named = troupe.names, troupe.action_names, triggers, troupe, recast or {}
     return Cast(roles, role, scale, outfits, outfit, colours, tuple(props), in_hand, take, *named)
-
-
-def _in_an_army(triggers: Triggers) -> Triggers:
-    """A wounded fighter keeps its weapons up."""
-    flinches = triggers.events.get(WOUND) == "flinch"
-    return triggers._replace(events={**triggers.events, WOUND: "reel"}) if flinches else triggers
 
 
 def _sitters(trace: Trace, triggers: Sequence[Triggers]) -> NDArray:

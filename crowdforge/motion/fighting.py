@@ -17,8 +17,8 @@ from crowdforge.trace.edited import EditedTrace
 from crowdforge.trace.extended import ExtendedTrace
 
 BLOW, BLOCK, WOUND = "blow", "block", "wound"
-# A fighter's own blow must land, so it shows no block or wound from this long before that until this long after.
-# Nor does it show two of those closer together than the second time.
+# A fighter's own blow must land, so it shows no block or wound for this long before that. Nor does it
+# for this long after anything else that it shows.
 BEFORE_S, AFTER_S = 0.3, 0.2
 # Of the time between two of an agent's moments, the first has this share to recover in.
 RECOVERY = 0.35
@@ -91,8 +91,8 @@ def _read(trace: Trace) -> Exchanges:
     by_agent = defaultdict(list)
     for row in np.argsort(time, kind="stable").tolist():
         by_agent[agent[row]].append(row)
-    for own in by_agent.values():
-        shown = list(_shown(own, time, kind))
+    for moments in by_agent.values():
+        shown = list(_shown(moments, time, kind))
         edges = [-LONG, *(a + RECOVERY * (b - a) for a, b in pairwise(time[shown].tolist())), LONG]
         windows[:, shown] = edges[:-1], edges[1:]
     return Exchanges(agent, time, kind, take, place, header.agents.height[foe], is_blocked, *windows)

@@ -17,18 +17,18 @@ from numpy.typing import NDArray
 from crowdforge.characters import quaternions
 from crowdforge.characters.ragdoll import PELVIS, ragdoll_of
 from crowdforge.characters.skeleton import Pose
-from crowdforge.motion import dropping
 from crowdforge.motion.aiming import aims_of
 from crowdforge.motion.attention import Attention, Sights
 from crowdforge.motion.calls import Call
 from crowdforge.motion.cast import Cast
 from crowdforge.motion.cueing import Choice, cue_blocks
 from crowdforge.motion.cues import Cues
-from crowdforge.motion.falls import FALLEN, Down, Falls, placed
-from crowdforge.motion.felling import falls_of
 from crowdforge.motion.fighting import Exchanges, exchanges_of
 from crowdforge.motion.plays import Plays
 from crowdforge.motion.posing import Takes, posed
+from crowdforge.motion.ragdolls import dropping
+from crowdforge.motion.ragdolls.falls import FALLEN, Down, Falls, placed
+from crowdforge.motion.ragdolls.felling import falls_of
 from crowdforge.motion.role import Role
 from crowdforge.motion.seats import Seats
 from crowdforge.motion.travel import afoot
@@ -175,18 +175,14 @@ class Performance:
 
     def table_poses_with_props(self, role: Role, entries: NDArray) -> Pose:
         """Likewise, with the joints of `dropping`. A ragdoll's row must be its own agent's."""
-        poses, falls = self.table_poses(role, entries), self.falls
-        if not len(own := np.flatnonzero(np.isin(entries - FALLEN, falls.dropping_rows))):
+        poses, rows = self.table_poses(role, entries), entries - FALLEN
+        if not len(own := np.flatnonzero(np.isin(rows, self.falls.dropping_rows))):
             return dropping.in_hands(role, poses)
-        rows = entries[own] - FALLEN
-        now, scale = (
-            falls.rows.take(rows),
-            self.cast.scale[np.searchsorted(self.agents, falls.owner[rows]), None],
+        now, owner = self.falls.rows.take(rows[own]), self.falls.owner[rows[own]]
+        scale = self.cast.scale[np.searchsorted(self.agents, owner), None]
+        return dropping.dropped(
+            role, poses, own, now, placed(ragdoll_of(role.actor).pivots[PELVIS] * scale, now), scale
         )
-        position, turn = placed(ragdoll_of(role.actor).pivots[PELVIS] * scale, now)
-        undo = quaternions.inverse(turn)[:, None]
-        at = quaternions.rotate(undo, now.prop_at - position[:, None]) / scale[..., None]
-        return dropping.dropped(role, poses, own, Pose(at, quaternions.multiply(undo, now.prop_turn)), 1.0)
 
     def drops(self, agent: int) -> bool:
         """Whether its props fall from its hands at some time in the trace."""
@@ -198,13 +194,13 @@ class Performance:
         agent, time = self.agents[[track.agent]], self._times(track.numbers)
         if not self.drops(track.agent) or not (down := self.falls.at(time, agent, frames.position[:, None])):
             return dropping.in_hands(role, pose)
-        rows, now = down.where[0][down.drops], down.now.take(down.drops)
-        undo = quaternions.about(quaternions.Z, -frames.heading[rows, None])
-        at = (
-            quaternions.rotate(undo, now.prop_at - frames.position[rows, None]) / self.cast.scale[track.agent]
+        rows, now, scale = (
+            down.where[0][down.drops],
+            down.now.take(down.drops),
+            self.cast.scale[[track.agent], None],
         )
-        props = Pose(at, quaternions.multiply(undo, now.prop_turn))
-        pose = dropping.dropped(role, pose, rows, props, down.weight[down.drops])
+        stands = Pose(frames.position[rows], quaternions.about(quaternions.Z, frames.heading[rows]))
+        pose = dropping.dropped(role, pose, rows, now, stands, scale, down.weight[down.drops])
         return Pose(pose.translation, quaternions.continuous(pose.rotation))
 
     @cached_property

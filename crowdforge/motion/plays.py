@@ -115,7 +115,7 @@ def _limp(column: int, actions: Sequence[Action], spans: Sequence[Span]) -> list
         if action.limp and was_down:
             found[-1] = found[-1]._replace(stop=span.stop, risen=span.stop, until=span.stop)
         elif action.limp:
-            found.append(Limp(column, span.start, *[span.stop] * 3, action.name == "dead"))
+            found.append(Limp(column, span.start, span.stop, span.stop, span.stop, action.name == "dead"))
         elif action.name == "get_up" and was_down:
             found[-1] = found[-1]._replace(risen=span.start + span.period, until=span.stop)
     return [

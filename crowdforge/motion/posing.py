@@ -13,12 +13,12 @@ from crowdforge.characters.skeleton import Pose
 from crowdforge.motion.aiming import Aims, aimed
 from crowdforge.motion.attention import Attention
 from crowdforge.motion.cues import Acting, Cues
-from crowdforge.motion.falls import Down, overlaid
 from crowdforge.motion.footholds import Path
 from crowdforge.motion.gaze import lead_of, looking
 from crowdforge.motion.joining import DECAY_S, joined
 from crowdforge.motion.matching import GAIT
 from crowdforge.motion.planting import planted_on
+from crowdforge.motion.ragdolls.falls import Down, overlaid
 from crowdforge.motion.role import Role
 from crowdforge.motion.sidestepping import kept_up, sidestepped
 from crowdforge.motion.travel import Travel, travel_of

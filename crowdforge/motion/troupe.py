@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from crowdforge.characters.action import SEATED, WAY_IN, WAY_OUT
-from crowdforge.characters.character import NONE, TEAMS, Actor, Character
+from crowdforge.characters.character import Actor, Character
 from crowdforge.characters.holding import Manner
 from crowdforge.characters.mannequin.people import person
 from crowdforge.characters.models import BUILT_IN, built_in
@@ -43,19 +43,6 @@ class Look:
     slots: Mapping[str, Odds] = field(default_factory=dict)
     people: Odds = field(default_factory=dict)  # kinds of built-in person
     palettes: Mapping[str, str] = field(default_factory=dict)  # as an actor's; any `colours` overrule them
-
-
-# For a group that deals blows, under whatever the cast says.
-SOLDIER = Look(
-    hands=({"shield": 1}, {"sword": 1}),
-    slots={
-        **{slot: {NONE: 1} for slot in ("scarf", "bag", "glasses")},
-        **{"top": {"tunic": 1}, "bottom": {"trousers": 1}, "shoes": {"boots": 1}},
-        **{"hat": {"helmet": 1}, "hair": {"shaved": 1}},
-    },
-    palettes={"top": TEAMS, "bottom": "3a3028 4a3d30 33302c 54453a", "shoes": "33251b 241a14 5a3e29"},
-)
-SOLDIERS = {"man": 5.0, "woman": 1.0}  # unless the scene says who they are
 
 
 class Triggers(NamedTuple):

@@ -4,5 +4,5 @@ ACTIONS = (
     *("attack", "flinch", "stumble", "fall", "dead", "talk", "wave", "sit"),
     *("cheer", "clap", "point", "phone"),
     *("listen", "reach", "tap", "shift", "glance", "fold"),
-    *("guard", "strike", "block", "reel", "get_up"),
+    *("ready", "guard", "strike", "block", "reel", "get_up"),
 )

@@ -18,7 +18,7 @@ from crowdforge.characters.character import ZONES, Actor, Character
 from crowdforge.characters.outfits import assembled
 from crowdforge.characters.skeleton import Pose
 from crowdforge.exporters.shot import Shot
-from crowdforge.motion import dropping
+from crowdforge.motion.ragdolls import dropping
 from crowdforge.render.puppets import GAMMA, Puppet
 from crowdforge.render.viewer.shapes import BALL, Batch, yaws
 from crowdforge.trace import Frames

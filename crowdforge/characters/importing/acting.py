@@ -21,6 +21,7 @@ USUAL_PLAYING: dict[str, Playing] = {
     "listen": "loop",
     "fold": "loop",
     "guard": "loop",
+    "ready": "loop",
 }
 # The crowd needs a set of poses for each moment of an action.
 LONGEST_S = 30.0

@@ -50,8 +50,8 @@ def borrow_actions(character: Character, own: Collection[str]) -> Iterator[Actio
     """All but those that the character has its `own` of, with their ways and their seated forms."""
     skeleton = character.skeleton
     retarget = Retargeter(SKELETON, stands.from_rest(SKELETON), skeleton)
-    taken = {*own, *(name for name, usual in IN_A_FIGHT.items() if usual in own), *["dead"] * ("fall" in own)}
-    wanted = [each for each in mannequin().actions if not {each.name, each.stem} & taken]
+    kept = {*own, *(name for name, usual in IN_A_FIGHT.items() if usual in own), *["dead"] * ("fall" in own)}
+    wanted = [each for each in mannequin().actions if not {each.name, each.stem} & kept]
     for action in (each for each in wanted if each.is_base):
         fps, lies = (len(action.poses.rotation) - 1) / action.duration, action.limp or action.name == "get_up"
         action = replace(action, poses=retarget(SKELETON.world(action.poses), fps, footed=not lies))

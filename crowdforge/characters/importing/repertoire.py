@@ -84,7 +84,7 @@ def completed_actions(character: Character, own: list[Action]) -> tuple[Action, 
     forms = {action.name for action in own if action.is_seated_form}
     actions = joined(character.skeleton, [*own, *borrow_actions(character, named)], forms)
     for name, usual in IN_A_FIGHT.items():
-        actions = (*actions, *(replace(a, name=name) for a in own if a.name == usual and name not in named))
+        actions += [replace(a, name=name) for a in own if a.name == usual and name not in named]
     if not (dead and falls):
         return (*actions, *map(lying, falls))
     ends = cycle(dead)

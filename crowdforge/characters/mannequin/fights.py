@@ -1,5 +1,6 @@
 """Sword and shield. Each blow, block and wound starts and ends on guard, and they are listed in step."""
 
+from crowdforge.characters.action import Playing
 from crowdforge.characters.mannequin.scores import Hand, Score
 
 # fmt: off
@@ -31,7 +32,7 @@ STILL = (0, 0, 0)
 def _from_guard(
     name: str, times: tuple[float, ...], lead: float, bends: list, left: list, right: list, hips: list
 ) -> Score:
-    """`bends` are of the whole trunk, from on guard. The eyes stay on the foe, unless it is `name`d to reel."""
+    """`bends` are of the whole trunk, from on guard. But for a reel, the eyes stay on the foe."""
 
     def joint(usual: tuple[int, int, int], share: float) -> list:
         return [
@@ -48,7 +49,7 @@ def _from_guard(
         "head": head,
     }
     hands = [SHIELD, *left, SHIELD], [SWORD, *right, SWORD]
-    plays = "loop" if name == "guard" else "once"
+    plays: Playing = "loop" if name == "guard" else "once"
     return Score(name, times, trunk, *hands, plays, hips=[STILL, *hips, STILL], lead=lead)
 
 
@@ -81,6 +82,8 @@ def _reel(struck: tuple, sagging: tuple) -> Score:
 
 
 FIGHTING = (
+    # Out of the fight: the sword is upright, where it pricks nobody in the rank ahead.
+    Score("ready", (0, 2), {}, [ASIDE.moved(0.07, -0.06, -0.05)], [SWORD.moved(-0.02, -0.03, -0.17)]),
     _from_guard(
         "guard",
         (0, 0.5, 1, 1.5),

@@ -10,10 +10,10 @@ from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
 from crowdforge.characters.action import Action
 from crowdforge.characters.quaternions import Z, about, dot, inverse, mix, multiply, rotate
-from crowdforge.characters.ragdoll import PELVIS, Ragdoll, ragdoll_of
+from crowdforge.characters.ragdoll import FOREARMS, PELVIS, UPPER_ARMS, Ragdoll, ragdoll_of
 from crowdforge.motion.cast import Cast
-from crowdforge.motion.falls import TICKS_PER_S, Falls, Rows, Runs
 from crowdforge.motion.plays import Limp
+from crowdforge.motion.ragdolls.falls import TICKS_PER_S, Falls, Rows, Runs
 from crowdforge.motion.spells import LONG
 from crowdforge.motion.treads import Treads
 from crowdforge.trace.extended import ExtendedTrace
@@ -24,6 +24,8 @@ GATHERED, TURNING = 0.3, (0.25, 0.92)
 SETTLING_S = 0.6
 # A rising body is lifted until no ball is further than this share of its radius into the ground.
 SINKING, GROUND_REACH_M = 0.4, 0.5
+# An arm that swings under it may go in this much further, which shows less than a body that hovers.
+ARM_SINKING_M = 0.1
 
 
 def with_sequels(falls: Falls, limps: Sequence[Limp], cast: Cast, trace: ExtendedTrace) -> Falls:
@@ -39,10 +41,10 @@ def with_sequels(falls: Falls, limps: Sequence[Limp], cast: Cast, trace: Extende
         actions, run = [role.actor.actions[number] for number in numbers], runs.take(np.array([fall]))
         if actions[0].limp or (not rises and limp.stop < LONG / 2):
             continue
-        start = limp.stop if rises else run.origin[0] + run.count[0] / TICKS_PER_S
+        start = limp.stop if rises else run.origin[0] + run.length[0] / TICKS_PER_S
         ticks = max(1, round(((limp.risen - start) if rises else SETTLING_S) * TICKS_PER_S))
         lies = falls.rows.take(
-            run.first + np.clip(np.rint((start - run.origin) * TICKS_PER_S), 0, run.count - 1).astype(int)
+            run.first + np.clip(np.rint((start - run.origin) * TICKS_PER_S), 0, run.length - 1).astype(int)
         )
         ragdoll, progress = ragdoll_of(role.actor), np.linspace(0, 1, ticks + 1)
         position, heading = (
@@ -50,7 +52,9 @@ def with_sequels(falls: Falls, limps: Sequence[Limp], cast: Cast, trace: Extende
         )
         hips, turns = _eased(ragdoll, actions, lies, scale, position, heading, ticks)
         centres = hips[:, None] + scale * ragdoll.ball_centres(0 * hips, turns)
-        hips[:, 2] += _lift(surfaces(), centres, scale * ragdoll.balls.radius) * _ramp(progress, 0, 0.1)
+        in_arm = np.isin(ragdoll.balls.body, UPPER_ARMS + FOREARMS)
+        clearance = (1 - SINKING) * scale * ragdoll.balls.radius - ARM_SINKING_M * in_arm
+        hips[:, 2] += _lift(surfaces(), centres, clearance) * _ramp(progress, 0, 0.1)
         rows.append(Rows(hips, turns, *(part.repeat(ticks + 1, axis=0) for part in lies[2:])))
         begun = start < run.start[0]
         own = {
@@ -58,7 +62,7 @@ def with_sequels(falls: Falls, limps: Sequence[Limp], cast: Cast, trace: Extende
             "stop": limp.until,
             "origin": start,
             "first": count,
-            "count": ticks + 1,
+            "length": ticks + 1,
         }
         own |= {
             "fades": (begun, rises and limp.until >= limp.risen),
@@ -66,7 +70,7 @@ def with_sequels(falls: Falls, limps: Sequence[Limp], cast: Cast, trace: Extende
         }
         added.append(run._replace(**{name: np.array([value]) for name, value in own.items()}))
         runs.stop[fall], runs.fades[fall, 1], count = start, False, count + ticks + 1
-    owner = np.concatenate([falls.owner, *(run.agent.repeat(run.count) for run in added)])
+    owner = np.concatenate([falls.owner, *(run.agent.repeat(run.length) for run in added)])
     return replace(
         falls,
         runs=Runs(*map(np.concatenate, zip(runs, *added, strict=True))),
@@ -89,10 +93,10 @@ def _eased(
     heading: float | None,
     ticks: int,
 ) -> tuple[NDArray, NDArray]:
-    """Into whichever action starts most as the body lies, and there. With a heading, it ends at `position`."""
+    """Into whichever action starts most as the body lies. With a heading, it ends at `position`."""
     pelvis, progress = lies.turns[0, PELVIS], np.linspace(0, 1, ticks + 1)
     clips = [_read(ragdoll, action, ticks) for action in actions]
-    # The turn about the vertical that brings a clip's pelvis nearest to the body's has just these two numbers.
+    # These two numbers are the turn about the vertical that brings a clip's pelvis nearest to the body's.
     apart = [multiply(pelvis, inverse(turns[0, PELVIS]))[2:] for _, turns in clips]
     best = int(np.argmax([dot(each, each) for each in apart]))
     (hips, turns), yaw = clips[best], np.full(ticks + 1, 2 * np.arctan2(*apart[best]))
@@ -107,13 +111,13 @@ def _eased(
     return path, mix(lies.turns, turns, gathered[:, None])
 
 
-def _lift(surfaces: Sequence[Treads], centres: NDArray, radius: NDArray) -> NDArray:
-    """For each of T × S balls' T."""
+def _lift(surfaces: Sequence[Treads], centres: NDArray, clearance: NDArray) -> NDArray:
+    """T: what keeps T × S balls so far above the ground."""
     gap = (
         surfaces[0].gap(centres, GROUND_REACH_M) if surfaces[0].any() else np.full(centres.shape[:2], np.nan)
     )
     gap[np.isnan(gap)] = surfaces[1].gap(centres[np.isnan(gap)], GROUND_REACH_M)
-    lift = np.nan_to_num(gap + (1 - SINKING) * radius, nan=0).max(axis=1).clip(0)
+    lift = np.nan_to_num(gap + clearance, nan=0).max(axis=1).clip(0)
     return uniform_filter1d(maximum_filter1d(lift, 5), 5)
 
 

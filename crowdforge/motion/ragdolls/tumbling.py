@@ -17,7 +17,7 @@ from crowdforge.characters.character import Character
 from crowdforge.characters.quaternions import Z, inverse, length, multiply, rotate, unit
 from crowdforge.characters.ragdoll import BODIES, FOREARMS, MIDDLES, PARENTS, RANGES, Ragdoll, by_body
 from crowdforge.characters.skeleton import Pose
-from crowdforge.motion.falls import LONGEST_TICKS
+from crowdforge.motion.ragdolls.falls import LONGEST_TICKS
 from crowdforge.motion.treads import STEEPEST
 from crowdforge.trace.records import SetGeometry
 
@@ -59,7 +59,7 @@ PAIRS = np.array(
 SPRAWL = 1.1
 FALLS_AT_ONCE = 200
 # A joint under load gives by a little, so it is stopped this far short of its limit.
-GIVE_RAD = np.radians(2)
+GIVE_RAD = np.radians(3)
 
 # Taichi takes one caller at a time, and the viewer has several.
 _running = Lock()
@@ -84,7 +84,7 @@ class Felled(NamedTuple):
 class Tumbled(NamedTuple):
     felled: Felled
     first: NDArray  # K, into `rows`
-    count: NDArray  # K
+    length: NDArray  # K
     rows: NDArray  # R × B × 2 × 4: place from the origin, and turn
 
 
@@ -99,8 +99,8 @@ def masses(size: NDArray) -> NDArray:
 
 
 def jointed(ragdoll: Ragdoll, turns: NDArray, scale: NDArray, size: NDArray, draws: NDArray) -> NDArray:
-    """Each joint's place in its parent, with that body; its place in its own, with its stiffness; the turn that
-    it relaxes to; its middle; its limit; and how far past that it starts, with its damping.
+    """For each joint: its place in its parent, with that body; its place in its own, with its stiffness; the
+    turn that it relaxes to; its middle; its limit; and how far past that it starts, with its damping.
 
     Turns are from the middle, and limits are on their first three numbers. `draws` are K × BODIES × 3.
     """
@@ -135,43 +135,43 @@ def corners_of(prop: Character) -> NDArray:
 def prop_balls(
     corners: NDArray, prop: Pose, bodies: Pose, hand: int, drops: NDArray
 ) -> tuple[NDArray, NDArray]:
-    """Balls and their owners, for K × PROP_BALLS corners from a prop's middle. One that is kept is its arm's."""
+    """Balls and their owners, for K × PROP_BALLS corners from a prop's middle. A kept one is its arm's."""
     at, turned = bodies.take(np.s_[:, [FOREARMS[hand]]])
     in_arm = rotate(inverse(turned), prop.translation[:, None] + rotate(prop.rotation[:, None], corners) - at)
-    radius = PROP_BALL_M * corners.any(axis=(1, 2))[:, None]
+    radius = PROP_BALL_M * np.any(corners, axis=(1, 2)).reshape(-1, 1)
     owners = np.repeat(np.where(drops, BODIES + hand, FOREARMS[hand])[:, None], PROP_BALLS, axis=1)
     return padded(np.where(drops[:, None, None], corners, in_arm), radius), owners
 
 
 def tumbled(felled: Felled, geometry: SetGeometry, earlier: Tumbled | None = None) -> Tumbled:
     """`felled` are in the order that they fall. They also land on those in `earlier` who fell before them."""
-    from crowdforge.motion import ragdoll_kernel as kernel
+    from crowdforge.motion.ragdolls import kernel, layout
 
     done = len(earlier.first) if earlier else 0
     every = Felled(*map(np.concatenate, zip(earlier.felled, felled, strict=True))) if earlier else felled
-    faces, reach, time = _faces(geometry, felled.reach), every.reach, every.falls[:, kernel.ORIGIN, 3]
-    near_faces = _overlaps(reach[done:], faces[:, kernel.LOW :, :3])
+    faces, reach, time = _faces(geometry, felled.reach), every.reach, every.falls[:, layout.ORIGIN, 3]
+    near_faces = _overlaps(reach[done:], faces[:, layout.LOW :, :3])
     own, other = _overlaps(reach[done:], reach)
     before = (time[other] < time[done + own]) | ((time[other] == time[done + own]) & (other < done + own))
-    before &= every.falls[other, kernel.GOAL, 3] > time[done + own]
+    before &= every.falls[other, layout.GOAL, 3] > time[done + own]
     links, listed = np.zeros((len(time), 6), "i4"), np.append(near_faces[1], other[before]).astype("i4")
     counts = np.array(
         [np.bincount(each, minlength=len(time) - done) for each in (near_faces[0], own[before])]
     )
-    links[done:, [kernel.FACES, kernel.OTHERS]] = counts.T
-    links[done:, [kernel.FIRST_FACE, kernel.FIRST_OTHER]] = (counts.cumsum().reshape(2, -1) - counts).T
+    links[done:, [layout.FACES, layout.OTHERS]] = counts.T
+    links[done:, [layout.FIRST_FACE, layout.FIRST_OTHER]] = (counts.cumsum().reshape(2, -1) - counts).T
     rows = np.zeros((0, felled.starts.shape[1], 2, 4), "f4")
     if earlier:
-        links[:done, kernel.FIRST_ROW], links[:done, kernel.ROWS], rows = (
+        links[:done, layout.FIRST_ROW], links[:done, layout.ROWS], rows = (
             earlier.first,
-            earlier.count,
+            earlier.length,
             earlier.rows,
         )
     falls, starts, joints, balls = (np.ascontiguousarray(each, "f4") for each in every[:4])
     tables = falls, links, starts, joints, balls, np.ascontiguousarray(every.owners, "i4"), PAIRS, faces
-    scratch = np.zeros(starts.shape[1:], "f4"), np.zeros((balls.shape[1], kernel.CENTRE + 1, 4), "f4")
+    scratch = np.zeros(starts.shape[1:], "f4"), np.zeros((balls.shape[1], layout.CENTRE + 1, 4), "f4")
     with _running:
-        kernel.start()
+        layout.start()
         for first in range(done, len(time), FALLS_AT_ONCE):
             stop = min(first + FALLS_AT_ONCE, len(time))
             room = np.zeros((len(rows) + (stop - first) * LONGEST_TICKS, *rows.shape[1:]), "f4")
@@ -187,13 +187,13 @@ def tumbled(felled: Felled, geometry: SetGeometry, earlier: Tumbled | None = Non
                 *scratch,
                 flesh,
             )
-            rows = room[: links[stop - 1, : kernel.ROWS + 1].sum()]
-    return Tumbled(felled, links[done:, kernel.FIRST_ROW], links[done:, kernel.ROWS], rows.copy())
+            rows = room[: links[stop - 1, : layout.ROWS + 1].sum()]
+    return Tumbled(felled, links[done:, layout.FIRST_ROW], links[done:, layout.ROWS], rows.copy())
 
 
 def _faces(geometry: SetGeometry, reach: NDArray) -> NDArray:
-    """T × 6 × 4: three corners, the normal and kind, and the box. Ground faces up, and a floor has no walls."""
-    from crowdforge.motion.ragdoll_kernel import FLOOR, SCENERY, STEEP
+    """T × 6 × 4: three corners, the normal and kind, and the box. Ground faces up."""
+    from crowdforge.motion.ragdolls.layout import FLOOR, SCENERY, STEEP
 
     meshes = geometry.scenery, geometry.floor
     corners = np.concatenate([mesh.vertices.astype(float)[mesh.faces] for mesh in meshes])

@@ -39,7 +39,7 @@ class Runs(NamedTuple):
     stop: NDArray
     origin: NDArray  # the time of its first row; it stays on its last
     first: NDArray
-    count: NDArray
+    length: NDArray
     fades: NDArray  # K × 2: whether the agent's own pose comes before it, and after it
     drops: NDArray  # whether its props leave its hands
     # After this time the body goes along with the trace, which has it here then.
@@ -81,15 +81,15 @@ class Falls:
     @cached_property
     def dropping_rows(self) -> NDArray:
         runs = self.runs.take(self.runs.drops)
-        return np.arange(runs.count.sum()) + (runs.first - runs.count.cumsum() + runs.count).repeat(
-            runs.count
+        return np.arange(runs.length.sum()) + (runs.first - runs.length.cumsum() + runs.length).repeat(
+            runs.length
         )
 
     @cached_property
     def is_rest(self) -> NDArray:
         """R: whether a body stays on this row for longer than a tick."""
         runs, found = self.runs, np.zeros(len(self.owner), bool)
-        found[(runs.first + runs.count - 1)[runs.origin + runs.count / TICKS_PER_S < runs.stop]] = True
+        found[(runs.first + runs.length - 1)[runs.origin + runs.length / TICKS_PER_S < runs.stop]] = True
         return found
 
     def at(self, time: NDArray, agents: NDArray, position: NDArray) -> Down | None:
@@ -101,7 +101,7 @@ class Falls:
             return None
         order, time, run = np.argsort(agents), time[frame], runs.take(number)
         where = frame, order[np.searchsorted(agents, run.agent, sorter=order)]
-        place = np.clip(np.round((time - run.origin) * TICKS_PER_S, 6), 0, run.count - 1)
+        place = np.clip(np.round((time - run.origin) * TICKS_PER_S, 6), 0, run.length - 1)
         now = self.rows.take(run.first + place.astype(int))
         if (between := place % 1 > 0).any():
             after, share = (

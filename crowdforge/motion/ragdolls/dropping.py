@@ -11,6 +11,7 @@ from crowdforge.characters.holding import Grip, held
 from crowdforge.characters.quaternions import IDENTITY, Z, inverse, multiply, rotate
 from crowdforge.characters.skeleton import Pose
 from crowdforge.motion.cast import HANDS, Cast
+from crowdforge.motion.ragdolls.falls import Rows
 from crowdforge.motion.role import Role
 
 
@@ -59,8 +60,21 @@ def in_hands(role: Role, pose: Pose) -> Pose:
     )
 
 
-def dropped(role: Role, pose: Pose, rows: NDArray, props: Pose, weight: NDArray | float) -> Pose:
-    """Likewise, but in these M rows the props go to these M × 2 places in character space."""
+def dropped(
+    role: Role,
+    pose: Pose,
+    rows: NDArray,
+    now: Rows,
+    placed: Pose,
+    scale: NDArray,
+    weight: NDArray | float = 1.0,
+) -> Pose:
+    """Likewise, but in these M rows the props are as `now`, for a character that is so placed and scaled."""
+    undo = inverse(placed.rotation)[:, None]
+    props = Pose(
+        rotate(undo, now.prop_at - placed.translation[:, None]) / scale[..., None],
+        multiply(undo, now.prop_turn),
+    )
     at, turned = role.skeleton.located(pose.take(rows), [grip.joint for grip in role.grips])
     own = Pose(rotate(inverse(turned), props.translation - at), multiply(inverse(turned), props.rotation))
     pose = in_hands(role, pose)

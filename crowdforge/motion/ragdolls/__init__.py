@@ -1,0 +1,1 @@
+"""Bodies that fall. `felling` finds and records them all, and `falls` plays them back."""
