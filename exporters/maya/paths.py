@@ -108,9 +108,8 @@ class PathWriter:
         file.set("s", np.full(3, shot.scale[track.agent].round(6)), "double3")
         if track.agent not in shot.heroes and role.actor.character.skeleton.legs:
             names = np.array([*(action.name for action in role.actor.actions), ""])[track.cues.acting.action]
-            down = track.cues.acting.weight * (
-                (names == "fall") * track.cues.acting.progress**2 + (names == "dead")
-            )
+            _, progress, weight = track.cues.acting
+            down = weight * ((names == "fall") * progress**2 + (names == "dead") + (names == "get_up") * (1 - progress))
             if down.any():
                 plug, sign = tilt_plug(file, shot.space)
                 file.animate(
