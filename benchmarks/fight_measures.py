@@ -10,6 +10,7 @@ from crowdforge.characters.character import Character
 from crowdforge.characters.outfits import assembled
 from crowdforge.characters.quaternions import Z, about, length, rotate, unit
 from crowdforge.characters.ragdoll import beyond_limits, ragdoll_of
+from crowdforge.characters.skeleton import Pose
 from crowdforge.exporters.shot import Hero, Shot
 from crowdforge.motion.treads import Treads
 
@@ -39,7 +40,9 @@ class Trunk(NamedTuple):
 
 
 def measured(shot: Shot) -> tuple[Rest, NDArray]:
-    """Also, for each blow in its frame: from the outer half of the weapon to the target's skin or shield."""
+    """Also 2 × blows, for heroes and for the poses that instances would have, in each blow's frame: from the
+    outer half of the weapon to the nearest vertex of the target or its shield.
+    """
     geometry, events, cast = shot.header.set, shot.trace.events(), shot.cast
     surfaces = Treads(geometry.scenery), Treads(geometry.floor)
     dead = shot.header.is_dead(
@@ -48,6 +51,13 @@ def measured(shot: Shot) -> tuple[Rest, NDArray]:
     number = np.rint(shot.frame_at(events.time)).astype(int)
     blows = (events.kind == "blow") & (number >= shot.frames.start) & (number < shot.frames.stop)
     bodies, trunks, blades, targets = [], [], {}, {}
+    entries = np.concatenate([cast.entries(block.cues, block.agents) for block in shot.blocks()])
+
+    def both(hero: Hero, figure: Character, own: NDArray) -> NDArray:
+        rows, role = number[own] - hero.numbers.start, cast.role_of(hero.agent)
+        poses = hero.pose.take(rows), role.table_poses(entries[number[own] - shot.frames.start, hero.agent])
+        return np.stack([_skin(shot, hero, figure, pose, rows) for pose in poses], axis=1)
+
     for hero in shot.baked_heroes():
         if dead[-min(round(RESTED_S * shot.fps), len(dead)), hero.agent]:
             fell = dead[:, hero.agent].argmax() - shot.indices.start + shot.frames.start - hero.numbers.start
@@ -56,19 +66,19 @@ def measured(shot: Shot) -> tuple[Rest, NDArray]:
         *body, weapon = cast.parts_of(hero.agent)
         if len(own := np.flatnonzero(blows & (events.agent == shot.agents[hero.agent]))):
             reach = length(cast.props[cast.held[hero.agent, 1]].model.merged().vertices)
-            blades |= dict(
-                zip(own, _skin(shot, hero, weapon, number[own])[:, reach > reach.max() / 2], strict=True)
-            )
+            blades |= dict(zip(own, both(hero, weapon, own)[:, :, reach > reach.max() / 2], strict=True))
         if len(own := np.flatnonzero(blows & (events.target == shot.agents[hero.agent]))):
-            targets |= dict(zip(own, _skin(shot, hero, assembled(body), number[own]), strict=True))
+            targets |= dict(zip(own, both(hero, assembled(body), own), strict=True))
     rest = Rest(*np.reshape(bodies, (-1, len(Rest._fields))).T)
     for pair in KDTree([each.middle for each in trunks]).query_pairs(1.0) if trunks else ():
         one, other = (trunks[each] for each in pair)
         depth = min((one.high - other.low).min(), (other.high - one.low).min())
         rest.overlap[list(pair)] = np.maximum(rest.overlap[list(pair)], depth / min(one.width, other.width))
-    return rest, np.array(
-        [length(blades[row][:, None] - targets[row]).min() for row in blades.keys() & targets]
-    )
+    gaps = [
+        length(blades[row][:, :, None] - targets[row][:, None]).min(axis=(1, 2))
+        for row in blades.keys() & targets
+    ]
+    return rest, np.reshape(gaps, (-1, 2)).T
 
 
 def _placed(shot: Shot, hero: Hero, points: NDArray, rows: NDArray) -> NDArray:
@@ -76,9 +86,8 @@ def _placed(shot: Shot, hero: Hero, points: NDArray, rows: NDArray) -> NDArray:
     return hero.position[rows, None] + rotate(facing, points * shot.scale[hero.agent])
 
 
-def _skin(shot: Shot, hero: Hero, figure: Character, numbers: NDArray) -> NDArray:
-    rows = numbers - hero.numbers.start
-    pose = hero.pose.take(np.s_[rows, : len(figure.skeleton.names)])
+def _skin(shot: Shot, hero: Hero, figure: Character, pose: Pose, rows: NDArray) -> NDArray:
+    pose = pose.take(np.s_[:, : len(figure.skeleton.names)])
     return _placed(shot, hero, figure.skin(figure.merged(), pose), rows).astype("f4")
 
 
@@ -113,7 +122,7 @@ def _trunk(shot: Shot, hero: Hero) -> Trunk:
         & (skin[:, 2] < shoulder[2])
         & (abs(rest[_chief_joints(figure), 1]) < hip[1] / 2)
     )
-    points = _skin(shot, hero, figure, np.array(hero.numbers[-1:]))[0, own]
+    points = _skin(shot, hero, figure, hero.pose.take(np.s_[-1:]), np.array([-1]))[0, own]
     along = points @ WAYS.T
     return Trunk(
         points.mean(axis=0),

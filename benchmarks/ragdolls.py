@@ -66,10 +66,10 @@ def battle(folder: Path, trace: Path | None, clips: Path | None) -> None:
         run_command(["simulate", "melee", "-o", str(trace := folder / "melee.h5")])
     with open_picture_shot(trace, heroes="all", clips=clips) as shot:
         rest, misses = measured(shot)
-    if len(misses):
+    for name, own in zip(("heroes", "instances"), misses, strict=True) if misses.size else ():
+        share, middle = (own <= REACH_M).mean(), np.median(own)
         print(
-            f"{len(misses):,} blows: {(misses <= REACH_M).mean():.1%} land within {REACH_M} m;"
-            f" the median is {np.median(misses):.2f} m"
+            f"{len(own):,} blows of {name}: {share:.1%} land within {REACH_M} m; the median is {middle:.2f} m"
         )
     print(f"{len(rest.moving):,} bodies at rest:  median     95%   worst")
     for name, values in rest._asdict().items() if len(rest.moving) else ():

@@ -109,7 +109,9 @@ class PathWriter:
         if track.agent not in shot.heroes and role.actor.character.skeleton.legs:
             names = np.array([*(action.name for action in role.actor.actions), ""])[track.cues.acting.action]
             _, progress, weight = track.cues.acting
-            down = weight * ((names == "fall") * progress**2 + (names == "dead") + (names == "get_up") * (1 - progress))
+            down = weight * (
+                (names == "fall") * progress**2 + (names == "dead") + (names == "get_up") * (1 - progress)
+            )
             if down.any():
                 plug, sign = tilt_plug(file, shot.space)
                 file.animate(

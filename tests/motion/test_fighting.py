@@ -46,10 +46,10 @@ def names_played(shot):
 def test_every_blow_lands_and_the_feet_stay_put(brawl, tmp_path, weapon):
     (cast := tmp_path / "cast.yaml").write_text(f"groups: {{red: {{right_hand: {weapon}}}}}")
     with open_picture_shot(brawl, heroes="all", clips=cast) as shot:
-        _, misses = measured(shot)
+        _, (misses, unaimed) = measured(shot)
         hero = next(each for each in shot.baked_heroes() if each.agent == 0)
         joints = shot.cast.role_of(0).skeleton.world(hero.pose).translation
-    assert len(misses) == len(BLOWS) and misses.max() < 0.2
+    assert len(misses) == len(BLOWS) and misses.max() < 0.2 < unaimed.max()
     assert np.ptp(joints[:, [JOINT["left_foot"], JOINT["right_foot"]]], axis=0).max() < 0.03
 
 
@@ -93,7 +93,7 @@ def test_an_artists_character_strikes_with_its_own_attack(brawl, tmp_path):
     clips = {"walk": {"file": figure, "animation": "walk"}}
     cast = write_list(tmp_path, clips, actions={"attack": {"file": figure, "animation": "swing"}})
     with open_picture_shot(brawl, heroes="all", clips=cast) as shot:
-        role, (_, misses) = shot.cast.roles[0], measured(shot)
+        role, (_, (misses, _)) = shot.cast.roles[0], measured(shot)
     (strike,), (attack,) = (
         [role.actor.actions[each] for each in role.takes[name]] for name in ("strike", "attack")
     )
