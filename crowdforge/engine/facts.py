@@ -22,6 +22,8 @@ def fact(tables: Tables, me: Agent, number: int, kept: Static) -> float:
         value = ti.select(_at_goal(tables, me), 1.0, 0.0)
     elif number == IS_ALIVE:
         value = ti.select(me.presence != FALLEN, 1.0, 0.0)
+        if ti.static("getting_up" in kept and "down" in kept):
+            value = ti.max(value, me.down, me.getting_up)
     elif number == TIME:
         ticks = ti.select(me.arrived == NONE, world.tick - world.first_tick, me.arrived - me.entered)
         value = ticks * tables.shot[0].step
