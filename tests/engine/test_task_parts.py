@@ -9,6 +9,8 @@ from crowdforge.brain.network import Edge, Network, Node
 from crowdforge.casting import recipe_wiring
 from crowdforge.engine import device
 from crowdforge.engine.agent_records import agent_records
+from crowdforge.engine.catalogue import catalogue
+from crowdforge.engine.kit import RECORDS
 from crowdforge.engine.model import Model
 from crowdforge.engine.run import Run
 from crowdforge.engine.tables import ALIVE, FALLEN
@@ -243,3 +245,11 @@ def test_items_need_enough_agents_and_feed_them_and_the_hungry_and_the_caught_fa
     assert fed.any()
     np.testing.assert_allclose(run.read("energy")[~reds], 7 * fed - 0.05, atol=1e-4)
     assert ((run.read("presence")[~reds] == FALLEN) == (fed == 0)).all()
+
+
+def test_no_built_in_part_keeps_a_number_under_the_name_of_an_engines_field():
+    """Only a plugin's are renamed, so such a part would not compile."""
+    parts = [part for kind in catalogue().values() for part in kind.values()]
+    kept = {name for part in parts for name in (*part.keeps, *part.events, *part.shows)}
+    assert "hand" in kept
+    assert not kept & {name for record in RECORDS for name in record.names}

@@ -65,21 +65,21 @@ def notice_circle(tables: Tables, me: Agent) -> None:
             found, nearest = vec3(circle.centre, circle.radius), away
     if found.z > 0 and (me.circle.z == 0 or (found.xy - me.circle.xy).norm() > 1):
         offset, hand = found.xy - me.position, ti.select(me.way.cross(found.xy - me.position) > 0, -1.0, 1.0)
-        me.hand = 0.0
+        me.passing_hand = 0.0
         for _ in range(2):
             beside = offset + vec2(-offset.y, offset.x).normalized(1e-6) * (hand * (found.z - BERTH_M / 2))
-            if me.hand == 0:
+            if me.passing_hand == 0:
                 if cast_ray(tables, me, beside.normalized(1e-6), beside.norm()) > beside.norm() - 0.05:
-                    me.hand = hand
+                    me.passing_hand = hand
             hand = -hand
         # With a wall between, it is not in the way yet.
-        found.z *= ti.abs(me.hand)
+        found.z *= ti.abs(me.passing_hand)
     me.circle = found
 
 
 @ti.func
 def walk_round(me: Agent) -> None:
-    offset, radius, hand = me.circle.xy - me.position, me.circle.z, me.hand + 0.0
+    offset, radius, hand = me.circle.xy - me.position, me.circle.z, me.passing_hand + 0.0
     distance, place = offset.norm() + 1e-6, me.mark - me.circle.xy
     way, joins = to_local(offset / distance, me.way), me.spot != NONE and place.norm() < radius
     if joins:

@@ -81,7 +81,7 @@ VISITOR = np.dtype(
         ("pressed_s", "f4"),  # seconds for which it has pressed back to do so
         ("lane", *VECTOR),  # where it then comes back to
         ("circle", "f4", (3,)),  # that it walks round: the centre, and the radius or 0
-        ("hand", "f4"),  # 1 to pass on the left of that, and −1 on the right
+        ("passing_hand", "f4"),  # 1 to pass on the left of that, and −1 on the right
     ]
 )
 VISIT_STATES = ("queueing", "served", "sitting", "waiting_for_seat", "talking", "watching")
