@@ -15,7 +15,8 @@ def recipe_hash(recipe: Recipe) -> str:
 
     Brains store this, so a new key of a recipe must be left out of it while it has its default.
     """
-    settings = recipe.spec.model_dump(mode="json", exclude={"training": {"generations", "warm_up", "refine"}})
+    passing = {"generations", "warm_up", "restarts", "patience", "refine"}
+    settings = recipe.spec.model_dump(mode="json", exclude={"training": passing})
     settings["training"]["scene"] = None
     return hashlib.sha256(json.dumps(settings).encode()).hexdigest()
 

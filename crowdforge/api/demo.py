@@ -93,7 +93,7 @@ def _make(
                 progress(*map(sum, zip(*counts.values(), strict=True)))
 
         options: dict[str, Any] = {"brains": made.brains, "device": device, "threads": threads}
-        trained = train(DEMO_SCENE, generations=generations, watch=watch, **options)
+        trained = train(DEMO_SCENE, generations=generations, watch=watch, full_count=False, **options)
         if not trained.finished:
             raise KeyboardInterrupt
     with stage("Simulating") as progress:

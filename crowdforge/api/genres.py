@@ -12,6 +12,7 @@ from crowdforge.scene.loading import Scene
 from crowdforge.scene.recipes import Recipe
 from crowdforge.training.learner import Learner
 from crowdforge.training.playback import ShowWinners
+from crowdforge.training.train import FullCount
 
 
 class Genre(Protocol):
@@ -49,6 +50,8 @@ class Genre(Protocol):
     def learners_of(
         self, scene: Scene, recipes: dict[str, Recipe], folder: Path, device: Device
     ) -> dict[str, Learner]: ...
+
+    def try_full_count(self, scene: Scene, folder: Path, device: Device) -> FullCount | None: ...
 
 
 def genre_of(scene: Scene) -> Genre:

@@ -6,6 +6,8 @@ from pathlib import Path
 
 from crowdforge.api.genres import genre_of
 from crowdforge.casting import brain_folder, brain_names, is_file_name
+from crowdforge.engine.device import start
+from crowdforge.errors import CrowdforgeError
 from crowdforge.files import check_output, drafting, tracking_inputs
 from crowdforge.scene.loading import load_scene
 from crowdforge.training.checkpoint import Checkpoint
@@ -23,6 +25,7 @@ def train(
     seed: int | None = None,
     layout: str | None = None,
     resume: bool = False,
+    full_count: bool = True,
     scheduler: str | None = None,
     plugins: Sequence[str | Path] = (),
     device: str = "auto",
@@ -33,7 +36,7 @@ def train(
 
     Beside them go a fitness plot and a picture of each winner's episode. The result's `warnings` tell of a
     winner that mostly walks backwards, spins or stands still, and its `comparisons` give its figures beside
-    those of any measured crowds.
+    those of any measured crowds. Its `full_count` is how they then did in the shot itself.
     Ctrl-C stops it after the current generation and writes the best so far; `resume` goes on from there.
     `watch(brain, done, wanted, generation)` is called after each generation.
     """
@@ -66,4 +69,13 @@ def train(
             if genre.SHOW_WINNERS:
                 findings = genre.SHOW_WINNERS(winners, draft(picture))
                 trained = replace(trained, episode=picture.path, **findings._asdict())
+    if full_count and trained.finished and not trained.fixed_layout:
+        # The shot has the scene's own seed, whichever one trained its brains.
+        shot = load_scene(scene, plugins=plugins)
+        try:
+            trained = replace(trained, full_count=genre.try_full_count(shot, folder, start(device, threads)))
+        except CrowdforgeError as error:
+            trained = replace(
+                trained, warnings=[*trained.warnings, f"the shot itself cannot be run. {error}"]
+            )
     return trained

@@ -42,6 +42,9 @@ LOG_EVERY = 10
 @seed_option
 @layout_option
 @resume_option
+@click.option(
+    "--full-count/--no-full-count", default=True, help="End by trying the winners on the shot itself."
+)
 @scheduler_option
 @plugin_option
 @device_option
@@ -54,11 +57,15 @@ def train_command(scene: str, **options: Any) -> None:
     for name, path in trained.brains.items():
         generations = counted(len(trained.history[name]), "generation")
         click.echo(f"Wrote {path}: cost {trained.costs[name]:.3f} on {where}, {generations}.")
+        if stalls := trained.restarts[name]:
+            click.echo(f"It stalled and started afresh after generation {' and '.join(map(str, stalls))}.")
     if trained.brains:
         click.echo(f"Fitness plot: {trained.plot}")
     if trained.episode:
         click.echo(f"What was learnt: {trained.episode}")
     _show_comparisons(trained.comparisons)
+    if trained.full_count:
+        _show_full_count(trained.full_count)
     for warning in trained.warnings:
         click.echo(f"Warning: {warning}", err=True)
     if not trained.finished:
@@ -95,6 +102,15 @@ def evaluate_command(scene: str, as_json: bool, **options: Any) -> None:
         rows.append([name, *(f"{e.measures[name]:.4g}" if name in e.measures else "-" for e in columns)])
     show_table(rows)
     _show_comparisons(result.comparisons)
+
+
+def _show_full_count(tried: Any) -> None:
+    shares = ", ".join(f"{name} {share:.1%}" for name, share in tried.conditions.items())
+    how = f"succeed. Each condition is met by: {shares}" if len(tried.conditions) > 1 else "succeed"
+    click.echo(
+        f"In the shot itself, with {counted(tried.agents, 'agent')}, {tried.success:.1%} "
+        f"{how if tried.conditions else 'have done as ordered by its end'}."
+    )
 
 
 def _show_comparisons(comparisons: Sequence[Any]) -> None:

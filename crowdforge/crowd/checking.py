@@ -29,10 +29,10 @@ from crowdforge.staging.site import load_site
 from crowdforge.staging.stage import Stage, build_stage
 from crowdforge.trace import check_length
 from crowdforge.training.controls import check_task
+from crowdforge.training.fresh_starts import FreshStarts
 from crowdforge.training.optimisers import settings_of
 from crowdforge.training.parents import parent_of
 from crowdforge.training.replays import replays_of
-from crowdforge.training.restarts import Restarts
 
 ROUTES_DRAWN = 25
 
@@ -66,7 +66,7 @@ def check(scene: Scene, folder: Path, output: Path | None) -> Checked:
     check_outcomes(stage, in_use)
     list(replays_of(stage, names))
     if scene.spec.task and scene.spec.task.agents:
-        Restarts(build_stage(replace(scene, agents=scene.spec.task.agents)))
+        FreshStarts(build_stage(replace(scene, agents=scene.spec.task.agents)))
     members = {name: starts.locations.take(starts.group == number) for number, name in enumerate(stage.homes)}
     if output is not None:
         plans = {name: (at.position, _paths(stage, name, at)) for name, at in members.items()}

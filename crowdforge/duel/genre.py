@@ -123,5 +123,9 @@ def learners_of(scene: Scene, recipes: dict[str, Recipe], folder: Path, device: 
     return learners
 
 
+def try_full_count(scene: Scene, folder: Path, device: Device) -> None:
+    """Every battle of a duel has all its fighters."""
+
+
 def check_steppable(scene: Scene) -> None:
     raise scene.error(("duel",), "a duel cannot be stepped. Use simulate, which can replay it as text.")

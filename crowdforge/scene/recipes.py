@@ -22,6 +22,7 @@ PRESETS: dict[str, dict[str, Any]] = {
     "widmer": {
         "algorithm": "neat",
         "population": 300,
+        "restarts": False,
         "symmetric": False,
         "neat": {
             "recurrent": True,
@@ -39,12 +40,20 @@ PRESETS: dict[str, dict[str, Any]] = {
         },
     },
     # Section IV of Wang, Gain and Nitschke's Comparing Crossover Operators; the rest are ESP's defaults.
-    "wang": {"algorithm": "esp", "population": 60, "generations": 200, "symmetric": False, "keep": 1},
+    "wang": {
+        "algorithm": "esp",
+        "population": 60,
+        "generations": 200,
+        "restarts": False,
+        "symmetric": False,
+        "keep": 1,
+    },
     # Section VIII of Penrod, Louis, Carr and Bryant's Neuro-evolving Maintain-Station Behavior.
     "penrod": {
         "algorithm": "esp",
         "population": 600,  # 200 neurons, in three networks each
         "generations": 500,
+        "restarts": False,
         "symmetric": False,
         "keep": 1,
         "esp": {
@@ -104,6 +113,8 @@ class Training(Settings):
     warm_up: int = Field(0, ge=0, le=100_000)  # generations in small groups, before a scene's experiments
     population: int = Field(64, ge=4, le=5000)
     keep: int = Field(4, ge=1, le=64)
+    restarts: bool = True  # start afresh when the run stalls short of its task
+    patience: int = Field(10, ge=1, le=100_000)  # generations between checks for that
     symmetric: bool = False
     rival: bool = False  # judged on its own objectives alone, which count for no other brain
     scene: FileName | None = None  # another scene to practise in

@@ -127,8 +127,17 @@ class Task(Settings):
 
     layout: Layout | None = None  # fixed trains on the shot's own starts; the default with outcomes
     agents: int | None = Field(None, ge=1, le=MAX_AGENTS)  # in an episode; by default the scene's own
+    crowd: int | None = Field(None, ge=1, le=MAX_AGENTS)  # in the one crowded episode of a generation
     step: Interval | None = Field(None, ge=0.001, le=1)  # in training only, where a longer one saves time
     sets: int = Field(50, ge=1, le=1000)  # the most draws of a generated set to use
     groups: Names = ()  # whose success counts; by default everyone's
     success: Annotated[dict[str, Bounds], OrNoKeys] = Field(default_factory=dict)  # by fact
     controls: Annotated[dict[Name, Control], OrNoKeys] = Field(default_factory=dict)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.crowd and not self.agents:
+            raise Mistake("needs task.agents, the number in the other episodes.", "crowd")
+        if self.crowd and self.agents and self.crowd < self.agents:
+            raise Mistake(f"should be at least task.agents, {self.agents}.", "crowd")
+        return self

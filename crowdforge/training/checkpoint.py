@@ -15,7 +15,7 @@ from crowdforge.errors import CrowdforgeError
 from crowdforge.files import PREVIOUS, drafting, finite, holds, write_text
 
 FORMAT = "crowdforge-checkpoint"
-VERSION = 1
+VERSION = 2
 SAVE_EVERY_S = 10.0
 
 

@@ -21,23 +21,30 @@ from crowdforge.scene.loading import Scene
 from crowdforge.scene.recipes import Practice
 from crowdforge.staging.stage import Stage, build_stage
 from crowdforge.staging.starts import Starts, place_agents
+from crowdforge.training.controls import judged_brains
 from crowdforge.training.environment import FINAL, FRESH, SELECTION, Environment, Trial
 from crowdforge.training.experiments import Comparison
+from crowdforge.training.fresh_starts import FreshStarts
+from crowdforge.training.judging import judge
 from crowdforge.training.practice import PracticeGround
-from crowdforge.training.restarts import Restarts
 from crowdforge.training.rollouts import Episode, check_size, score, start_practice, start_task
+from crowdforge.training.stalls import Standing
 
 # Of a generated set, each stream has up to this many draws of its own.
 VARIANTS = {SELECTION: 16, FINAL: 8, FRESH: 1000}
 # Episodes find cars and other repeating movers up to this far along.
 HEAD_START_S = 120.0
+# By default a crowded episode has at most this many times the agents of the others.
+CROWD_TIMES = 4
+# Of a generated set, crowded episodes use only this many of a stream's draws, each being staged again.
+CROWDED_VARIANTS = 4
 
 
 class CrowdEnvironment(Environment):
     def __init__(self, scene: Scene, wirings: Mapping[str, Wiring], device: Device) -> None:
         super().__init__(scene, wirings)
         self.device = device
-        self._stages: dict[int, Stage] = {}
+        self._stages: dict[tuple[int, int | None], Stage] = {}
 
     @property
     def sets(self) -> list[str]:
@@ -72,11 +79,12 @@ class CrowdEnvironment(Environment):
     def measure(self, episodes: Sequence[Episode], casts: Sequence[Cast], practice: Practice) -> NDArray:
         return score(episodes, casts, self.seconds(practice)).mean(axis=1)
 
-    def _stage(self, variant: int) -> Stage:
-        if variant not in self._stages:
-            self._stages[variant] = build_stage(replace(self.scene, variant=variant))
-            check_outcomes(self._stages[variant], self.wirings)
-        return self._stages[variant]
+    def _stage(self, variant: int, agents: int | None = None) -> Stage:
+        if (key := (variant, agents)) not in self._stages:
+            scene = replace(self.scene, variant=variant, agents=agents or self.scene.agents)
+            self._stages[key] = build_stage(scene)
+            check_outcomes(self._stages[key], self.wirings)
+        return self._stages[key]
 
 
 class PracticeEnvironment(CrowdEnvironment):
@@ -110,7 +118,11 @@ class PracticeEnvironment(CrowdEnvironment):
 
 
 class TaskEnvironment(CrowdEnvironment):
-    """The whole scene, from fresh starts, with everyone there from the first. Costs are totals."""
+    """The whole scene, from fresh starts, with everyone there from the first. Costs are totals.
+
+    Where episodes have fewer agents than the shot, one in each generation is crowded: it has more of them, as
+    close together as in the shot. Its cost is scaled to the others' count.
+    """
 
     scores_frozen = False
 
@@ -118,7 +130,7 @@ class TaskEnvironment(CrowdEnvironment):
         assert scene.spec.task
         super().__init__(replace(scene, agents=scene.agents or scene.spec.task.agents), wirings, device)
         self._task = scene.spec.task
-        self._sets: dict[int, tuple[Model, Restarts]] = {}
+        self._sets: dict[tuple[int, int | None], tuple[Model, FreshStarts]] = {}
 
     def seconds(self, practice: Practice) -> float:
         return self.scene.spec.preroll + self.scene.duration
@@ -126,11 +138,40 @@ class TaskEnvironment(CrowdEnvironment):
     def episodes(
         self, count: int, brain: str | None, practice: Practice, stream: int, key: int
     ) -> list[Episode]:
-        homes = self._stage(self._variant(stream, 0)).homes.values()
-        check_size(self.scene, count * sum(home.count for home in homes))
+        crowd, cycle = None if stream == FRESH else self._crowd, max(practice.layouts, 2)
+        usual = _count(self._stage(self._variant(stream, 0)))
+        check_size(self.scene, count * usual + count // cycle * (crowd or 0))
         random = np.random.default_rng((self.scene.seed, stream, key))
-        sets = (self._set(self._variant(stream, number)) for number in range(count))
-        return [self._episode(model, restarts.draw(random)) for model, restarts in sets]
+        sets = (
+            self._set(self._variant(stream, number // cycle % CROWDED_VARIANTS), crowd)
+            if crowd and number % cycle == cycle - 1
+            else self._set(self._variant(stream, number))
+            for number in range(count)
+        )
+        return [self._episode(model, starts.draw(random)) for model, starts in sets]
+
+    def measure(self, episodes: Sequence[Episode], casts: Sequence[Cast], practice: Practice) -> NDArray:
+        scales = [[min(1, (self.scene.agents or np.inf) / len(each.starts.id))] for each in episodes]
+        return (score(episodes, casts, self.seconds(practice)) * scales).mean(axis=1)
+
+    def can_stall(self, brain: str) -> bool:
+        return brain in judged_brains(self.scene)
+
+    def standing(self, episodes: Sequence[Episode], cast: Cast, practice: Practice) -> Standing:
+        verdict = judge(episodes, cast, self.seconds(practice))
+        return Standing(verdict.success, verdict.measures["cost"])
+
+    @cached_property
+    def _full_count(self) -> int:
+        return _count(build_stage(replace(self.scene, agents=None)))
+
+    @cached_property
+    def _crowd(self) -> int | None:
+        """The agents in a crowded episode, if there are any such."""
+        if not self.scene.agents:
+            return None
+        crowd = self._task.crowd or min(self._full_count, CROWD_TIMES * self.scene.agents)
+        return crowd if crowd > self.scene.agents else None
 
     def _episode(self, model: Model, starts: Starts) -> Episode:
         starts = starts._replace(enters=np.full(len(starts.id), -np.inf))
@@ -144,16 +185,23 @@ class TaskEnvironment(CrowdEnvironment):
             return 0
         return 1 + stream + len(VARIANTS) * (episode % min(VARIANTS[stream], self._task.sets))
 
-    def _set(self, variant: int) -> tuple[Model, Restarts]:
-        if variant not in self._sets:
-            self._sets[variant] = self._model(stage := self._stage(variant)), Restarts(stage)
-        return self._sets[variant]
+    def _set(self, variant: int, crowd: int | None = None) -> tuple[Model, FreshStarts]:
+        if (variant, crowd) not in self._sets:
+            stage, share = self._stage(variant, crowd), min(1, crowd / self._full_count) if crowd else 1
+            self._sets[variant, crowd] = self._model(stage), FreshStarts(stage, share)
+        return self._sets[variant, crowd]
 
 
 class DirectedEnvironment(TaskEnvironment):
     """A task that says how the shot must end. So episodes have its emitters, rerouting and locked take."""
 
     needs_team = True
+    # An outcome counts agents, so it means something else in a crowd of another size.
+    _crowd = None
+
+    def can_stall(self, brain: str) -> bool:
+        """An outcome is met or not, so a run that is close to it still has no success."""
+        return False
 
     def finals(self, brain: str, layouts: int) -> list[tuple[Trial, float]]:
         """Of those that do about as well anywhere, one that also does well in this shot."""
@@ -182,6 +230,10 @@ class FixedEnvironment(DirectedEnvironment):
 
     def finals(self, brain: str, layouts: int) -> list[tuple[Trial, float]]:
         return [(Trial(brain), 1.0)]
+
+
+def _count(stage: Stage) -> int:
+    return sum(home.count for home in stage.homes.values())
 
 
 def _has_planners(scene: Scene) -> bool:

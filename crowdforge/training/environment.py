@@ -12,6 +12,7 @@ from crowdforge.engine.casts import Cast
 from crowdforge.engine.wiring import Wiring
 from crowdforge.scene.loading import Scene
 from crowdforge.scene.recipes import Practice
+from crowdforge.training.stalls import Standing
 
 # Separate random streams, so that winners are picked, and brains judged, on layouts that selection never saw.
 SELECTION, FINAL, FRESH, WARM_UP = range(4)
@@ -72,6 +73,14 @@ class Environment(ABC):
     def finals(self, brain: str, layouts: int) -> list[tuple[Trial, float]]:
         """What picks the winners, with weights. The first gives the cost that is reported."""
         return [(Trial(brain, FINAL, self.final * layouts), 1.0)]
+
+    def can_stall(self, brain: str) -> bool:
+        """Whether success tells a run of that brain that is stuck from one that is done."""
+        return False
+
+    def standing(self, episodes: Sequence[Any], cast: Cast, practice: Practice) -> Standing:
+        """For an environment in which a run can stall."""
+        raise NotImplementedError
 
     @property
     def sets(self) -> list[str]:

@@ -27,8 +27,8 @@ from crowdforge.training.experiments import (
     play,
     stated_experiments,
 )
+from crowdforge.training.fresh_starts import FreshStarts
 from crowdforge.training.replays import replays_of
-from crowdforge.training.restarts import Restarts
 from crowdforge.training.rollouts import (
     Episode,
     Rollout,
@@ -87,7 +87,7 @@ class ExperimentEnvironment(PracticeEnvironment):
         practised = super().episodes(rounds * each, brain, practice, stream, key) if each else []
         random, episodes = np.random.default_rng((self.scene.seed, stream, key)), []
         for number in range(rounds):
-            everyone = self._restarts.draw(random) if self.scene.spec.experiments else None
+            everyone = self._fresh_starts.draw(random) if self.scene.spec.experiments else None
             episodes += [self._episode(experiment, everyone, random) for experiment in own]
             episodes += practised[number * each : (number + 1) * each]
             check_size(self.scene, sum(len(episode.agents) for episode in episodes))
@@ -166,5 +166,5 @@ class ExperimentEnvironment(PracticeEnvironment):
         return Model(self._stage(0), self.wirings, self.device, spare_ticks, emits=self._emits)
 
     @cached_property
-    def _restarts(self) -> Restarts:
-        return Restarts(self._stage(0))
+    def _fresh_starts(self) -> FreshStarts:
+        return FreshStarts(self._stage(0))

@@ -1,7 +1,7 @@
 """Play a cast through episodes, and measure how it did."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,6 +25,7 @@ STRIDE_S = 10.0
 class Verdict:
     success: float  # the share of agents who do what the scene asks, or of episodes that meet its outcomes
     measures: dict[str, float]
+    conditions: dict[str, float] = field(default_factory=dict)  # the share who meet each of task.success
 
 
 def judge(episodes: Sequence[Episode], cast: Cast, seconds: float) -> Verdict:
@@ -55,8 +56,9 @@ def judge(episodes: Sequence[Episode], cast: Cast, seconds: float) -> Verdict:
     facts = {name: np.concatenate([each[name] for each in columns]) for name in columns[0]}
     for part in model.kit.parts:
         facts |= part.conclude(facts)
-    if task and task.success:
-        facts["success"] = np.all([bounds.hold(facts[name]) for name, bounds in task.success.items()], axis=0)
+    met = {name: bounds.hold(facts[name]) for name, bounds in task.success.items()} if task else {}
+    if met:
+        facts["success"] = np.all(list(met.values()), axis=0)
 
     count = len(facts["success"])
     # The engine keeps no such time where every objective is a fact.
@@ -82,7 +84,11 @@ def judge(episodes: Sequence[Episode], cast: Cast, seconds: float) -> Verdict:
         measures |= dict(zip(names, np.concatenate(counts).mean(axis=0), strict=True))
         measures["miss"] = np.concatenate(misses).mean()
         success = success if task and task.success else (np.concatenate(misses) == 0).mean()
-    return Verdict(float(success), {name: float(value) for name, value in measures.items()})
+    return Verdict(
+        float(success),
+        {name: float(value) for name, value in measures.items()},
+        {name: float(each.mean()) for name, each in met.items()},
+    )
 
 
 def _judged(run: Run) -> NDArray:

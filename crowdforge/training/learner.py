@@ -12,7 +12,11 @@ from crowdforge.engine.wiring import Wiring
 from crowdforge.evolve import Optimiser
 from crowdforge.scene.recipes import Recipe, Training
 from crowdforge.training.environment import Environment
+from crowdforge.training.optimisers import optimiser_for
 from crowdforge.training.parents import Parent
+from crowdforge.training.stalls import Standing
+
+NETWORKS = TypeAdapter(list[Network])
 
 
 class Generation(NamedTuple):
@@ -34,6 +38,9 @@ class Learner:
     history: list[Generation] = field(default_factory=list)
     leaders: list[Network] = field(default_factory=list)  # the last generation's best, in order
     recipe_sha256: str = ""  # of the recipe as it is written, without this run's changes
+    checks: list[Standing] = field(default_factory=list)  # of its leader, since it last started
+    restarts: list[int] = field(default_factory=list)  # the generations that were done before each
+    reserves: list[Network] = field(default_factory=list)  # the leaders of the runs that stalled
 
     @property
     def training(self) -> Training:
@@ -45,11 +52,27 @@ class Learner:
     def as_played(self, network: Network) -> Network:
         return mirrored(network, *self.wiring.mirror) if self.training.symmetric else network
 
+    def restart(self, seed: int) -> None:
+        """Go on from new random networks. The leader so far can still win."""
+        self.reserves.append(self.leaders[0])
+        self.restarts.append(len(self.history))
+        self.optimiser = optimiser_for(self.recipe, self.wiring, seed, self.parent, len(self.restarts))
+        self.checks = []
+
     def state(self) -> dict[str, Any]:
-        leaders = TypeAdapter(list[Network]).dump_python(self.leaders, mode="json")
-        return {"optimiser": self.optimiser.state(), "history": self.history, "leaders": leaders}
+        return {
+            "optimiser": self.optimiser.state(),
+            "history": self.history,
+            "leaders": NETWORKS.dump_python(self.leaders, mode="json"),
+            "checks": self.checks,
+            "restarts": self.restarts,
+            "reserves": NETWORKS.dump_python(self.reserves, mode="json"),
+        }
 
     def restore(self, state: dict[str, Any]) -> None:
         self.optimiser.restore(state["optimiser"])
         self.history = [Generation(*row) for row in state["history"]]
-        self.leaders = TypeAdapter(list[Network]).validate_python(state["leaders"])
+        self.leaders = NETWORKS.validate_python(state["leaders"])
+        self.checks = [Standing(*row) for row in state["checks"]]
+        self.restarts = list(map(int, state["restarts"]))
+        self.reserves = NETWORKS.validate_python(state["reserves"])

@@ -40,10 +40,12 @@ def settings_of(recipe: Recipe) -> dict[str, Any]:
     return settings
 
 
-def optimiser_for(recipe: Recipe, wiring: Wiring, seed: int, parent: Parent | None = None) -> Optimiser:
+def optimiser_for(
+    recipe: Recipe, wiring: Wiring, seed: int, parent: Parent | None = None, restarts: int = 0
+) -> Optimiser:
     training = recipe.spec.training
     settings, size = settings_of(recipe)[training.algorithm], training.population
-    own_seed = seed << 32 | zlib.crc32(recipe.name.encode())
+    own_seed = seed << 32 | zlib.crc32(recipe.name.encode(), restarts)
     if training.algorithm == "esp":
         # A population is the networks tried in a generation, whichever algorithm makes them.
         size = max(4, size // settings.trials)

@@ -22,6 +22,15 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
+class FullCount:
+    """How the winners did in the shot itself."""
+
+    agents: int
+    success: float  # the share who do the scene's task, or else reach their goal in time
+    conditions: dict[str, float]  # the share who meet each one of the task's success
+
+
+@dataclass(frozen=True)
 class Trained:
     brains: dict[str, Path]
     costs: dict[str, float]  # on layouts that selection never saw, or else on the fixed one
@@ -33,6 +42,8 @@ class Trained:
     episode: Path | None = None  # the picture of the winners at work; a duel has none
     warnings: list[str] = field(default_factory=list)  # of walking backwards, spinning or standing still
     comparisons: list[Comparison] = field(default_factory=list)  # with measured crowds
+    restarts: dict[str, list[int]] = field(default_factory=dict)  # the generations after which each stalled
+    full_count: FullCount | None = None  # not for a duel, a fixed layout, experiments or a stopped run
 
 
 def plot_path(checkpoint: Checkpoint) -> Path:
@@ -79,6 +90,7 @@ def evolve_brains(
         plot=plot_path(checkpoint),
         backups=draft.kept,
         finished=trainer.next_team is None,
+        restarts={name: learners[name].restarts for name in paths},
     )
     saved = {name: networks for winners in chosen for name, networks in winners.networks.items()}
     return trained, {name: Winner(learners[name], _cast_beside(name, learners, saved)) for name in saved}

@@ -15,14 +15,17 @@ from numpy.typing import NDArray
 
 from crowdforge.brain.network import Network
 from crowdforge.engine.casts import Cast
-from crowdforge.training.environment import FRESH, Trial
+from crowdforge.training.environment import FRESH, SELECTION, Trial
 from crowdforge.training.fitting import cost_of, shares_in_best_mix
 from crowdforge.training.learner import Generation, Learner
+from crowdforge.training.stalls import has_stalled
 
 # The winners come from this many of the last generation's best.
 FINALISTS = 12
 # A network is kept for variety if its cost is within this share of the best.
 NEARLY_AS_GOOD = 0.04
+# A leader is checked for a stall on this many generations' worth of layouts.
+CHECKED = 4
 
 # A network for each of a team's brains.
 Candidate = tuple[Network, ...]
@@ -69,6 +72,7 @@ class Trainer:
     def breed(self, team: Sequence[str]) -> int:
         """One generation. Gives the number of its candidates."""
         learners = [self.learners[name] for name in team]
+        self._restart_if_stalled(team[0])
         asked = [learner.ask() for learner in learners]
         size = max(map(len, asked))
         candidates = [tuple(networks[k % len(networks)] for networks in asked) for k in range(size)]
@@ -91,7 +95,8 @@ class Trainer:
 
     def winners(self, team: Sequence[str]) -> Winners:
         first = self.learners[team[0]]
-        finalists = list(dict.fromkeys(zip(*(self.learners[name].leaders for name in team), strict=True)))
+        entered = (self.learners[name].leaders + self.learners[name].reserves for name in team)
+        finalists = list(dict.fromkeys(zip(*entered, strict=True)))
         trials, weights = zip(
             *first.environment.finals(team[0], first.training.practice.layouts), strict=True
         )
@@ -114,11 +119,14 @@ class Trainer:
 
     def values(self, team: Sequence[str], candidates: Sequence[Candidate], trial: Trial) -> NDArray:
         """Candidates × terms."""
-        learner = self.learners[team[0]]
+        return self.measure(trial, self.casts(team, candidates))
+
+    def casts(self, team: Sequence[str], candidates: Sequence[Candidate]) -> list[Cast]:
+        """Each beside the best so far of the other brains."""
         others = {name: each for name, each in self._mates(team[0]).items() if name not in team}
         partners = {name: each.leaders[:1] or each.ask()[:1] for name, each in others.items()}
         own = [{name: [network] for name, network in zip(team, each, strict=True)} for each in candidates]
-        return self.measure(trial, [{**learner.frozen, **partners, **each} for each in own])
+        return [{**self.learners[team[0]].frozen, **partners, **each} for each in own]
 
     def weights(self, team: Sequence[str]) -> NDArray:
         """By term; 0 for those that do not count for this team."""
@@ -131,6 +139,20 @@ class Trainer:
     def measure_here(self, trial: Trial, casts: Sequence[Cast]) -> NDArray:
         learner = self.learners[trial.brain]
         return learner.environment.measure(self._episodes(trial), casts, learner.training.practice)
+
+    def _restart_if_stalled(self, name: str) -> None:
+        learner = self.learners[name]
+        training, environment = learner.training, learner.environment
+        age = len(learner.history) - max(learner.restarts, default=0)
+        is_due = age == 1 or (age > 0 and age % training.patience == 0)
+        if not (is_due and training.restarts) or training.rival or not environment.can_stall(name):
+            return
+        layouts = training.practice.layouts
+        trial = Trial(name, SELECTION, environment.stock * layouts, tuple(range(CHECKED * layouts)))
+        (cast,) = self.casts([name], [(learner.leaders[0],)])
+        learner.checks.append(environment.standing(self._episodes(trial), cast, training.practice))
+        if has_stalled(learner.checks):
+            learner.restart(self.seed)
 
     def _misses(self, team: Sequence[str]) -> NDArray:
         return np.array([term.is_miss for term in self.learners[team[0]].environment.terms], bool)

@@ -11,9 +11,11 @@ from crowdforge.staging.starts import Starts, give_orders, place_agents
 CHOICE = 8
 
 
-class Restarts:
-    def __init__(self, stage: Stage) -> None:
-        self.stage, self.own = stage, place_agents(stage)
+class FreshStarts:
+    """A stage's agents may be a `share` of a larger crowd. They then start on that share of their areas."""
+
+    def __init__(self, stage: Stage, share: float = 1.0) -> None:
+        self.stage, self.share, self.own = stage, share, place_agents(stage)
         for name in (name for name, home in stage.homes.items() if not home.count):
             raise stage.scene.error(("task", "agents"), f'leaves nobody in "{name}". Raise it.')
         self._slots = {}
@@ -25,7 +27,9 @@ class Restarts:
                 for track in stage.movers[: len(stage.scene.spec.movers)]:
                     usable &= track.distance(slots.locations.position, -stage.scene.spec.preroll) > 0.5
                 # The early rounds are the airy ones.
-                last = np.searchsorted(np.cumsum(np.bincount(slots.round[usable])), CHOICE * home.count)
+                last = np.searchsorted(
+                    np.cumsum(np.bincount(slots.round[usable])), CHOICE * home.count / share
+                )
                 usable &= slots.round <= last
                 self._slots[name] = slots.locations.take(usable), slots.key[usable]
 
@@ -39,6 +43,11 @@ class Restarts:
             if name in self._slots:
                 slots, keys = self._slots[name]
                 if len(free := np.flatnonzero(~np.isin(keys, taken))) >= members.sum():
+                    if self.share < 1:
+                        apart = np.linalg.norm(
+                            slots.position[free] - slots.position[random.choice(free)], axis=1
+                        )
+                        free = free[np.argsort(apart)[: max(members.sum(), round(self.share * len(free)))]]
                     chosen = random.choice(free, members.sum(), replace=False)
                     locations, taken = slots.take(chosen), np.append(taken, keys[chosen])
             seats = self.own.seat[members] if self.stage.scene.spec.groups[name].seated else None
