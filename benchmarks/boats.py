@@ -2,7 +2,7 @@
 
     python benchmarks/boats.py [--seed 1] [--threads N]
 
-Prints the table in docs/boats.md. Each cell takes about a minute of one core.
+Prints the table in docs/results/papers.md. Each cell takes about a minute of one core.
 """
 
 import argparse

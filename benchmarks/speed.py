@@ -1,4 +1,4 @@
-"""Print the tables of docs/speed.md: crowdforge beside its peers and itself, and whole commands.
+"""Print the tables of docs/results/speed.md: crowdforge beside its peers and itself, and whole commands.
 
     python benchmarks/speed.py [--repeats 3] [--threads N] [--earlier PYTHON] [TABLE...]
 

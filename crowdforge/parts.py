@@ -1,4 +1,4 @@
-"""What a plugin needs to write a part of its own. docs/behaviours.md shows how."""
+"""What a plugin needs to write a part of its own. docs/how-to/write-a-plugin.md shows how."""
 
 import crowdforge.engine  # noqa: F401, I001 (before Taichi, which it quietens)
 import taichi as ti

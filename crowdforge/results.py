@@ -42,7 +42,7 @@ class Simulated:
 class Evaluation:
     episodes: int
     success: float  # the share of agents who do the scene's task, or else reach their goal in time
-    measures: dict[str, float]  # means; docs/brains.md gives their units
+    measures: dict[str, float]  # means; docs/reference/training.md gives their units
     controls: dict[str, Verdict]  # the same two for each of the task's controls
     brains: dict[str, Path]
     notes: list[str]  # what is allowed, but is probably not meant

@@ -37,7 +37,13 @@ def test_bundled_scenes_and_recipes_pass(faults):
 
 
 def test_the_manuals_scenes_and_their_sections_pass(faults):
-    pages = "scene first-shot sets directing spots brains behaviours outcomes boats duel"
+    pages = """
+        tutorials/first-shot tutorials/concourse tutorials/stadium tutorials/battle
+        how-to/train-a-brain how-to/write-a-behaviour how-to/write-a-plugin how-to/direct-by-outcome
+        how-to/follow-a-leader how-to/stage-a-chase how-to/match-a-crowd
+        reference/scene reference/sets reference/directing reference/spots reference/battles
+        reference/algorithms reference/duel
+    """
     for page in pages.split():
         examples = [read(block) for block in blocks(f"{page}.md", "yaml")]
         assert examples

@@ -1,4 +1,4 @@
-"""Each bundled scenario, with its bundled brains, on a few layouts. docs/gallery.md has the full figures."""
+"""Each bundled scenario, with its bundled brains, on a few layouts. See docs/results/gallery.md."""
 
 import numpy as np
 import pytest

@@ -1,4 +1,4 @@
-"""What docs/limits.md states is refused, before any output is begun."""
+"""What docs/reference/limits.md states is refused, before any output is begun."""
 
 from math import inf, nan
 from pathlib import Path

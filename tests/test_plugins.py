@@ -12,9 +12,10 @@ import crowdforge
 from crowdforge import CrowdforgeError
 from crowdforge.commands import main
 
-PLUGIN = blocks("behaviours.md", "python")[0]
+PLUGIN = blocks("how-to/write-a-plugin.md", "python")[0]
 RECIPE = (
-    blocks("behaviours.md", "yaml")[1] + "    training: {population: 8, practice: {layouts: 2, agents: 8}}"
+    blocks("how-to/write-a-plugin.md", "yaml")[0]
+    + "    training: {population: 8, practice: {layouts: 2, agents: 8}}"
 )
 POOL = """    pooled = 1
     reach: float = 2

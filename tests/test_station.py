@@ -46,7 +46,7 @@ def test_the_train_empties_and_the_panic_clears_the_station(shot):
 def test_the_guide_answers_two_rounds_of_notes(shot, monkeypatch):
     """Each YAML block is saved under the name that the text before it gives."""
     monkeypatch.setenv("CROWDFORGE_CACHE", str(shot.path.parent))
-    page = (ROOT / "docs/notes.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs/tutorials/notes.md").read_text(encoding="utf-8")
     for prose, language, block in re.findall(r"(.*?)```(\w+)\n(.*?)```", page, re.DOTALL):
         if language == "yaml":
             Path(re.findall(r"`(\w+\.yaml)`", prose)[-1]).write_text(block, encoding="utf-8")

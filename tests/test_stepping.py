@@ -65,7 +65,7 @@ def test_bad_orders_are_refused_and_a_place_in_a_wall_leads_beside_it(tmp_path):
 
 def test_the_manuals_example_climbs_the_building():
     names = {}
-    exec(blocks("stepping.md", "python")[0], names)
+    exec(blocks("how-to/drive-a-shot.md", "python")[0], names)
     assert np.linalg.norm(names["state"].position[1] - [14, 23, 3.4]) < 1
     assert Path("upstairs.h5").is_file()
 

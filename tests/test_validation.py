@@ -1,4 +1,4 @@
-"""The bundled walker against measured people and the RiMEA guideline. docs/validation.md has the figures."""
+"""The bundled walker against measured people and the RiMEA guideline. See docs/results/validation.md."""
 
 import json
 import subprocess

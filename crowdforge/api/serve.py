@@ -1,4 +1,4 @@
-"""A stepped shot behind a socket on this machine, in lines of JSON. docs/stepping.md gives the messages."""
+"""A stepped shot behind a socket on this machine, in lines of JSON. See docs/reference/stepping.md."""
 
 import asyncio
 import json

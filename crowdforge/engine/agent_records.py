@@ -11,7 +11,7 @@ from crowdforge.staging.stage import Stage
 from crowdforge.staging.starts import Starts, sizes
 from crowdforge.staging.stations import OWN_FORMATION, stations_of
 
-# By a party's size: its pace, as a share of a lone walker's. See docs/validation.md.
+# By a party's size: its pace, as a share of a lone walker's. See docs/results/validation.md.
 PARTY_PACES = np.array([np.nan, 1.0, 0.89, 0.83, 0.8, 0.78])
 
 

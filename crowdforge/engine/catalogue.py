@@ -89,7 +89,7 @@ def _check(path: Path, kind: type[Part], part: type[Part]) -> None:
     pooling = ("reach", "pool") if part.pooled else ()
     for duty in (*DUTIES[kind], *pooling):
         if not (hasattr(part, duty) or duty in part.model_fields):
-            raise CrowdforgeError(f'{path}: {part.__name__} needs "{duty}". See the manual on behaviours.')
+            raise CrowdforgeError(f'{path}: {part.__name__} needs "{duty}". See the manual on plugins.')
         if inspect.isfunction(method := getattr(part, duty, None)) and not hasattr(
             method, "_is_taichi_function"
         ):

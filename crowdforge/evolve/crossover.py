@@ -2,7 +2,7 @@
 
 Each takes parents × families × genes and gives families × genes: one child for each family. Where a
 definition makes two children, the second is what the first would be with the parents swapped.
-docs/algorithms.md says where these differ from the paper's print.
+docs/results/papers.md says where these differ from the paper's print.
 """
 
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""Reading users' files, and writing outputs so that none of their work is lost. docs/files.md has the rules.
+"""Reading users' files, and writing outputs so that none of their work is lost. See docs/reference/files.md.
 
 A public function that writes is decorated with `@tracking_inputs()`, calls `check_output` before its work,
 and writes through `drafting`.

@@ -1,4 +1,4 @@
-"""The keys of an edits file. docs/edits.md describes them."""
+"""The keys of an edits file. docs/reference/edits.md describes them."""
 
 import re
 from contextlib import suppress

@@ -1,4 +1,4 @@
-"""The keys of a scene file that holds a duel. docs/duel.md is their reference."""
+"""The keys of a scene file that holds a duel. docs/reference/duel.md is their reference."""
 
 from itertools import groupby
 from typing import Annotated, Any, Literal, Self

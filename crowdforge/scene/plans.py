@@ -11,7 +11,7 @@ MAX_POINTS = 4000
 
 
 class Plan(Settings):
-    """The last four defaults are those of Eaton, McMillan and Tuohy's paper. See docs/pursuit.md."""
+    """The last four defaults are those of Eaton, McMillan and Tuohy's paper. See docs/reference/plans.md."""
 
     chase: Names = ()  # groups
     flee: Names = ()

@@ -1,4 +1,4 @@
-"""The keys of a scene file. docs/scene.md is their reference."""
+"""The keys of a scene file. docs/reference/scene.md is their reference."""
 
 import re
 from collections.abc import Collection

@@ -1,4 +1,4 @@
-"""The keys under a scene's `set`. docs/sets.md is their reference."""
+"""The keys under a scene's `set`. docs/reference/sets.md is their reference."""
 
 from typing import Annotated, Any, Literal, Self
 

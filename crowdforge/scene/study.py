@@ -1,4 +1,4 @@
-"""The keys of a study file. docs/studies.md is their reference."""
+"""The keys of a study file. docs/reference/training.md is their reference."""
 
 import re
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Measure a trace in one pass, and sum it up. docs/preview.md defines each figure."""
+"""Measure a trace in one pass, and sum it up. docs/reference/report.md defines each figure."""
 
 import math
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""A shot as a Blender scene, which streams the crowd from a USD beside it. See docs/blender.md."""
+"""A shot as a Blender scene, which streams the crowd from a USD beside it. See docs/reference/blender.md."""
 
 import logging
 import shutil

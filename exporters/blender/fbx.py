@@ -1,4 +1,4 @@
-"""Heroes as an FBX, which Blender writes, so that Maya's own importer builds the skins. See docs/maya.md."""
+"""Heroes as an FBX from Blender, so that Maya's own importer builds the skins. See docs/reference/maya.md."""
 
 import logging
 import shutil

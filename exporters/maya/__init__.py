@@ -1,4 +1,4 @@
-"""A shot as a Maya ASCII scene. docs/maya.md describes its nodes."""
+"""A shot as a Maya ASCII scene. docs/reference/maya.md describes its nodes."""
 
 import json
 import logging

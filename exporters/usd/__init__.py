@@ -1,4 +1,4 @@
-"""A shot as one USD layer. docs/usd.md lists its prims."""
+"""A shot as one USD layer. docs/reference/usd.md lists its prims."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

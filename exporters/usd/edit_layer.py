@@ -1,4 +1,4 @@
-"""Edits as a small layer over an earlier export. docs/edits.md describes it.
+"""Edits as a small layer over an earlier export. docs/reference/edits.md describes it.
 
 An instancer's array holds everyone, so to change one agent in it is to write them all. The layer switches
 the edited agents off there, and has instancers of its own for them.

@@ -1,5 +1,5 @@
 # Where the bundled walker is trained: yards like those in which people have been measured. Each experiment runs by
-# itself, against the figures of such people; docs/validation.md gives their sources.
+# itself, against the figures of such people; docs/results/validation.md gives their sources.
 #   crowdforge train laboratory
 duration: 72
 fps: 10

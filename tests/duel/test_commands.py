@@ -133,10 +133,10 @@ def test_an_evaluated_battle_is_exported_like_any_trace():
 
 
 def test_the_manuals_scene_and_replay_are_true(tmp_path):
-    for example in blocks("duel.md", "yaml"):
+    for example in blocks("reference/duel.md", "yaml"):
         assert crowdforge.check(write_scene(tmp_path, example)).brains
     crowdforge.simulate("duel", "battle.txt")
-    assert blocks("duel.md", "text")[0] in Path("battle.txt").read_text()
+    assert blocks("reference/duel.md", "text")[0] in Path("battle.txt").read_text()
 
 
 @pytest.mark.parametrize(

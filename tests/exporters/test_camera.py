@@ -128,7 +128,8 @@ def test_the_manuals_cameras_load(trace, tmp_path):
     UsdGeom.Camera.Define(stage, "/closeup")
     stage.Save()
     lenses = [
-        loaded(trace, written(tmp_path / "c.yaml", text)).lens[0] for text in blocks("camera.md", "yaml")
+        loaded(trace, written(tmp_path / "c.yaml", text)).lens[0]
+        for text in blocks("reference/camera.md", "yaml")
     ]
     assert lenses == [50, 24, 50]
 

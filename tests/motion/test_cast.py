@@ -142,7 +142,7 @@ def test_the_manuals_cast_exports_and_a_zone_replaces_a_texture(tmp_path):
     write_box(tmp_path / "suitcase.glb", (0, 0, -1), (0.3, 0.2, 0))
     groups = {"groups": ("commuters", "guards"), "group": np.arange(24) % 2}
     trace = scripted_trace(tmp_path / "t.h5", np.zeros((1, 24, 2)), states=("moving", "waiting"), **groups)
-    examples = [block for block in blocks("cast.md", "yaml") if not block.startswith("character:")]
+    examples = [block for block in blocks("reference/cast.md", "yaml") if not block.startswith("character:")]
     export(trace, tmp_path / "t.usd", clips=written(tmp_path, "\n".join(examples)))
     stage = open_stage(tmp_path / "t.usd")
     names = value(stage, "/Crowd/Cues.crowdforge:characters")[value(stage, "/Crowd/Cues.primvars:character")]

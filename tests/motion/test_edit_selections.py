@@ -95,7 +95,7 @@ def test_a_groups_name_stands_for_its_people_and_an_id_wins_over_it(trace):
     assert [each for each, track in tracks.items() if track.active.any()] == [7002, 7004, 7006]
 
 
-@pytest.mark.parametrize("example", blocks("edits.md", "yaml")[1:])
+@pytest.mark.parametrize("example", blocks("reference/edits.md", "yaml")[1:])
 def test_the_manuals_examples_change_someone(tmp_path, example):
     trace = lanes(tmp_path / "t.h5", groups=("commuters", "others"), start_frame=1001)
     with open_shot(trace, edits=written(example)) as shot:

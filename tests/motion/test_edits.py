@@ -257,7 +257,7 @@ def test_an_action_for_one_who_has_left_is_reported(tmp_path, caplog):
 
 
 def test_the_manuals_edits_apply_to_a_table_too(trace):
-    export(trace, "shot.csv", edits=written(blocks("edits.md", "yaml")[0]), frames=(1037, 1037))
+    export(trace, "shot.csv", edits=written(blocks("reference/edits.md", "yaml")[0]), frames=(1037, 1037))
     x = dict(np.loadtxt("shot.csv", delimiter=",", skiprows=1, usecols=(2, 6)))
     assert sorted(x) == IDS[1:-1] and (x[7001], x[7004]) == (3.5, 5)
 

@@ -24,7 +24,7 @@ from crowdforge.scene.identity import trait_score
 from crowdforge.scene.loading import BUNDLED_SCENES
 from crowdforge.scene.people import KINDS
 
-(SLOTS,) = (block for block in blocks("cast.md", "yaml") if block.startswith("character:"))
+(SLOTS,) = (block for block in blocks("reference/cast.md", "yaml") if block.startswith("character:"))
 CLERK = "\nclips: {walk: clerk.glb}\n" + SLOTS
 PLAIN = Texture.of(np.ones((2, 2)))
 

@@ -77,7 +77,7 @@ def test_a_control_can_put_a_chaser_on_the_route_field(tmp_path):
 
 
 def test_planning_beats_wandering_in_the_building():
-    """On few starts and a short search. docs/pursuit.md has the full figures."""
+    """On few starts and a short search. docs/results/gallery.md has the full figures."""
     scene = crowdforge.new("mine", scene="pursuit")
     text = scene.read_text().partition("    field:")[0].replace("duration: 120", "duration: 45")
     scene.write_text(
@@ -108,7 +108,7 @@ def test_the_check_on_walls_counts_steps_through_a_beam_at_the_waist(tmp_path):
 
 
 def test_the_manuals_examples_are_sound(tmp_path):
-    crowd, controls = blocks("pursuit.md", "yaml")
+    (crowd,), (controls,) = blocks("how-to/stage-a-chase.md", "yaml"), blocks("results/papers.md", "yaml")
     assert crowdforge.check(write_scene(tmp_path, crowd)).groups["shoppers"].count > 1
     scene = crowdforge.new("mine", scene="pursuit")
     scene.write_text(scene.read_text().partition("\ntask:")[0] + "\n" + controls)

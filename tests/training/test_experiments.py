@@ -148,5 +148,5 @@ def test_a_run_that_is_resumed_across_its_warm_up_gives_the_same_brain(tmp_path)
 
 def test_the_manuals_examples_are_sound(tmp_path):
     record(tmp_path, 1.34)
-    for example in blocks("matching.md", "yaml"):
+    for example in blocks("how-to/match-a-crowd.md", "yaml"):
         assert crowdforge.check(write_scene(tmp_path, HALL, GUESTS, example)).groups["guests"].count == 32

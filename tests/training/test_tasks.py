@@ -19,7 +19,7 @@ from crowdforge.training.environment import FINAL, FRESH, SELECTION
 from crowdforge.training.environments import environment_of
 from crowdforge.training.optimisers import optimiser_for
 
-HUNT = blocks("behaviours.md", "yaml")[0]
+HUNT = blocks("how-to/write-a-behaviour.md", "yaml")[0]
 
 
 @pytest.mark.parametrize("algorithm", ["neat", "esp", "cma"])

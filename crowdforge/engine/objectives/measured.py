@@ -51,7 +51,7 @@ class Recording(Settings):
 class Measured(Objective):
     """The difference from the speed and spacing that measured people keep when as crowded.
 
-    The default curves are those of corridor runs by Forschungszentrum Jülich; see docs/validation.md.
+    The default curves are those of corridor runs by Forschungszentrum Jülich; see docs/results/validation.md.
     """
 
     pooled = 3

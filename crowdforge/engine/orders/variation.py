@@ -9,7 +9,7 @@ from crowdforge.engine.maths import capped, to_world, uniform
 from crowdforge.engine.tables import NONE, TRAVELLING
 
 # The most, and the seconds from one random value to the next. They give the paths and the changes of pace
-# that have been measured in streets and squares; see docs/validation.md.
+# that have been measured in streets and squares; see docs/results/validation.md.
 STRAY, STRAY_S = 0.38, 3.5  # the tangent of the angle off the route
 PACE_SHARE, PACE_S = 0.17, 4.0
 # Within this of a goal, people make straight for it.

@@ -25,7 +25,7 @@ def test_an_fbx_is_listed_directly_or_converted_by_the_manuals_command(tmp_path,
     find_blender().run(
         Path(__file__).with_name("save_fbx.py"), glb=str(source), fbx=str(tmp_path / "guard.fbx")
     )
-    (line,) = (block for block in blocks("clips.md", "sh") if "convert" in block)
+    (line,) = (block for block in blocks("how-to/use-your-character.md", "sh") if "convert" in block)
     result = CliRunner().invoke(main, shlex.split(line, comments=True)[1:])
     assert "2 animations" in result.stdout, result.output
 

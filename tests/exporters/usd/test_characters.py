@@ -80,7 +80,7 @@ def station(tmp_path_factory):
 
 
 def test_walking_feet_grip_the_ground(tmp_path, source, clips):
-    """`pytest -s` prints the figures in docs/animation.md, here and below."""
+    """`pytest -s` prints the figures in docs/results/animation.md, here and below."""
     trace = trace_of(tmp_path / "t.h5", WALKS * 2, height=HEIGHTS * 2)
     options = {"clips": clips, "frames": (25, 96), "up": "y", "units": "cm"}
     stage, *feet = exported_feet(trace, tmp_path / "out.usd", heroes=len(WALKS), **options)
