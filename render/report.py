@@ -35,7 +35,7 @@ STYLE: dict[Any, Any] = {
 FEWEST_SAMPLES = 20
 FEWEST_BINS_A_BAR, MOST_BARS = 5, 80
 LONGEST_LEGEND = 8
-# Mean speeds of people with 0, 1, 2 and more others within 1 m, in the corridors of docs/results/validation.md.
+# Mean speeds of people with 0, 1, 2 and more others within 1 m, in corridors; see docs/results/validation.md.
 PEOPLE_M_S = (1.39, 1.2, 1.07, 0.92, 0.77, 0.62, 0.5, 0.42, 0.36, 0.32, 0.3, 0.27)
 
 

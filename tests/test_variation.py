@@ -1,4 +1,4 @@
-"""People are not clockwork. The ranges were measured in streets and squares; see docs/results/validation.md."""
+"""People are not clockwork. The ranges are from streets and squares; see docs/results/validation.md."""
 
 import numpy as np
 import pytest
