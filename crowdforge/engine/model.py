@@ -21,6 +21,7 @@ from crowdforge.engine.spots.packing import first_approaches, most_circles, spot
 from crowdforge.engine.tables import HUGE, NONE
 from crowdforge.engine.terrain import ground_tables
 from crowdforge.engine.wiring import Wiring
+from crowdforge.errors import CrowdforgeError
 from crowdforge.ground.areas import Area
 from crowdforge.ground.meshing import outline_edges
 from crowdforge.ground.routes import Route
@@ -50,6 +51,7 @@ class Model:
     ) -> None:
         self.stage, self.wirings, self.device, self.spare_ticks = stage, dict(wirings), device, spare_ticks
         self.kit = kit = Kit.gather(stage, wirings.values(), emits)
+        _check_device(kit, device)
         self.input_places = {name: kit.input_places(wiring) for name, wiring in wirings.items()}
         self.facts = (*BASIC_FACTS, *kit.kept)
         self.reach = _reach(stage, kit)  # m
@@ -116,6 +118,14 @@ class Model:
 
     def remade(self, stage: Stage, wirings: Mapping[str, Wiring]) -> "Model":
         return Model(stage, wirings, self.device, self.spare_ticks, self.fixed.rows["take"])
+
+
+def _check_device(kit: Kit, device: Device) -> None:
+    """With these stages in a step, Mesa's driver drops the end of the kernel and reports nothing."""
+    if device.name == "vulkan" and (kit.spots or kit.falls or kit.deterrents):
+        raise CrowdforgeError(
+            "--device vulkan cannot run spots, gatherings, fights, falls or costly and closed areas. Try cpu."
+        )
 
 
 def _entry_room(stage: Stage) -> float:

@@ -11,7 +11,12 @@ import pytest
 from shots import CROSSING, Shot, write_scene
 
 import crowdforge
+from crowdforge.casting import find_brains
+from crowdforge.engine.device import Device
 from crowdforge.engine.tables import START, WORLD
+from crowdforge.recording.shot import shot_model
+from crowdforge.scene.loading import load_scene
+from crowdforge.staging.stage import build_stage
 
 # Every kind of thing that the host could be tempted to do: a jam, an emitter, a mover, events, a locked take.
 SHOT = """
@@ -77,3 +82,10 @@ def test_a_generation_moves_only_weights_starts_and_costs(runs):
     )
     # The rest is where each table starts, and which networks play.
     assert all(POPULATION * weights < moved < needed + 1000 for moved in runs["vulkan"]["generations"][1:])
+
+
+@pytest.mark.parametrize("name", ["concourse", "skirmish"])
+def test_a_shot_that_the_driver_would_get_wrong_is_refused(name):
+    scene = load_scene(name)
+    with pytest.raises(crowdforge.CrowdforgeError, match=r"vulkan cannot run .* Try cpu"):
+        shot_model(build_stage(scene), find_brains(scene, None), Device("vulkan", 1), None)
