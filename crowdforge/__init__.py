@@ -10,6 +10,7 @@ from crowdforge.errors import CrowdforgeError
 
 if TYPE_CHECKING:
     from crowdforge.api.check import check
+    from crowdforge.api.env import batched_env, env
     from crowdforge.api.evaluate import evaluate
     from crowdforge.api.new import new
     from crowdforge.api.pareto import pareto
@@ -26,7 +27,9 @@ if TYPE_CHECKING:
 
 __all__ = [
     "CrowdforgeError",
+    "batched_env",
     "check",
+    "env",
     "evaluate",
     "export",
     "new",
@@ -44,7 +47,9 @@ __all__ = [
 
 # `crowdforge.render` is a package, so that command's function has a longer name.
 _MODULES = {
+    "batched_env": "api.env",
     "check": "api.check",
+    "env": "api.env",
     "evaluate": "api.evaluate",
     "export": "exporters",
     "new": "api.new",

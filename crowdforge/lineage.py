@@ -18,6 +18,8 @@ def recipe_hash(recipe: Recipe) -> str:
     passing = {"generations", "warm_up", "restarts", "patience", "refine"}
     settings = recipe.spec.model_dump(mode="json", exclude={"training": passing})
     settings["training"]["scene"] = None
+    if not recipe.spec.training.ppo:
+        del settings["training"]["ppo"]
     return hashlib.sha256(json.dumps(settings).encode()).hexdigest()
 
 

@@ -1,4 +1,5 @@
 import os
+from importlib.util import find_spec
 
 import pytest
 from blenders import NAMED
@@ -7,11 +8,17 @@ from scripted import one_figure_for_all
 
 
 def pytest_runtest_setup(item):
-    # In CI these tests run whatever is set, and so fail without a Blender or a Chromium.
+    # In CI these tests run whatever is set, and so fail without a Blender, a Chromium or PyTorch.
     if item.get_closest_marker("blender") and not NAMED and os.environ.get("CI") != "true":
         pytest.skip("CROWDFORGE_BLENDER does not name a Blender")
     if item.get_closest_marker("browser") and not CHROMIUM and os.environ.get("CI") != "true":
         pytest.skip("there is no chromium on the path, and CROWDFORGE_CHROMIUM does not name one")
+    if (
+        item.get_closest_marker("rl")
+        and not find_spec("stable_baselines3")
+        and os.environ.get("CI") != "true"
+    ):
+        pytest.skip("the extra rl is not installed")
 
 
 @pytest.fixture(autouse=True)

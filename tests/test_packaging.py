@@ -41,7 +41,13 @@ def test_every_bundled_file_is_package_data():
 def test_every_library_that_is_imported_is_declared():
     project, providers = PROJECT["project"], packages_distributions()
     extras = project["optional-dependencies"]
-    needs = (*project["dependencies"], *extras["cluster"], *extras["measured"], *extras["view"])
+    needs = (
+        *project["dependencies"],
+        *extras["cluster"],
+        *extras["measured"],
+        *extras["rl"],
+        *extras["view"],
+    )
     declared = {re.match(r"[\w.-]+", need)[0] for need in needs}
     text = "\n".join(path.read_text("utf-8") for folder in FOLDERS.values() for path in folder.rglob("*.py"))
     imported = set(re.findall(r"^ *(?:import|from(?= \S+ import)) (\w+)", text, re.MULTILINE))
@@ -50,5 +56,5 @@ def test_every_library_that_is_imported_is_declared():
     assert [
         name
         for name in libraries
-        if declared.isdisjoint(each.lower().replace("_", "-") for each in providers[name])
+        if declared.isdisjoint(each.lower().replace("_", "-") for each in providers.get(name, [name]))
     ] == []

@@ -1,5 +1,6 @@
 """A scene is a crowd or a duel. This is the one place that asks which."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Protocol
 
@@ -12,6 +13,7 @@ from crowdforge.scene.loading import Scene
 from crowdforge.scene.recipes import Recipe
 from crowdforge.training.learner import Learner
 from crowdforge.training.playback import ShowWinners
+from crowdforge.training.reinforcement.batched_env import BatchedEnv
 from crowdforge.training.train import FullCount
 
 
@@ -46,6 +48,10 @@ class Genre(Protocol):
         device: Device,
         progress: Progress | None,
     ) -> Evaluation: ...
+
+    def batched_env(
+        self, scene: Scene, play: Sequence[str], folder: Path, worlds: int, agents: int | None, device: Device
+    ) -> BatchedEnv: ...
 
     def learners_of(
         self, scene: Scene, recipes: dict[str, Recipe], folder: Path, device: Device

@@ -35,8 +35,8 @@ LOG_EVERY = 10
 @brains_option
 @click.option(
     "--algorithm",
-    type=click.Choice(["neat", "esp", "cma"], case_sensitive=False),
-    help="In place of the recipes' own.",
+    type=click.Choice(["neat", "esp", "cma", "ppo"], case_sensitive=False),
+    help="In place of the recipes' own. ppo needs the extra rl.",
 )
 @generations_option
 @seed_option

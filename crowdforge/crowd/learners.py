@@ -1,5 +1,6 @@
 """A crowd's brains, set up to train."""
 
+import logging
 from dataclasses import replace
 from pathlib import Path
 
@@ -21,6 +22,8 @@ from crowdforge.training.learner import Learner
 from crowdforge.training.optimisers import optimiser_for
 from crowdforge.training.parents import parent_of
 
+log = logging.getLogger(__name__)
+
 
 def learners_of(scene: Scene, recipes: dict[str, Recipe], folder: Path, device: Device) -> dict[str, Learner]:
     """Brains that practise in the same scene share an environment."""
@@ -29,8 +32,7 @@ def learners_of(scene: Scene, recipes: dict[str, Recipe], folder: Path, device: 
         here = {name: recipe for name, recipe in recipes.items() if recipe.spec.training.scene == place}
         # The same scene for all, but each is checked to have a part in it.
         home, *_ = (home_of(scene, recipe) for recipe in here.values())
-        if (task := home.spec.task) and task.step and not home.spec.has_fixed_layout:
-            home = replace(home, spec=home.spec.model_copy(update={"step": task.step}))
+        home, task = at_training_step(home), home.spec.task
         frozen = {name: find_brain(home, name, folder) for name in brain_names(home) if name not in here}
         wirings = {name: recipe_wiring(home, recipe) for name, recipe in here.items()}
         first = next(iter(wirings.values()))
@@ -45,7 +47,15 @@ def learners_of(scene: Scene, recipes: dict[str, Recipe], folder: Path, device: 
             parent = parent_of(scene, recipe, wirings[name], folder)
             optimiser = optimiser_for(recipe, wirings[name], scene.seed, parent)
             learners[name] = Learner(recipe, optimiser, wirings[name], environment, cast, parent)
+            if recipe.spec.training.algorithm == "ppo":
+                _warn_of_ppo(learners[name])
     return learners
+
+
+def at_training_step(scene: Scene) -> Scene:
+    if (task := scene.spec.task) and task.step and not scene.spec.has_fixed_layout:
+        return replace(scene, spec=scene.spec.model_copy(update={"step": task.step}))
+    return scene
 
 
 def home_of(scene: Scene, recipe: Recipe) -> Scene:
@@ -62,3 +72,20 @@ def home_of(scene: Scene, recipe: Recipe) -> Scene:
     if recipe.name not in brain_names(home):
         raise recipe.error(("training", "scene"), f'nobody in {name} has the brain "{recipe.name}".')
     return home
+
+
+def _warn_of_ppo(learner: Learner) -> None:
+    """Of what the recipe asks for and PPO cannot give, before the time is spent."""
+    name, training = learner.recipe.name, learner.training
+    if any(term.is_miss for term in learner.environment.terms):
+        log.warning(
+            "Brain %s: ppo learns from each agent's objectives, and not from the figures of a measured "
+            "crowd, which only pick among its networks. Use cma to fit those.",
+            name,
+        )
+    if any(each.get("recurrent") for each in (training.neat, training.esp, training.cma)):
+        log.warning(
+            "Brain %s: its recipe asks for a recurrent network, and ppo makes one with no memory. "
+            "If the task needs memory, use neat, esp or cma.",
+            name,
+        )

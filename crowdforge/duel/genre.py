@@ -1,6 +1,8 @@
 """A duel, as `api.genres.Genre` has it."""
 
+from collections.abc import Sequence
 from pathlib import Path
+from typing import NoReturn
 
 import numpy as np
 
@@ -109,6 +111,9 @@ def evaluate(
 def learners_of(scene: Scene, recipes: dict[str, Recipe], folder: Path, device: Device) -> dict[str, Learner]:
     if scene.spec.has_fixed_layout:
         raise CrowdforgeError("--layout fixed: a duel trains on fresh battles. Its groups fix the starts.")
+    for recipe in recipes.values():
+        if recipe.spec.training.algorithm == "ppo":
+            raise scene.error(("duel",), "ppo cannot play a duel's battles. Use neat, esp or cma.")
     frozen = {name: find_fighter(scene, name, folder) for name in brain_names(scene) if name not in recipes}
     wirings = {
         name: frozen[name].wiring if name in frozen else fighter_wiring(scene, recipes[name])
@@ -125,6 +130,12 @@ def learners_of(scene: Scene, recipes: dict[str, Recipe], folder: Path, device: 
 
 def try_full_count(scene: Scene, folder: Path, device: Device) -> None:
     """Every battle of a duel has all its fighters."""
+
+
+def batched_env(
+    scene: Scene, play: Sequence[str], folder: Path, worlds: int, agents: int | None, device: Device
+) -> NoReturn:
+    raise scene.error(("duel",), "a duel runs whole battles at once, so no policy can play it. Use train.")
 
 
 def check_steppable(scene: Scene) -> None:

@@ -19,6 +19,8 @@ from crowdforge.errors import CrowdforgeError
 LINE_WORDS = 16
 # Fields that are reordered at once, which sets the size of the room that it takes.
 SHUFFLED_WORDS = 8
+# Up to this many words, NumPy copies a field out of a CPU's records sooner than a kernel can be launched.
+FEW_WORDS = 32_768
 EVERYONE = np.zeros(1, "i4")
 
 
@@ -106,9 +108,17 @@ class Memory:
         values: NDArray,
         writing: bool,
     ) -> None:
-        if values.size:
-            listed = not isinstance(chosen, int)
-            numbers = np.array(chosen, "i4") if listed else EVERYONE
+        listed = not isinstance(chosen, int)
+        numbers = np.array(chosen, "i4") if listed else EVERYONE
+        if self._device.is_cpu and values.size <= FEW_WORDS:
+            rows = self.argument[self._offsets[row_of] :][numbers if listed else slice(chosen)]
+            firsts = self._offsets[table] + (rows & -BLOCK) * width + (rows & (BLOCK - 1))
+            index = firsts[:, None] + np.arange(words.start, words.stop) * BLOCK
+            if writing:
+                self.argument[index] = values.reshape(index.shape)
+            else:
+                values[:] = self.argument[index]
+        elif values.size:
             places = self._offsets[table] + words.start * BLOCK, width, len(words), self._offsets[row_of]
             _exchange(self.argument, *places, numbers, listed, values.reshape(-1), writing)
 

@@ -15,6 +15,7 @@ from crowdforge.brain.packing import PackedNetworks
 from crowdforge.engine import drivers, grid, resetting, tables, totals
 from crowdforge.engine.casts import Cast, pack_casts
 from crowdforge.engine.catalogue import blame_plugin
+from crowdforge.engine.facts import BASIC_FACTS
 from crowdforge.engine.memory import SHUFFLED_WORDS, Memory, records
 from crowdforge.engine.model import Model, way_records
 from crowdforge.engine.proxies import BLOCK, short_cuts
@@ -257,8 +258,21 @@ class Run:
         return values.view("f4")[:, self.model.input_places[brain]]
 
     def fact(self, name: str) -> NDArray:
+        # An outside policy is paid for these at every step, and a launch costs more than the step does.
+        if name == "arrived":
+            return (self.read("arrived") != NONE).astype("f4")
+        if name in self.model.kit.kept and name not in BASIC_FACTS:
+            return self.read(self.model.kit.kept[name])
         self.launch(totals.list_facts, self.count, self.model.facts.index(name))
         return self.state.read("facts")
+
+    def costs(self) -> NDArray:
+        """Agents × brains × the kit's cost columns, so far."""
+        costs = np.zeros((self.count, len(self.model.wirings), self.model.kit.cost_columns))
+        if self.model.kit.objectives:
+            costs += self.state.read("costs").reshape(costs.shape)
+            costs[np.arange(self.count), self.read("brain")] += self.read("costs")
+        return costs
 
     def tally(self, first: int, count: int) -> None:
         """Sum some of the model's tallies now, for `totals` to give."""

@@ -15,7 +15,7 @@ from crowdforge.scene.values import AnyCase, FileName, Interval, OrNoKeys, PartS
 T = TypeVar("T")
 BUNDLED_BRAINS = Path(str(files("crowdforge.brains")))
 
-Algorithm = Literal["neat", "esp", "cma"]
+Algorithm = Literal["neat", "esp", "cma", "ppo"]
 # Named sets of training settings.
 PRESETS: dict[str, dict[str, Any]] = {
     # Section 3.1 of Widmer's Learning Crowd Behaviour with Neuroevolution.
@@ -123,6 +123,7 @@ class Training(Settings):
     neat: PartSettings = Field(default_factory=dict)
     esp: PartSettings = Field(default_factory=dict)
     cma: PartSettings = Field(default_factory=dict)
+    ppo: PartSettings = Field(default_factory=dict)
 
 
 class RecipeSpec(Settings):

@@ -82,6 +82,10 @@ class Environment(ABC):
         """For an environment in which a run can stall."""
         raise NotImplementedError
 
+    def length(self, episode: Any, practice: Practice) -> float:
+        """In seconds, for an environment whose episodes a policy can play."""
+        raise NotImplementedError
+
     @property
     def sets(self) -> list[str]:
         """The hashes of the sets that have been used."""

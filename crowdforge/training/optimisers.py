@@ -17,6 +17,7 @@ from crowdforge.evolve.neat_settings import NeatSettings
 from crowdforge.evolve.refining import Nudges, Refining
 from crowdforge.scene.recipes import Recipe
 from crowdforge.training.parents import Parent
+from crowdforge.training.reinforcement.ppo import Ppo, PpoSettings
 
 # CMA-ES keeps several square matrices of this side: 200 MB each.
 MAX_CMA_WEIGHTS = 5000
@@ -25,6 +26,7 @@ ALGORITHMS: dict[str, tuple[Any, type[BaseModel]]] = {
     "neat": (Neat, NeatSettings),
     "esp": (Esp, EspSettings),
     "cma": (Cma, CmaSettings),
+    "ppo": (Ppo, PpoSettings),
 }
 
 
@@ -46,6 +48,8 @@ def optimiser_for(
     training = recipe.spec.training
     settings, size = settings_of(recipe)[training.algorithm], training.population
     own_seed = seed << 32 | zlib.crc32(recipe.name.encode(), restarts)
+    if training.algorithm == "ppo":
+        return Ppo(recipe.name, wiring, training.symmetric, settings, own_seed)
     if training.algorithm == "esp":
         # A population is the networks tried in a generation, whichever algorithm makes them.
         size = max(4, size // settings.trials)

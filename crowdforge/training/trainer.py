@@ -18,6 +18,7 @@ from crowdforge.engine.casts import Cast
 from crowdforge.training.environment import FRESH, SELECTION, Trial
 from crowdforge.training.fitting import cost_of, shares_in_best_mix
 from crowdforge.training.learner import Generation, Learner
+from crowdforge.training.reinforcement.ppo import Ppo
 from crowdforge.training.stalls import has_stalled
 
 # The winners come from this many of the last generation's best.
@@ -73,6 +74,8 @@ class Trainer:
         """One generation. Gives the number of its candidates."""
         learners = [self.learners[name] for name in team]
         self._restart_if_stalled(team[0])
+        for name in team:
+            self._let_practise(name, team)
         asked = [learner.ask() for learner in learners]
         size = max(map(len, asked))
         candidates = [tuple(networks[k % len(networks)] for networks in asked) for k in range(size)]
@@ -153,6 +156,15 @@ class Trainer:
         learner.checks.append(environment.standing(self._episodes(trial), cast, training.practice))
         if has_stalled(learner.checks):
             learner.restart(self.seed)
+
+    def _let_practise(self, name: str, team: Sequence[str]) -> None:
+        """PPO learns from single decisions, so it plays episodes of its own before it is asked."""
+        learner = self.learners[name]
+        if isinstance(learner.optimiser, Ppo):
+            stock = self._episodes(self.practice(team, len(learner.history))._replace(chosen=None))
+            seconds = [learner.environment.length(episode, learner.training.practice) for episode in stock]
+            others = {n: e.leaders[:1] or e.ask()[:1] for n, e in self._mates(name).items() if n != name}
+            learner.optimiser.practise(stock, seconds, {**learner.frozen, **others})
 
     def _misses(self, team: Sequence[str]) -> NDArray:
         return np.array([term.is_miss for term in self.learners[team[0]].environment.terms], bool)

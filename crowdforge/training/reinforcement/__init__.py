@@ -1,0 +1,1 @@
+"""Reinforcement learning: episodes that an outside policy plays, and PPO. Only `policy.py` needs PyTorch."""
