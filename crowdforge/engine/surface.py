@@ -6,7 +6,7 @@ import taichi as ti
 from taichi.math import vec2, vec3
 
 from crowdforge.engine.kinds import Agent, Record, Static, Tables
-from crowdforge.engine.maths import clamp, most, to_local
+from crowdforge.engine.maths import clamp, least, most
 from crowdforge.engine.tables import HUGE, NONE
 
 # Enough to cross the smallest patches at a sprint. A longer move stops short, still on the ground.
@@ -55,30 +55,67 @@ def slide(tables: Tables, start_patch: int, start: vec2, move: vec2) -> Any:
 
 
 @ti.func
-def cast_ray(tables: Tables, me: Agent, direction: vec2, reach: float) -> float:
-    """How far the agent's body could go that way before it met a wall, up to `reach`."""
-    patch, far = tables.patches[me.patch], reach
-    if reach > patch.open:
-        second, third = patch.slope_1.dot(direction), patch.slope_2.dot(direction)
-        falls = vec3(second + third, -second, -third)
-        exits = ti.select(falls > 1e-6, corner_weights(patch, me.position) / falls, HUGE)
-        edge = ti.select(
-            (exits[0] <= exits[1]) & (exits[0] <= exits[2]), 0, ti.select(exits[1] <= exits[2], 1, 2)
-        )
-        # The ends of the edge that the ray is crossing, as ahead and left. No step of the walk divides.
-        right = to_local(direction, tables.doors[3 * me.patch + (edge + 1) % 3].corner - me.position)
-        left = to_local(direction, tables.doors[3 * me.patch + (edge + 2) % 3].corner - me.position)
-        number = pick(patch.doors, edge)
+def cast_rays(tables: Tables, me: Agent, xs: Static, ys: Static, reach: Static) -> Any:
+    """How far the agent's body could go each way before it met a wall. Vectors have a number for each ray.
+
+    The rays walk from patch to patch side by side, since each step of one has to wait for the step before.
+    """
+    patch, far = tables.patches[me.patch], reach + 0.0
+    if reach.max() > patch.open:
+        edge = _exit_edges(patch, me.position, xs, ys)
+        corners = [tables.doors[3 * me.patch + k].corner - me.position for k in ti.static(range(3))]
+        # The ends of the edge that each ray is crossing, as ahead and left. No step of the walk divides.
+        right_x, right_y = _seen_along(xs, ys, *_corner_at(corners, (edge + 1) % 3))
+        left_x, left_y = _seen_along(xs, ys, *_corner_at(corners, (edge + 2) % 3))
+        number = ti.select(reach > patch.open, pick(patch.doors, edge), NONE)
         for _ in range(MAX_RAY_CROSSINGS):
-            if (number == NONE) | ((left.x > reach) & (right.x > reach)):
+            number = ti.select(least(left_x, right_x) > reach, NONE, number)
+            if number.max() == NONE:
                 break
-            door = tables.doors[number]
-            corner = to_local(direction, door.corner - me.position)
-            left, right = ti.select(corner.y > 0, corner, left), ti.select(corner.y > 0, right, corner)
-            number = ti.select(corner.y > 0, door.if_left, door.if_right)
-        share = clamp(left.y / (left.y - right.y + 1e-12), 0.0, 1.0)
-        far = clamp(left.x + (right.x - left.x) * share, 0.0, reach)
+            doors = [tables.doors[most(number[k], 0)] for k in ti.static(range(xs.n))]
+            x, y = _seen_along(
+                xs,
+                ys,
+                ti.Vector([door.corner.x for door in ti.static(doors)]) - me.position.x,
+                ti.Vector([door.corner.y for door in ti.static(doors)]) - me.position.y,
+            )
+            to_left, to_right = (number != NONE) & (y > 0), (number != NONE) & (y <= 0)
+            left_x, left_y = ti.select(to_left, x, left_x), ti.select(to_left, y, left_y)
+            right_x, right_y = ti.select(to_right, x, right_x), ti.select(to_right, y, right_y)
+            number = ti.select(to_left, ti.Vector([door.if_left for door in ti.static(doors)]), number)
+            number = ti.select(to_right, ti.Vector([door.if_right for door in ti.static(doors)]), number)
+        share = clamp(left_y / (left_y - right_y + 1e-12), 0.0, 1.0)
+        far = ti.select(reach > patch.open, clamp(left_x + (right_x - left_x) * share, 0.0, reach), reach)
     return far
+
+
+@ti.func
+def _exit_edges(patch: Record, point: vec2, xs: Static, ys: Static) -> Any:
+    second, third = (
+        patch.slope_1.x * xs + patch.slope_1.y * ys,
+        patch.slope_2.x * xs + patch.slope_2.y * ys,
+    )
+    weights, falls = corner_weights(patch, point), [second + third, -second, -third]
+    exits = [ti.select(falls[k] > 1e-6, weights[k] / falls[k], HUGE) for k in ti.static(range(3))]
+    return ti.select(
+        (exits[0] <= exits[1]) & (exits[0] <= exits[2]), 0, ti.select(exits[1] <= exits[2], 1, 2)
+    )
+
+
+@ti.func
+def _corner_at(corners: Static, k: Static) -> Any:
+    return pick([each.x for each in ti.static(corners)], k), pick([each.y for each in ti.static(corners)], k)
+
+
+@ti.func
+def _seen_along(xs: Static, ys: Static, x: Static, y: Static) -> Any:
+    """`to_local`, for each ray."""
+    return xs * x + ys * y, xs * y - ys * x
+
+
+@ti.func
+def cast_ray(tables: Tables, me: Agent, direction: vec2, reach: float) -> float:
+    return cast_rays(tables, me, ti.Vector([direction.x]), ti.Vector([direction.y]), ti.Vector([reach]))[0]
 
 
 @ti.func

@@ -11,7 +11,7 @@ from crowdforge.engine.kinds import Agent, Static, Tables
 from crowdforge.engine.maths import capped, positive, to_world
 from crowdforge.engine.movers import on_my_floor, pose_row, ray_to_mover
 from crowdforge.engine.parts import Neighbour, Sense
-from crowdforge.engine.surface import cast_ray
+from crowdforge.engine.surface import cast_rays
 from crowdforge.scene.source import Mistake
 
 # An agent on a ray is pooled as twice its nearness in this many levels, plus one for a foe.
@@ -72,29 +72,21 @@ class Rays(Sense):
 
     @ti.func
     def read(self, tables: Tables, me: Agent, sums: Static) -> Any:
-        readings = ti.Vector.zero(float, ti.static(len(self.inputs)))
-        # A loop that is not unrolled, so that the walk over the ground is compiled once.
-        for ray in range(self.count):
-            local, code = vec2(0), 0
-            for k, way in ti.static(enumerate(self.directions)):
-                local = ti.select(k == ray, vec2(way), local)
-                if ti.static(self.agents):
-                    code = ti.select(k == ray, int(sums[k]), code)
-            to_agent = self.reach * (1 - (code >> 1) / LEVELS)
-            far = self.cast(tables, me, to_world(me.facing, local), to_agent)
-            kind = ti.select((code == 0) | (far < to_agent), 0, 1 - 2 * (code & 1))
-            for k in ti.static(range(self.count)):
-                readings[k] = ti.select(k == ray, 1 - far / self.reach, readings[k])
-                if ti.static(self.kinds):
-                    readings[self.count + k] = ti.select(k == ray, kind, readings[self.count + k])
-        return readings
-
-    @ti.func
-    def cast(self, tables: Tables, me: Agent, direction: vec2, reach: float) -> float:
-        far = cast_ray(tables, me, direction, reach)
+        ways = [to_world(me.facing, vec2(way)) for way in ti.static(self.directions)]
+        xs, ys = ti.Vector([way.x for way in ti.static(ways)]), ti.Vector([way.y for way in ti.static(ways)])
+        codes = ti.Vector.zero(int, self.count)
+        if ti.static(self.agents):
+            codes = ti.cast(sums, int)
+        to_agent = self.reach * (1 - (codes >> 1) / LEVELS)
+        far = cast_rays(tables, me, xs, ys, to_agent)
         for number in range(tables.shot[0].movers if self.movers else 0):
             mover, pose = tables.movers[number], tables.poses[pose_row(tables, me, number)]
             if on_my_floor(me, pose):
                 offset = me.position - pose.position
-                far = ti.min(far, ray_to_mover(mover, pose.facing, offset, direction, me.radius))
-        return far
+                for k, way in ti.static(enumerate(ways)):
+                    far[k] = ti.min(far[k], ray_to_mover(mover, pose.facing, offset, way, me.radius))
+        kinds = ti.select((codes == 0) | (far < to_agent), 0.0, 1 - 2 * (codes & 1))
+        readings = [1 - far / self.reach, kinds]
+        return ti.Vector(
+            [readings[k // self.count][k % self.count] for k in ti.static(range(len(self.inputs)))]
+        )
