@@ -5,7 +5,7 @@ definition makes two children, the second is what the first would be with the pa
 docs/results/papers.md says where these differ from the paper's print.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -23,8 +23,10 @@ PCX_ALONG, PCX_ACROSS = 0.1, 0.1
 
 
 def arithmetic(parents: NDArray, random: Generator) -> NDArray:
-    one, other = parents
-    return one + random.random((len(one), 1)) * (other - one)
+    one, others = parents[0], parents[1:]
+    # The gaps between sorted draws make every mix of the parents as likely as any other.
+    shares = np.diff(np.sort(random.random((len(others), len(one), 1)), axis=0), axis=0, prepend=0)
+    return one + (shares * (others - one)).sum(axis=0)
 
 
 def blx_alpha(parents: NDArray, random: Generator) -> NDArray:
@@ -67,41 +69,57 @@ def sbx(parents: NDArray, random: Generator) -> NDArray:
 
 
 def undx(parents: NDArray, random: Generator) -> NDArray:
-    one, other, third = parents
-    axis = one - other
-    width = np.linalg.norm(_across(third - one, axis), axis=-1, keepdims=True)
-    deviation = width * UNDX_ACROSS / np.sqrt(one.shape[1])
-    return (one + other) / 2 + _scatter(axis, UNDX_ALONG, deviation, random)
+    """Children have the mean and covariance of all the parents but the last, which sets the noise across."""
+    main, last = parents[:-1], parents[-1]
+    # Helmert's contrasts, scaled so that two parents give their difference.
+    axes = [
+        (main[:k].mean(axis=0) - main[k]) * np.sqrt(4 * k / (k + 1) / len(main)) for k in range(1, len(main))
+    ]
+    width = np.linalg.norm(_across(last - main[0], axes), axis=-1, keepdims=True)
+    deviation = width * UNDX_ACROSS / np.sqrt(last.shape[1])
+    return main.mean(axis=0) + _scatter(axes, UNDX_ALONG, deviation, random)
 
 
 def pcx(parents: NDArray, random: Generator) -> NDArray:
     centre = parents.mean(axis=0)
     axis = parents[0] - centre
-    width = np.linalg.norm(_across(parents[1:] - centre, axis), axis=-1, keepdims=True).mean(axis=0)
-    return parents[0] + _scatter(axis, PCX_ALONG, width * PCX_ACROSS, random)
+    width = np.linalg.norm(_across(parents[1:] - centre, [axis]), axis=-1, keepdims=True).mean(axis=0)
+    return parents[0] + _scatter([axis], PCX_ALONG, width * PCX_ACROSS, random)
 
 
-def _scatter(axis: NDArray, along: float, across: NDArray, random: Generator) -> NDArray:
-    """Normal noise. Its deviation is `along` times the axis, and `across` in each perpendicular direction."""
-    lengthwise = random.normal(0, along, (len(axis), 1)) * axis
-    return lengthwise + across * _across(random.standard_normal(axis.shape), axis)
+def _scatter(axes: Sequence[NDArray], along: float, across: NDArray, random: Generator) -> NDArray:
+    """Normal noise. Its deviation is `along` times each axis, and `across` perpendicular to them."""
+    lengthwise = (random.normal(0, along, (len(axes), len(across), 1)) * axes).sum(axis=0)
+    return lengthwise + across * _across(random.standard_normal(lengthwise.shape), axes)
 
 
-def _across(vectors: NDArray, axis: NDArray) -> NDArray:
-    """The part of each vector that is perpendicular to its axis. Equal parents give a zero axis."""
-    length = np.linalg.norm(axis, axis=-1, keepdims=True)
-    direction = axis / np.where(length > 0, length, 1)
-    return vectors - (vectors * direction).sum(axis=-1, keepdims=True) * direction
+def _across(vectors: NDArray, axes: Sequence[NDArray]) -> NDArray:
+    """The part of each vector that is perpendicular to its axes. Equal parents give a zero axis."""
+    rest = list(axes)
+    for whole in axes:
+        axis = rest.pop(0)
+        length = np.linalg.norm(axis, axis=-1, keepdims=True)
+        # What rounding leaves of an axis that lies among the earlier ones has no direction.
+        is_new = length > 1e-9 * np.linalg.norm(whole, axis=-1, keepdims=True)
+        direction = axis / np.where(is_new, length, np.inf)
+        vectors, *rest = (
+            v - (v * direction).sum(axis=-1, keepdims=True) * direction for v in (vectors, *rest)
+        )
+    return vectors
 
 
 class Crossover(NamedTuple):
     cross: Callable[[NDArray, Generator], NDArray]
     parents: int = 2  # the fewest that the operator can work with, as in the paper
     better_first: bool = False
+    takes_more: bool = False
+
+    def takes(self, parents: int) -> bool:
+        return parents >= self.parents if self.takes_more else parents == self.parents
 
 
 CROSSOVERS = {
-    "arithmetic": Crossover(arithmetic),
+    "arithmetic": Crossover(arithmetic, takes_more=True),
     "blx-alpha": Crossover(blx_alpha),
     "heuristic": Crossover(heuristic, better_first=True),
     "laplace": Crossover(laplace),
@@ -109,9 +127,10 @@ CROSSOVERS = {
     "one-point": Crossover(one_point),
     "two-point": Crossover(two_point),
     "sbx": Crossover(sbx),
-    "undx": Crossover(undx, parents=3),
-    "pcx": Crossover(pcx, parents=3),
+    "undx": Crossover(undx, parents=3, takes_more=True),
+    "pcx": Crossover(pcx, parents=3, takes_more=True),
 }
+MANY_PARENTS = [name for name, each in CROSSOVERS.items() if each.takes_more]
 
 
 def crossover_name(name: str) -> str:

@@ -12,7 +12,7 @@ def breed(ranked: NDArray, settings: EspSettings, random: Generator) -> NDArray:
     """The elite of `ranked`, which has its best first, and then children."""
     elite = min(round(settings.elitism * len(ranked)), len(ranked) - 1)
     crossover = CROSSOVERS[settings.crossover]
-    ranks = select(len(ranked), crossover.parents, len(ranked) - elite, settings, random)
+    ranks = select(len(ranked), settings.parents or crossover.parents, len(ranked) - elite, settings, random)
     crossed = crossover.cross(ranked[np.sort(ranks, axis=0) if crossover.better_first else ranks], random)
     children = np.where(random.random((len(crossed), 1)) < settings.crossover_rate, crossed, ranked[ranks[0]])
     return _within_range(np.vstack([ranked[:elite], mutate(children, settings, random)]), settings)

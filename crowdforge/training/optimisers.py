@@ -53,6 +53,9 @@ def optimiser_for(
     if training.algorithm == "esp":
         # A population is the networks tried in a generation, whichever algorithm makes them.
         size = max(4, size // settings.trials)
+        if (settings.parents or 0) > size:
+            message = f"{settings.parents} parents need a population of {settings.parents * settings.trials}."
+            raise recipe.error(("training", "esp", "parents"), f"{message} Raise it, or use fewer.")
     if training.algorithm == "cma":
         shape = Nudges(parent.network) if parent else Layers(wiring.inputs, wiring.outputs, settings)
         if shape.size > MAX_CMA_WEIGHTS:

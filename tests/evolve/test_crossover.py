@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from crowdforge.evolve.crossover import CROSSOVERS, crossover_name
+from crowdforge.evolve.crossover import CROSSOVERS, MANY_PARENTS, crossover_name
 
 PARENTS = np.array([[1.0, -2.0, 0.5, 3.0], [2.0, 1.0, -1.5, 2.5], [-1.0, 0.0, 2.0, 1.0]])
 ONE, OTHER, THIRD = PARENTS
@@ -76,6 +76,36 @@ def test_pcx_is_normal_around_a_parent_and_as_wide_as_the_others_are_far():
     across = 0.1 * np.linalg.norm((PARENTS[1:] - ONE) @ axes[:, 1:], axis=1).mean()
     deviations = [0.1 * np.linalg.norm(axis), across, across, across]
     assert_independent_draws((children("pcx") - ONE) @ axes / deviations, stats.norm.cdf)
+
+
+def children_of_all(name, parents):
+    return CROSSOVERS[name].cross(np.repeat(parents[:, None], FAMILIES, axis=1), np.random.default_rng(0))
+
+
+def test_arithmetic_makes_every_mix_of_four_parents_equally_often():
+    shares = children_of_all("arithmetic", np.eye(4))
+    assert shares.sum(axis=1) == pytest.approx(1)
+    for column in shares.T:
+        assert stats.kstest(column, stats.beta(1, 3).cdf).pvalue > 1e-3
+
+
+def test_undx_with_four_parents_spreads_as_three_do_and_as_wide_as_the_last_is_far_from_their_plane():
+    main = np.pad(PARENTS[:, :2], ((0, 0), (0, 2)))
+    made = children_of_all("undx", np.vstack([main, [7, 7, 3, 4]]))
+    expected = np.cov(main.T, bias=True) + np.diag([0, 0, 1, 1]) * (0.35 * 5) ** 2 / 4
+    assert made.mean(axis=0) == pytest.approx(main.mean(axis=0), abs=0.05)
+    assert np.cov(made.T) == pytest.approx(expected, abs=0.08)
+
+
+def test_pcx_with_five_parents_is_as_wide_as_the_other_four_are_far():
+    parents = np.array([[5.0, 0], [0, 1], [0, -1], [0, 3], [0, -3]])
+    assert_independent_draws((children_of_all("pcx", parents) - [5, 0]) / [0.4, 0.2], stats.norm.cdf)
+
+
+@pytest.mark.parametrize("name", MANY_PARENTS)
+def test_more_parents_than_genes_have_children_among_them(name):
+    made = children_of_all(name, np.array([[1.0], [2], [2], [3], [1], [2.5]]))
+    assert abs(made - 2).max() < 4
 
 
 @pytest.mark.parametrize("name", CROSSOVERS)

@@ -104,6 +104,15 @@ def test_every_crossover_improves_the_population(crossover):
     assert misses(train(small(crossover=crossover), 25)).mean() < misses(small()).mean() / 3
 
 
+@pytest.mark.parametrize(
+    ("crossover", "parents", "expected"),
+    [("sbx", 3, "2 parents. Only these"), ("pcx", 2, "3 parents or more")],
+)
+def test_a_crossover_refuses_a_number_of_parents_that_it_cannot_take(crossover, parents, expected):
+    with pytest.raises(ValidationError, match=f"{crossover} takes {expected}"):
+        EspSettings(crossover=crossover, parents=parents)
+
+
 def test_weights_stay_within_their_range():
     esp = train(small(4, weight_range=0.1, mutation_rate=0.5, stagnation=2), 20)
     assert abs(values(esp)).max() == 0.1
