@@ -12,8 +12,8 @@ from crowdforge.engine.tables import ALIVE
 @ti.func
 def put_out(tables: Tables, row: int) -> None:
     count, item = tables.shot[0].items, tables.items[row]
-    supply, key = tables.supplies[row % count], tables.worlds[row // count].key
-    share = uniform(tables.shot[0].seed + item.collected, key, ITEM_DRAW - row % count)
+    supply, world = tables.supplies[row % count], tables.worlds[row // count]
+    share = uniform(world.seed + item.collected, world.key, ITEM_DRAW - row % count)
     place = tables.places[supply.first_place + ti.min(int(share * supply.places), supply.places - 1)]
     item.position = place.position
     item.elevation = place.elevation

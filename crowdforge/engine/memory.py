@@ -4,6 +4,7 @@ A kernel that uses Taichi's fields is compiled anew for every size, and each arr
 So tables are laid end to end in one array of 32-bit words, which begins with their offsets.
 """
 
+import hashlib
 import math
 from typing import Any
 
@@ -68,6 +69,11 @@ class Memory:
         given = np.ascontiguousarray(rows, dtype).ravel()
         assert first + len(given) <= self.rows[table]
         self._write(self._offsets[table] + first * dtype.itemsize // 4, given.view("i4"))
+
+    def digest(self) -> bytes:
+        """The same for memories that hold the same."""
+        words = self.argument if self._device.is_cpu else self.argument.to_numpy()
+        return hashlib.sha256(words.tobytes()).digest()
 
     def clear(self, table: str) -> None:
         start, size = self._offsets[table], self.rows[table] * self._layout[table].itemsize // 4

@@ -1,7 +1,8 @@
 """A staged scene and its brains' wiring, as the tables that kernels only read."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
+from functools import cached_property
 
 import numpy as np
 import shapely
@@ -76,7 +77,6 @@ class Model:
             preroll=spec.preroll,
             duration=scene.duration,
             entry_room=_entry_room(stage),
-            seed=scene.seed,
             ticks=ticks,
             regions=len(spec.regions),
             movers=len(stage.movers),
@@ -115,6 +115,11 @@ class Model:
             take=take_rows,
             **_areas(areas),
         )
+
+    @cached_property
+    def likeness(self) -> Hashable:
+        """Equal for two seeds' models of one scene, if either can run the other's worlds."""
+        return self.kit, self.spare_ticks, self.fixed.digest(), self.stage.spans.tobytes()
 
     def remade(self, stage: Stage, wirings: Mapping[str, Wiring]) -> "Model":
         return Model(stage, wirings, self.device, self.spare_ticks, self.fixed.rows["take"])

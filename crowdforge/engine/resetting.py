@@ -54,6 +54,7 @@ def _begin(tables: Tables, me: Agent, number: int, kit: Static) -> None:
         me.sighted, me.challenged, me.struck_by, me.foe = NONE, NONE, NONE, NONE
     me.spot = NONE
     me.world = number
+    me.world_seed = world.seed
     me.number = world.first_number + place
     me.slot = me.index
     tables.sorted[me.index] = me.index
@@ -83,7 +84,7 @@ def _take_part(tables: Tables, me: Agent, world: Record, kit: Static) -> None:
     me.leader += ti.select(me.leader < 0, 0, world.first_number)
     me.own_pace = pace_within(me, group.speed)
     # Companions draw alike.
-    share, draw = group.first_share + 0, uniform(tables.shot[0].seed, me.party, BRAIN_DRAW)
+    share, draw = group.first_share + 0, uniform(me.world_seed, me.party, BRAIN_DRAW)
     while draw >= tables.shares[share].up_to:
         share += 1
     me.own_brain = tables.shares[share].brain

@@ -5,7 +5,7 @@ A step is `observe`, `act` and `integrate`. `advance` runs them fused, with the 
 
 import math
 from collections.abc import Sequence
-from typing import Any, Literal, Protocol, cast
+from typing import Any, Literal, NamedTuple, Protocol, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -40,6 +40,19 @@ class Planner(Protocol):
         """Act on the run between two steps. Gives the number of steps after which to be called again."""
 
 
+class Worlds(NamedTuple):
+    """For each world: the numbers of its cast and its layout, and the seed of its chances."""
+
+    cast: NDArray
+    layout: NDArray
+    seed: NDArray
+
+    @staticmethod
+    def every_pair(casts: int, layouts: int, seed: int) -> "Worlds":
+        cast, layout = np.indices((casts, layouts)).reshape(2, -1)
+        return Worlds(cast, layout, np.full(casts * layouts, seed))
+
+
 def quicker_driver(model: Model, world_size: int) -> Driver:
     return "episodes" if model.device.is_cpu and world_size <= SMALL_WORLD else "crowd"
 
@@ -47,6 +60,7 @@ def quicker_driver(model: Model, world_size: int) -> Driver:
 class Run:
     """Every cast plays every layout of `tables.START`. Worlds are numbered by cast, then by layout.
 
+    With `chosen`, only those worlds are played, and totals have them all along the axis of the casts.
     If it is `rerouted`, each world has routes of its own, and a map of its jams.
     """
 
@@ -57,11 +71,14 @@ class Run:
         casts: Sequence[Cast] | PackedNetworks,
         driver: Driver,
         rerouted: bool = False,
+        chosen: Worlds | None = None,
     ) -> None:
         packed = casts if isinstance(casts, PackedNetworks) else pack_casts(model, casts)
         self.model, self.driver, self._row_length = model, driver, packed.row_length
-        self.shape = (len(packed.roles) // len(model.wirings), len(layouts))  # of its worlds
-        self.worlds = worlds = _worlds(model, layouts, self.shape[0], rerouted)
+        pairs = len(packed.roles) // len(model.wirings), len(layouts)
+        self.shape = (len(chosen.cast), 1) if chosen else pairs  # of its worlds
+        chosen = chosen or Worlds.every_pair(*pairs, model.stage.scene.seed)
+        self.worlds = worlds = _worlds(model, layouts, chosen, rerouted)
         self.count, self.first_tick = int(worlds["agents"].sum()), int(worlds["first_tick"][0])
         self.rows = rows = _round_up(worlds["first_row"][-1] + worlds["agents"][-1], BLOCK)
         # A card's threads are too many for small worlds' grids to pay.
@@ -308,20 +325,21 @@ def _round_up(count: Any, size: int) -> Any:
     return -(-count // size) * size
 
 
-def _worlds(model: Model, layouts: Sequence[NDArray], casts: int, rerouted: bool) -> NDArray:
+def _worlds(model: Model, layouts: Sequence[NDArray], chosen: Worlds, rerouted: bool) -> NDArray:
     def firsts(sizes: NDArray) -> NDArray:
         return np.cumsum(sizes) - sizes
 
-    own = [(len(each), (each["due"] != NONE).sum(), each["id"][0], each["tick"][0]) for each in layouts]
-    sizes, emitted, key, tick = np.tile(own, (casts, 1)).T
+    own = np.array([(len(e), (e["due"] != NONE).sum(), e["id"][0], e["tick"][0]) for e in layouts])
+    sizes, emitted, key, tick = own[chosen.layout].T
     return records(
         tables.WORLD,
         len(sizes),
-        first_start=np.tile(firsts(sizes[: len(layouts)]), casts),
+        first_start=firsts(own[:, 0])[chosen.layout],
         first_number=firsts(sizes),
         agents=sizes,
         first_row=firsts(_round_up(sizes, model.device.lanes)),
-        cast=np.repeat(np.arange(casts) * len(model.wirings), len(layouts)),
+        cast=chosen.cast * len(model.wirings),
+        seed=chosen.seed,
         key=key,
         head_start=key % (model.spare_ticks + 1),
         first_way=np.arange(len(sizes)) * model.fixed.rows["usual_ways"] * rerouted,

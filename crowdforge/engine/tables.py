@@ -149,7 +149,7 @@ PLACE = np.dtype([("position", *VECTOR), ("elevation", "f4")])
 SHOT = np.dtype(
     [
         *((name, "f4") for name in ("step", "preroll", "duration", "entry_room")),
-        *((name, "i4") for name in ("seed", "ticks", "regions", "movers", "lanes", "items")),
+        *((name, "i4") for name in ("ticks", "regions", "movers", "lanes", "items")),
         *((name, "i4") for name in ("groups", "brains", "vertices", "ways", "tallies", "narrows", "goals")),
         *((name, "i4") for name in ("spots", "facilities", "circles")),
     ]
@@ -262,6 +262,7 @@ AGENT = np.dtype(
         # Who it is.
         ("number", "i4"),
         ("world", "i4"),
+        ("world_seed", "i4"),  # a copy, which a block of agents reads at once
         ("own_brain", "i4"),  # outside any region
         ("own_pace", "f4"),  # before regions, slopes and turns have changed it
         # Where it is.
@@ -375,6 +376,7 @@ WORLD = np.dtype(
         ("agents", "i4"),
         ("first_row", "i4"),  # its records are consecutive, and start a task
         ("cast", "i4"),  # its first row in `roles`, which has one for each brain
+        ("seed", "i4"),
         ("key", "i4"),  # the same for all casts on one layout; keys its chances
         ("head_start", "i4"),  # ticks by which movers that repeat are ahead
         ("first_way", "i4"),
@@ -384,7 +386,7 @@ WORLD = np.dtype(
         ("end_waiting", "i4"),
         ("shoved", "i4"),  # how many a mover has struck in this step
         ("circles", "i4"),  # how many rings and audiences stand
-        ("spare", "i4", (2,)),  # to a line of the cache, which no two threads then share
+        ("spare", "i4"),  # to a line of the cache, which no two threads then share
     ]
 )
 ITEM = np.dtype(

@@ -41,6 +41,9 @@ CROWDED_VARIANTS = 4
 
 
 class CrowdEnvironment(Environment):
+    # Whether `measure` needs nothing of an episode but its scores, so that runs can share a launch.
+    only_scores = True
+
     def __init__(self, scene: Scene, wirings: Mapping[str, Wiring], device: Device) -> None:
         super().__init__(scene, wirings)
         self.device = device
@@ -77,7 +80,11 @@ class CrowdEnvironment(Environment):
             return Episode(model, starts, shot_records(stage, starts, locked), start)
 
     def measure(self, episodes: Sequence[Episode], casts: Sequence[Cast], practice: Practice) -> NDArray:
-        return score(episodes, casts, self.seconds(practice)).mean(axis=1)
+        return self.mean_of(score(episodes, casts, self.seconds(practice)), episodes, practice)
+
+    def mean_of(self, scores: NDArray, episodes: Sequence[Episode], practice: Practice) -> NDArray:
+        """From casts × episodes × terms to casts × terms."""
+        return scores.mean(axis=1)
 
     def _stage(self, variant: int, agents: int | None = None) -> Stage:
         if (key := (variant, agents)) not in self._stages:
@@ -105,9 +112,9 @@ class PracticeEnvironment(CrowdEnvironment):
             Episode(model, each.starts, agent_records(model.stage, *each), start_practice) for each in layouts
         ]
 
-    def measure(self, episodes: Sequence[Episode], casts: Sequence[Cast], practice: Practice) -> NDArray:
+    def mean_of(self, scores: NDArray, episodes: Sequence[Episode], practice: Practice) -> NDArray:
         agent_seconds = practice.seconds * np.array([[len(each.agents)] for each in episodes])
-        return (score(episodes, casts, practice.seconds) / agent_seconds).mean(axis=1)
+        return (scores / agent_seconds).mean(axis=1)
 
     @cached_property
     def _ground(self) -> tuple[Model, PracticeGround]:
@@ -150,9 +157,9 @@ class TaskEnvironment(CrowdEnvironment):
         )
         return [self._episode(model, starts.draw(random)) for model, starts in sets]
 
-    def measure(self, episodes: Sequence[Episode], casts: Sequence[Cast], practice: Practice) -> NDArray:
+    def mean_of(self, scores: NDArray, episodes: Sequence[Episode], practice: Practice) -> NDArray:
         scales = [[min(1, (self.scene.agents or np.inf) / len(each.starts.id))] for each in episodes]
-        return (score(episodes, casts, self.seconds(practice)) * scales).mean(axis=1)
+        return (scores * scales).mean(axis=1)
 
     def can_stall(self, brain: str) -> bool:
         return brain in judged_brains(self.scene)

@@ -48,6 +48,7 @@ class ExperimentEnvironment(PracticeEnvironment):
     """An episode is one experiment's crowd, alone on the set. Objectives count for each agent and second."""
 
     final = 6
+    only_scores = False
 
     def __init__(self, scene: Scene, wirings: Mapping[str, Wiring], device: Device) -> None:
         super().__init__(scene, wirings, device)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from crowdforge.brain.packing import PackedNetworks
 from crowdforge.engine.casts import Cast, pack_casts
 from crowdforge.engine.model import Model
-from crowdforge.engine.run import Run, quicker_driver
+from crowdforge.engine.run import Run, Worlds, quicker_driver
 from crowdforge.planners.conditions import Conditions
 from crowdforge.planners.locked import LockedTake, open_locked
 from crowdforge.planners.pursuit import pursuits_of
@@ -44,12 +44,16 @@ class Rollout(NamedTuple):
     tally: Tally
 
 
-def start_practice(model: Model, layouts: Sequence[NDArray], casts: PackedNetworks, _: object) -> Run:
-    return Run(model, layouts, casts, quicker_driver(model, max(map(len, layouts))))
+def start_practice(
+    model: Model, layouts: Sequence[NDArray], casts: PackedNetworks, _: object, chosen: Worlds | None = None
+) -> Run:
+    return Run(model, layouts, casts, quicker_driver(model, max(map(len, layouts))), chosen=chosen)
 
 
-def start_task(model: Model, layouts: Sequence[NDArray], casts: PackedNetworks, _: object) -> Run:
-    run = start_practice(model, layouts, casts, None)
+def start_task(
+    model: Model, layouts: Sequence[NDArray], casts: PackedNetworks, _: object, chosen: Worlds | None = None
+) -> Run:
+    run = start_practice(model, layouts, casts, None, chosen)
     run.direct([Conditions(), *pursuits_of(run)])
     return run
 
@@ -114,6 +118,11 @@ def score(episodes: Sequence[Episode], casts: Sequence[Cast], seconds: float) ->
     model = episodes[0].model
     values = np.zeros((len(casts), len(episodes), len(terms_of(model.stage.scene, model.wirings))))
     for rollout in start_rollouts(episodes, casts):
-        rollout.run.advance(max(1, round(seconds / model.stage.scene.spec.step)))
-        values[rollout.casts, rollout.episodes] = term_values(rollout)
+        values[rollout.casts, rollout.episodes] = played(rollout, seconds)
     return values
+
+
+def played(rollout: Rollout, seconds: float) -> NDArray:
+    """Its `term_values` after that long."""
+    rollout.run.advance(max(1, round(seconds / rollout.run.model.stage.scene.spec.step)))
+    return term_values(rollout)

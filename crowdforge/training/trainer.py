@@ -32,6 +32,15 @@ CHECKED = 4
 Candidate = tuple[Network, ...]
 
 
+class Proposal(NamedTuple):
+    """A generation that has yet to be measured."""
+
+    team: Sequence[str]
+    asked: list[list[Network]]  # of each brain's optimiser
+    candidates: list[Candidate]
+    trial: Trial
+
+
 class Winners(NamedTuple):
     networks: dict[str, tuple[Network, ...]]  # for each of a team's brains, best first
     cost: float  # of the best: on the fixed layout, or on layouts that selection never saw
@@ -72,6 +81,10 @@ class Trainer:
 
     def breed(self, team: Sequence[str]) -> int:
         """One generation. Gives the number of its candidates."""
+        proposal = self.propose(team)
+        return self.select(proposal, self.values(team, proposal.candidates, proposal.trial))
+
+    def propose(self, team: Sequence[str]) -> Proposal:
         learners = [self.learners[name] for name in team]
         self._restart_if_stalled(team[0])
         for name in team:
@@ -82,7 +95,12 @@ class Trainer:
         if self.is_fixed(team) and learners[0].leaders:
             # Not every optimiser keeps its best, and here the best so far is the take.
             candidates.append(tuple(learner.leaders[0] for learner in learners))
-        values = self.values(team, candidates, self.practice(team, len(learners[0].history)))
+        return Proposal(team, asked, candidates, self.practice(team, len(learners[0].history)))
+
+    def select(self, proposal: Proposal, values: NDArray) -> int:
+        """Ends a generation, given its candidates × terms."""
+        team, asked, candidates, _ = proposal
+        learners, size = [self.learners[name] for name in team], max(map(len, asked))
         costs = self._summed(team, values)
         order = np.argsort(costs, kind="stable")
         for place, (learner, networks) in enumerate(zip(learners, asked, strict=True)):
@@ -138,6 +156,9 @@ class Trainer:
         counted |= set(learner.frozen) if learner.environment.scores_frozen else set()
         counted = set(team) if learner.training.rival else counted
         return np.array([term.weight * (term.brain in counted) for term in learner.environment.terms])
+
+    def episodes_of(self, proposal: Proposal) -> list[Any]:
+        return self._episodes(proposal.trial)
 
     def measure_here(self, trial: Trial, casts: Sequence[Cast]) -> NDArray:
         learner = self.learners[trial.brain]

@@ -30,7 +30,7 @@ def lie(tables: Tables, me: Agent, falls: Static, seconds: float) -> None:
         me.velocity = me.last_velocity + knock
         me.lies, me.anchored, me.tuck = me.velocity.normalized(1e-6), False, vec2(0)
         if me.presence == ALIVE:
-            lying = uniform(tables.shot[0].seed, me.id, FALL_DRAW + me.tick)
+            lying = uniform(me.world_seed, me.id, FALL_DRAW + me.tick)
             me.presence, me.down_s = (
                 FALLEN,
                 GETTING_UP_S + falls.down[0] + lying * (falls.down[1] - falls.down[0]),

@@ -92,7 +92,7 @@ def keep_company(tables: Tables, me: Agent, seconds: float) -> None:
                 places += ti.select(apart > 0, -0.5, 0.5)
                 strangers -= _share_of_throng(apart.norm())
         if count > 1 and me.waits == NONE:
-            liking = uniform(tables.shot[0].seed, me.party, SPACING_DRAW)
+            liking = uniform(me.world_seed, me.party, SPACING_DRAW)
             spacing = ti.math.mix(ABREAST_M[0], ABREAST_M[1], liking)
             wanted = _fold_for(tables, me, spacing * (count - 1), strangers)
             me.fold += (wanted - me.fold) * capped(seconds / FOLDING_S)

@@ -73,7 +73,7 @@ def check_arrival(tables: Tables, me: Agent, kit: Static) -> None:
 
 @ti.func
 def _draw(tables: Tables, me: Agent, number: int) -> float:
-    return uniform(tables.shot[0].seed, me.party, me.legs_done * DRAWS_A_LEG + number)
+    return uniform(me.world_seed, me.party, me.legs_done * DRAWS_A_LEG + number)
 
 
 @ti.func
@@ -126,7 +126,7 @@ def take_chances(tables: Tables, me: Agent) -> None:
     decided = me.leg == NONE
     while not decided:
         leg = tables.legs[me.leg]
-        decided = uniform(tables.shot[0].seed + me.legs_done, me.party, CHANCE_DRAW + me.leg) < leg.chance
+        decided = uniform(me.world_seed + me.legs_done, me.party, CHANCE_DRAW + me.leg) < leg.chance
         me.leg = ti.select(decided, me.leg, leg.instead)
 
 

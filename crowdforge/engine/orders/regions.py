@@ -52,7 +52,7 @@ def obey_regions(tables: Tables, me: Agent) -> None:
             was_in = (held & bit).any()
             holds = is_in_force(tables, me, number)
             if holds and not was_in and region.ripple + region.reaction > 0:
-                own = region.reaction * uniform(tables.shot[0].seed, me.party, REACTION_DRAW - number)
+                own = region.reaction * uniform(me.world_seed, me.party, REACTION_DRAW - number)
                 holds = (
                     now
                     >= tables.spans[me.world * count + number].start

@@ -20,9 +20,9 @@ STRAIGHT_M = 4.0
 def drift(tables: Tables, me: Agent, key: int, first_draw: int, seconds: float) -> float:
     """From −1 to 1, and smooth in time."""
     shot = tables.shot[0]
-    turn = me.tick * (shot.step / seconds) + uniform(shot.seed, key, first_draw)
+    turn = me.tick * (shot.step / seconds) + uniform(me.world_seed, key, first_draw)
     share, draw = turn - ti.floor(turn), first_draw + 1 + int(turn)
-    before, after = uniform(shot.seed, key, draw), uniform(shot.seed, key, draw + 1)
+    before, after = uniform(me.world_seed, key, draw), uniform(me.world_seed, key, draw + 1)
     return 2 * (before + (after - before) * share**2 * (3 - 2 * share)) - 1
 
 

@@ -55,7 +55,7 @@ class Shooting(Rule):
                 me.aim = tables.agents[foe].number
                 me.shoot = me.shoot + 1
                 me.reloading = self.reload
-                if uniform(tables.shot[0].seed, me.id, AIM_DRAW + me.tick) < self.accuracy:
+                if uniform(me.world_seed, me.id, AIM_DRAW + me.tick) < self.accuracy:
                     increment(tables.agents[foe].harm, self.damage)
 
 

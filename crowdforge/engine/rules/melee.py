@@ -105,12 +105,12 @@ class Melee(Rule):
             if numbered(tables, me.foe).struck_by == me.number:
                 me.blow, me.aim, me.recovery = me.blow + 1, me.foe, RECOVERY_S
                 me.wind_up = self.interval * (
-                    0.6 + 0.8 * uniform(tables.shot[0].seed, me.id, BLOW_DRAW + 3 * me.tick)
+                    0.6 + 0.8 * uniform(me.world_seed, me.id, BLOW_DRAW + 3 * me.tick)
                 )
 
     @ti.func
     def _take_blow(self, tables: Tables, me: Agent, attacker: Record) -> None:
-        seed, draw = tables.shot[0].seed, BLOW_DRAW + 3 * me.tick
+        seed, draw = me.world_seed, BLOW_DRAW + 3 * me.tick
         way = me.last_position - attacker.last_position
         higher, way = clamp(me.incline.dot(way), -0.5, 0.5), way.normalized(1e-6)
         me.recovery, me.wind_up = RECOVERY_S, ti.max(me.wind_up, REELING_S)

@@ -126,7 +126,7 @@ class Noise(Sense):
         shot = tables.shot[0]
         # Each agent's number changes at its own moments.
         turn = int(me.tick * shot.step / self.hold + me.deal)
-        return ti.Vector([2 * uniform(shot.seed, me.id, NOISE_DRAW + turn) - 1])
+        return ti.Vector([2 * uniform(me.world_seed, me.id, NOISE_DRAW + turn) - 1])
 
 
 class Energy(Sense):

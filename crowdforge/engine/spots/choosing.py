@@ -93,7 +93,7 @@ def choose(tables: Tables, me: Agent) -> None:
 @ti.func
 def _shortest_line(tables: Tables, me: Agent, facility: Record, size: int) -> Any:
     """The place at its end, and whether it has room for so many. A line that has none is the last choice."""
-    best, tail, room, seed = HUGE, NONE, False, tables.shot[0].seed + me.tick
+    best, tail, room, seed = HUGE, NONE, False, me.world_seed + me.tick
     rethinks = me.to_target > 2 * JOINING_M and uniform(seed, me.party, SPOT_DRAW) < RETHINKING
     for number in range(facility.first_line, facility.end_line):
         line = tables.lines[number]
@@ -142,7 +142,7 @@ def _best_run(tables: Tables, me: Agent, facility: Record, size: int, seconds: f
     while first != NONE:
         away = (tables.spots[first].stand - me.position).norm() + NEARBY_M
         cost = squash(
-            uniform(tables.shot[0].seed + me.legs_done, me.party, SPOT_DRAW + first) * (away / NEARBY_M) ** 2
+            uniform(me.world_seed + me.legs_done, me.party, SPOT_DRAW + first) * (away / NEARBY_M) ** 2
         )
         spot, left = first, size
         while left > 0 and cost < best:
@@ -193,7 +193,7 @@ def _best_view(tables: Tables, me: Agent, facility: Record, beside: int) -> int:
 @ti.func
 def _own_place(tables: Tables, me: Agent, mate: Agent, kind: int, seekers: int) -> vec2:
     """From the spot. Nobody stands just in line, and in a ring each keeps the side that it is on."""
-    seed, offset, size = tables.shot[0].seed, vec2(0), ti.math.popcnt(seekers)
+    seed, offset, size = me.world_seed, vec2(0), ti.math.popcnt(seekers)
     uneven = vec2(uniform(seed, mate.id, STANCE_DRAW), uniform(seed, mate.id, STANCE_DRAW + 1)) - 0.5
     if kind == COUNTERS:
         offset = 0.16 * uneven

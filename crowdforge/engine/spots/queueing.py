@@ -46,7 +46,7 @@ def move_up(tables: Tables, me: Agent, seconds: float, bidding: int) -> None:
         0,
     )
     reaction = ti.math.mix(
-        REACTION_S[0], REACTION_S[1], uniform(tables.shot[0].seed, me.id, STANCE_DRAW + 2 + me.spot)
+        REACTION_S[0], REACTION_S[1], uniform(me.world_seed, me.id, STANCE_DRAW + 2 + me.spot)
     )
     reaction *= ti.select(tables.legs[me.leg].wait[1] <= BRISK_S, 0.3, 1.0)
     caught_up = (spot.stand - me.position).norm() < ti.select(me.spot > line.first, CAUGHT_UP_M, AT_HEAD_M)

@@ -100,7 +100,7 @@ def _seek(tables: Tables, me: Agent) -> None:
         me.unserved &= ti.select(facility_of(tables, me.spot).kind == COUNTERS, 1, 0)
         _enter(me, GOING)
     elif me.visit == SEEKING and me.unserved:
-        own = ti.math.mix(WAITING_M[0], WAITING_M[1], uniform(tables.shot[0].seed, me.party, STANCE_DRAW - 1))
+        own = ti.math.mix(WAITING_M[0], WAITING_M[1], uniform(me.world_seed, me.party, STANCE_DRAW - 1))
         if me.to_target < ti.select(me.visit_s > MOVING_ON_S, own, WAITING_M[0] / 2) or me.held > 1:
             me.visit = WAITING
     elif me.visit == GOING and tables.spots[ti.max(me.spot, 0)].line == NONE:
