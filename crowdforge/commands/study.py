@@ -49,6 +49,8 @@ def pareto_command(scene: str, **options: Any) -> None:
 @click.command("study")
 @click.argument("file")
 @click.option("-o", "--output", type=PATH, metavar="DIR", help="For the results.  [default: NAME-study]")
+@click.option("--batch", type=int, metavar="N", help="Runs to train at once.  [default: one for each thread]")
+@click.option("--minutes", type=float, metavar="M", help="Begin no run after this long. 0 only sums up.")
 @scheduler_option
 @plugin_option
 @device_option
@@ -56,7 +58,8 @@ def pareto_command(scene: str, **options: Any) -> None:
 def study_command(file: str, output: Path | None, **options: Any) -> None:
     """Compare optimiser settings over seeds.
 
-    FILE is a study file, or a bundled one: paper, crossovers, algorithms or full-grid.
+    FILE is a study file, or a bundled one: paper, crossovers, parents, mutation, selection, algorithms or
+    full-grid.
     """
     with progress_bar("Training") as bar:
 
@@ -74,11 +77,14 @@ def study_command(file: str, output: Path | None, **options: Any) -> None:
             rows.append([each.variant, str(len(each.cost.values)), *cells, f"{each.evaluations:,.0f}"])
         show_table(rows)
         click.echo()
-    if made.runs:
-        click.echo(
-            f"Wrote {made.summary} and {made.plot}: {counted(made.runs, 'run')}, {made.reused} from before."
-        )
-    if made.runs < made.wanted:
-        exit_interrupted(
-            f"Stopped with {counted(made.wanted - made.runs, 'run')} to go. Run it again to go on."
-        )
+    runs, left = f"{counted(made.runs, 'run')}, {made.reused} from before", made.wanted - made.runs
+    click.echo(f"Wrote {made.summary} and {made.plot}: {runs}." if made.scenes else f"Kept {runs}.")
+    compared = sum(len(each.cost.values) for standings in made.scenes.values() for each in standings)
+    if compared < made.runs:
+        spare = counted(made.runs - compared, "run")
+        click.echo(f"Left out of the comparison until every variant has done the same seed: {spare}.")
+    if left:
+        message = f"Stopped with {counted(left, 'run')} to go. Run it again to go on."
+        if made.interrupted:
+            exit_interrupted(message)
+        click.echo(message, err=True)

@@ -12,10 +12,13 @@ from crowdforge.scene.recipes import Algorithm
 from crowdforge.scene.schema import MAX_SEED
 from crowdforge.scene.source import Mistake, Settings, Source, load_yaml
 from crowdforge.scene.task import Layout
-from crowdforge.scene.values import AnyCase, FileName, Names, OneOrMore, Share
+from crowdforge.scene.values import AnyCase, FileName, Names, OneOrMore, OrNoKeys, Share
 
 BUNDLED_STUDIES = BUNDLED_SCENES / "studies"
 MAX_SEEDS = 1000
+
+# The values to try, for some of an algorithm's settings. They are checked where the settings are known.
+Choices = Annotated[dict[str, Annotated[tuple[Any, ...], OneOrMore, Field(min_length=1)]], OrNoKeys]
 
 
 def _count_as_seeds(value: Any) -> Any:
@@ -40,6 +43,9 @@ class StudySpec(Settings):
     )
     crossovers: Names = ()  # ESP's; checked where they are known
     probabilities: Annotated[tuple[Share, ...], OneOrMore] = ()  # of crossing
+    esp: Choices = Field(default_factory=dict)
+    neat: Choices = Field(default_factory=dict)
+    cma: Choices = Field(default_factory=dict)
     generations: int | None = Field(None, ge=1, le=100_000)
     population: int | None = Field(None, ge=4, le=5000)
     layout: Layout | None = None

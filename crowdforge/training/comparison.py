@@ -1,12 +1,13 @@
 """Compare a study's variants, scene by scene."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.stats import mannwhitneyu
 
-from crowdforge.training.study import Result
+from crowdforge.training.study import Experiment, Result
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,16 @@ class Standing:
     fresh_cost: Figures
     evaluations: float  # the mean
     curve: list[float]  # by generation, the mean of the runs' best costs
+
+
+def balanced(results: Sequence[Result], wanted: Sequence[Experiment]) -> list[Result]:
+    """In each scene, the runs of those seeds that every variant has finished.
+
+    A seed sets the layout, so a variant that had met more of them could not be compared with the rest.
+    """
+    missing = Counter((each.scene, each.plan.seed) for each in wanted)
+    missing.subtract((each.scene, each.seed) for each in results)
+    return [each for each in results if not missing[each.scene, each.seed]]
 
 
 def compare(results: Sequence[Result]) -> dict[str, list[Standing]]:
