@@ -46,6 +46,7 @@ class StudySpec(Settings):
     esp: Choices = Field(default_factory=dict)
     neat: Choices = Field(default_factory=dict)
     cma: Choices = Field(default_factory=dict)
+    ppo: Choices = Field(default_factory=dict)
     generations: int | None = Field(None, ge=1, le=100_000)
     population: int | None = Field(None, ge=4, le=5000)
     layout: Layout | None = None

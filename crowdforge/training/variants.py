@@ -34,7 +34,7 @@ class Variant(NamedTuple):
 def variants_of(spec: StudySpec, source: Source) -> list[Variant]:
     """Every combination of each algorithm's settings, less those that repeat another or cannot be."""
     for key, algorithm in (dict.fromkeys(SHORT_KEYS.values(), "esp") | {a: a for a in ALGORITHMS}).items():
-        if getattr(spec, key, None) and algorithm not in spec.algorithms:
+        if getattr(spec, key) and algorithm not in spec.algorithms:
             raise source.error(
                 (key,), f"are settings of {algorithm.upper()}. Add {algorithm} to the algorithms."
             )
@@ -72,7 +72,7 @@ def _choices(spec: StudySpec, source: Source, algorithm: str) -> dict[str, list[
         for key, short in SHORT_KEYS.items()
         if algorithm == "esp" and getattr(spec, short)
     }
-    for key, values in getattr(spec, algorithm, {}).items():
+    for key, values in getattr(spec, algorithm).items():
         if key not in fields:
             raise source.error((algorithm, key), f"unknown key. {suggest(key, fields)}")
         if key in given:
