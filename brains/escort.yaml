@@ -1,25 +1,28 @@
 # Keeps a launch on station among other boats, behind a leader who turns. It plays in convoy and fleet.
 body: boat
-period: 1
+period: 0.5
 senses:
-  three_points: {radius: 100}
-  relative_speed:
+  station:
   helm:
-  speed:
   threat: {reach: 180, horizon: 14, berth: 25}
   crowding: {reach: 45}
   headway: {reach: 70, width: 14}
 objectives:
-  maintain: {function: 3, near_enough: 8}
-  smoothness: 1.2
+  maintain: {function: 3, near_enough: 4}
+  smoothness: 1
   remoteness: {weight: 1, scale: 300}
-  space: {weight: 12, gap: 18}
-  contact: 120
-  bump: 600
+  space: {weight: 24, gap: 18}
+  contact: 360
+  bump: 1000
+  # Penrod's fitness hardly minds a boat that is 10° off its course, or a little too quick.
+  heading_error: {weight: 30, up_to: 20}
+  speed_error: {weight: 600, up_to: 1}
+  steady: -150
 training:
   algorithm: cma
-  generations: 200
+  generations: 170
   population: 24
   symmetric: true
   keep: 1
-  practice: {layouts: 4}
+  cma: {hidden: 0, step: 0.4, half_life: 70}
+  practice: {layouts: 3}

@@ -1,4 +1,4 @@
-# Takes a boat along its route, or holds its course. It leads in boats, convoy and fleet.
+# Takes a boat along its route, or holds its course. It leads in boats, convoy, fleet and coast.
 body: boat
 period: 1
 senses:

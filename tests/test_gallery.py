@@ -2,6 +2,8 @@
 
 import numpy as np
 import pytest
+import shapely
+import yaml
 from scipy.spatial import KDTree
 from shots import Shot
 
@@ -75,6 +77,31 @@ def test_the_keeper_always_finds_its_leader_and_is_steady():
     assert result.success == 1
     assert result.measures["steady"] >= 0.95
     assert result.controls["untrained"].success < 0.05
+
+
+def test_the_convoy_is_steady_in_its_turns():
+    result = crowdforge.evaluate("convoy")
+    assert result.success >= 0.99
+    assert result.measures["steady"] >= 0.8
+
+
+def test_the_coasters_need_their_eyes_to_stay_afloat_and_apart():
+    result = crowdforge.evaluate("coast", episodes=20)
+    assert result.success >= 0.95
+    assert result.measures["aground"] == 0
+    assert result.controls["blind_to_shore"].measures["no_aground"] < 0.6
+    assert result.controls["blind_to_boats"].measures["no_bump"] < 0.9
+
+
+def test_the_coasters_match_their_leader_from_a_crawl_to_nearly_full_speed_and_all_clear_the_land():
+    scene = crowdforge.new("coast", scene="coast")
+    shot = Shot(crowdforge.simulate(scene, fps=5).trace)
+    for second, speed in ((58, 0.5), (318, 9)):
+        assert shot.speed[5 * second, 0] == pytest.approx(speed, rel=0.1)
+        np.testing.assert_allclose(shot.speed[5 * second], speed, atol=0.5)
+    shapes = yaml.safe_load(scene.read_text())["set"]["obstacles"]
+    land = shapely.MultiPolygon([shapely.Polygon(shape["polygon"]) for shape in shapes])
+    assert land.distance(shapely.multipoints(shot.position[..., :2].reshape(-1, 2))) > 10
 
 
 def test_the_fleet_forms_up_and_then_nobody_collides():

@@ -39,5 +39,5 @@ def test_more_generations_or_a_brain_given_by_its_path_is_not_noted(tmp_path):
 
 
 def test_a_bundled_brain_is_noted_only_where_a_scene_alters_its_recipe(tmp_path):
-    assert [note for name in ("plaza", "city", "fleet", "duel") for note in notes(name)] == []
+    assert [note for name in ("plaza", "city", "fleet", "coast", "duel") for note in notes(name)] == []
     assert len(notes(write_scene(tmp_path, CROSSING, SMALL))) == 1

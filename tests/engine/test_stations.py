@@ -26,18 +26,23 @@ groups:
      radius: {mean: 4, sd: 0, max: 4}}
   followers: {<<: *boat, count: 6, roam: false, station: {leader: leaders, formation: {spacing: 30}}}
   trawler: {<<: *boat, count: 1, brain: heavy}
+rules: {grounding: }
 brains:
   probe:
     body: boat
     period: 0.2
-    senses: {three_points: {radius: 80}, relative_speed: , helm: }
+    senses: {three_points: {radius: 80}, relative_speed: , helm: , station: {scale: 70}, shore: {reach: 400}}
     objectives:
       one: {use: maintain, function: 1}
       two: {use: maintain, function: 2}
       three: {use: maintain, function: 3}
+      scraping: {gap: 200}
   heavy: {like: probe, body: {boat: {hull: trawler}}}
 """
 FOLLOWERS, TRAWLER = slice(2, 8), 8
+INPUTS, STATION, SHORE = 21, slice(9, 17), slice(17, 21)
+# The middle of a boat can come this far from the middle of the sea, in metres.
+EDGE = 896
 
 
 @pytest.fixture(scope="module")
@@ -49,7 +54,8 @@ def model(tmp_path_factory):
 
 def sail(model, steer, speed, seconds):
     """Every helmsman is given the same steady orders."""
-    orders = [Network.of(9, tuple(Node("linear", 1.0, bias, ()) for bias in (steer, speed)), (9, 10))]
+    nodes = tuple(Node("linear", 1.0, bias, ()) for bias in (steer, speed))
+    orders = [Network.of(INPUTS, nodes, (INPUTS, INPUTS + 1))]
     agents = agent_records(model.stage, place_agents(model.stage))
     run = Run(model, [agents], [{"probe": orders, "heavy": orders}], "episodes")
     run.advance(round(seconds / 0.2))
@@ -116,6 +122,66 @@ def test_the_senses_and_the_three_fitness_functions_follow_their_definitions(mod
     fitness = np.column_stack([1 + aim, abs(aim), (1 + aim) * (1 + along)]) / np.sqrt(abs(off))[:, None]
     costs = (run.read("costs") - before)[FOLLOWERS, :3] / 0.2
     np.testing.assert_allclose(costs, -fitness, atol=1e-3)
+
+
+def squash(value):
+    return value / (1 + abs(value))
+
+
+def to_shore(run, ways):
+    """Boats × ways, in metres."""
+    here = plane(run, "position")[:, None]
+    across = [(EDGE - np.sign(of(ways)) * of(here)) / (abs(of(ways)) + 1e-9) for of in (np.real, np.imag)]
+    return np.minimum(*across)
+
+
+def test_the_station_sense_tells_where_the_station_is_and_how_its_motion_changes(model):
+    def motion():
+        moving = plane(run, "station_vx", "station_vy")[FOLLOWERS]
+        return unit(moving + 0.15 * plane(run, "course_x", "course_y")[FOLLOWERS]), abs(moving)
+
+    run = sail(model, 0.1, 0.2, 6)
+    heading_before, speed_before = motion()
+    run.advance(1)
+    heading, speed = motion()
+    off = (plane(run, "mark") - plane(run, "position"))[FOLLOWERS]
+    facing, own_speed = plane(run, "facing")[FOLLOWERS], abs(plane(run, "velocity"))[FOLLOWERS]
+    wanted, way = facing * np.exp(1j * run.read("helm")[FOLLOWERS]), unit(off + 70 * heading)
+    place = off / wanted / np.hypot(abs(off), 70)
+    expected = [
+        *(place.real, place.imag, np.angle(way / wanted).clip(-1, 1), (1 - (way / facing).real) / 2),
+        *(speed / 5 - 1, squash((speed - own_speed) / 2.5)),
+        *(squash((heading / heading_before).imag * 20), squash((speed - speed_before) / 2.5 * 20)),
+    ]
+    run.advance(1)
+    sensed = run.observations("probe")[FOLLOWERS, STATION]
+    assert (abs(sensed).max(axis=0) > 0.03).all()
+    np.testing.assert_allclose(sensed, np.transpose(expected), atol=2e-3)
+
+
+def test_the_shore_sense_and_the_price_of_nearing_land_follow_their_definitions(model):
+    run = sail(model, 0.004, 1, 79)
+    rays = np.exp(1j * np.radians([-70, -45, -25, -10, 0, 10, 25, 45, 70]))
+    far = to_shore(run, np.exp(1j * (run.read("heading") + run.read("helm")))[:, None] * rays).clip(max=400)
+    near, close, side = 1 - far / 400, (1 - far / 60).clip(0) ** 2, np.sign(rays.imag)
+    blocked = (near * (1 - (far * rays.imag / 30) ** 2).clip(0)).max(axis=1)
+    left = blocked * squash(near @ (side * rays.real) / 0.1)
+    expected = np.column_stack([blocked, left, squash(close.sum(axis=1)), squash(close @ side)])
+    before = run.read("costs")
+    run.advance(1)
+    assert (abs(expected[:TRAWLER]).max(axis=0) > 0.03).all()
+    np.testing.assert_allclose(run.observations("probe")[:TRAWLER, SHORE], expected[:TRAWLER], atol=2e-3)
+
+    feelers = plane(run, "facing")[:, None] * np.exp(2j * np.pi * np.arange(6) / 6)
+    price = (1 - to_shore(run, feelers).min(axis=1) / 200).clip(0) ** 2
+    np.testing.assert_allclose((run.read("costs") - before)[:, 3] / 0.2, price, atol=2e-3)
+
+
+def test_a_boat_is_aground_once_when_it_meets_the_shore_and_not_before(model):
+    run = sail(model, 0, 1, 100)
+    ashore = abs(run.read("position")).max(axis=1) > EDGE - 0.5
+    assert 0 < ashore.sum() < len(ashore)
+    np.testing.assert_array_equal(run.read("aground"), ashore)
 
 
 def test_boats_that_sail_their_own_way_do_not_count_as_following(model):

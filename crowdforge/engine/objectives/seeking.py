@@ -1,5 +1,6 @@
 """Costs that lead a brain toward a task's goal long before it first succeeds."""
 
+import math
 from typing import Annotated, Any, Literal
 
 import taichi as ti
@@ -7,11 +8,15 @@ from pydantic import Field
 from taichi.math import vec2
 
 from crowdforge.engine.kinds import Agent, Record, Static, Tables
-from crowdforge.engine.maths import fade, positive
+from crowdforge.engine.maths import direction, fade, positive
 from crowdforge.engine.parts import Neighbour, Objective
 from crowdforge.engine.search import nearest_agent
+from crowdforge.engine.surface import cast_ray
 from crowdforge.engine.tables import NONE
 from crowdforge.scene.values import AnyCase
+
+# Rays that look for the nearest wall. They overstate the distance to a straight one by 15% at most.
+FEELERS = 6
 
 
 class Remoteness(Objective):
@@ -42,11 +47,19 @@ class Closeness(Objective):
 
 
 class Scraping(Objective):
-    """Up to 1 against a wall, and 0 from about 0.3 m off it."""
+    """Up to 1 against a wall, and 0 from about 0.3 m off it, or from `gap` if one is given."""
+
+    gap: float | None = Field(None, gt=0, le=1000)  # from the body, m
 
     @ti.func
     def cost(self, tables: Tables, me: Agent, sums: Static, step: float) -> float:
-        return positive(2 * me.wall.norm() - 1)
+        cost = positive(2 * me.wall.norm() - 1)
+        if ti.static(self.gap):
+            nearest = self.gap
+            for ray in range(FEELERS):
+                nearest = cast_ray(tables, me, direction(me.heading + ray * (math.tau / FEELERS)), nearest)
+            cost = fade(nearest, self.gap) ** 2
+        return cost
 
 
 class Pursuit(Objective):

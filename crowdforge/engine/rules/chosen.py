@@ -2,6 +2,7 @@
 
 from crowdforge.engine.parts import Rule
 from crowdforge.engine.rules.combat import Health, Shooting
+from crowdforge.engine.rules.grounding import Grounding
 from crowdforge.engine.rules.meeting import Passing, Socialise
 from crowdforge.engine.rules.melee import Falls, Melee
 from crowdforge.engine.rules.station import KeepStation
@@ -19,4 +20,5 @@ RULES: dict[str, type[Rule]] = {
     "passing": Passing,
     "socialise": Socialise,
     "station": KeepStation,
+    "grounding": Grounding,
 }

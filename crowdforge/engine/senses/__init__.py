@@ -17,7 +17,8 @@ from crowdforge.engine.senses.own import (
     Target,
 )
 from crowdforge.engine.senses.rays import Rays
-from crowdforge.engine.senses.station import Helm, RelativeSpeed, ThreePoints
+from crowdforge.engine.senses.shore import Shore
+from crowdforge.engine.senses.station import Helm, RelativeSpeed, Station, ThreePoints
 from crowdforge.engine.senses.surroundings import Clearance, Corridor, Mover, Road, Traffic, Walls
 from crowdforge.engine.senses.vision import Hearing, Sight
 
@@ -49,9 +50,11 @@ SENSES: dict[str, type[Sense]] = {
     "hearing": Hearing,
     "mover": Mover,
     "road": Road,
+    "station": Station,
     "three_points": ThreePoints,
     "relative_speed": RelativeSpeed,
     "helm": Helm,
+    "shore": Shore,
     "opponent": Opponent,
     "fallen": Fallen,
 }

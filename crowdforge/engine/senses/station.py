@@ -9,11 +9,53 @@ from taichi.math import vec2
 
 from crowdforge.engine.bodies.boat import wanted_facing
 from crowdforge.engine.kinds import Agent, Static, Tables
-from crowdforge.engine.maths import to_local, to_world
+from crowdforge.engine.maths import clamp, squash, to_local, to_world
 from crowdforge.engine.orders.station import BEARINGS, station_heading, station_velocity
 from crowdforge.engine.parts import Sense
 
 TRIANGLE = ((1.0, 0.0), (-0.5, math.sqrt(0.75)), (-0.5, -math.sqrt(0.75)))
+# A rate of change reads as the change that this many seconds would bring.
+FORESEEN_S = 4.0
+# A difference in speed of this share of the agent's pace reads as a half.
+SPEED_SCALE = 0.25
+
+
+class Station(Sense):
+    """Where the station is and how it moves, and how that has changed since the last decision.
+
+    The changes let a boat, which answers its helm seconds late, begin a turn before it is out of place.
+    """
+
+    inputs = ("ahead", "left", "aim", "askew", "speed", "faster", "turning", "quickening")
+    handed = ("left", "aim", "turning")
+    keeps = (*BEARINGS, "helm", "seen_heading_x", "seen_heading_y", "seen_speed")
+    scale: float = Field(100.0, gt=0, le=10_000)  # m from the station to the point to aim at
+
+    @ti.func
+    def read(self, tables: Tables, me: Agent, sums: Static) -> Any:
+        facing, off = wanted_facing(me), me.mark - me.position
+        heading, speed = station_heading(me), station_velocity(me).norm()
+        place = to_local(facing, off) * ti.rsqrt(off.norm_sqr() + self.scale**2)
+        way = (off + heading * self.scale).normalized(1e-6)
+        aim = to_local(facing, way)
+
+        seen, unit = vec2(me.seen_heading_x, me.seen_heading_y), SPEED_SCALE * me.pace
+        foresight = ti.select(seen.norm_sqr() > 0, FORESEEN_S / (me.period * tables.shot[0].step), 0.0)
+        changes = squash(vec2(seen.cross(heading), (speed - me.seen_speed) / unit) * foresight)
+        me.seen_heading_x, me.seen_heading_y, me.seen_speed = heading.x, heading.y, speed
+        return ti.Vector(
+            [
+                place.x,
+                place.y,
+                clamp(ti.atan2(aim.y, aim.x), -1.0, 1.0),
+                # By the true heading, since a boat at rest cannot turn until it is given some throttle.
+                (1 - me.facing.dot(way)) / 2,
+                2 * speed / me.pace - 1,
+                squash((speed - me.velocity.norm()) / unit),
+                changes.x,
+                changes.y,
+            ]
+        )
 
 
 class ThreePoints(Sense):
