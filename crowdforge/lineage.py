@@ -15,7 +15,7 @@ def recipe_hash(recipe: Recipe) -> str:
 
     Brains store this, so a new key of a recipe must be left out of it while it has its default.
     """
-    passing = {"generations", "warm_up", "restarts", "patience", "refine"}
+    passing = {"generations", "warm_up", "restarts", "patience", "stall_below", "refine"}
     settings = recipe.spec.model_dump(mode="json", exclude={"training": passing})
     settings["training"]["scene"] = None
     if not recipe.spec.training.ppo:

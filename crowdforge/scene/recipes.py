@@ -115,6 +115,7 @@ class Training(Settings):
     keep: int = Field(4, ge=1, le=64)
     restarts: bool = True  # start afresh when the run stalls short of its task
     patience: int = Field(10, ge=1, le=100_000)  # generations between checks for that
+    stall_below: float = Field(0.5, gt=0, le=1)  # the success from which a run is never restarted
     symmetric: bool = False
     rival: bool = False  # judged on its own objectives alone, which count for no other brain
     scene: FileName | None = None  # another scene to practise in

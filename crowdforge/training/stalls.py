@@ -3,9 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-# A run that does the task for this share of agents has found the way, and only needs polishing.
-FOUND = 0.5
-# Otherwise it has stalled unless, from one check to the next, its success rises by this much,
+# A failing run has stalled unless, from one check to the next, its success rises by this much,
 SUCCESS_GAIN = 0.05
 # or its cost falls by this share of all that it has fallen since the run began.
 COST_GAIN = 0.1
@@ -18,12 +16,15 @@ class Standing(NamedTuple):
     cost: float
 
 
-def has_stalled(checks: Sequence[Standing]) -> bool:
-    """The first check is of the first generation. The best so far counts, since a leader can be a fluke."""
+def has_stalled(checks: Sequence[Standing], found: float) -> bool:
+    """The first check is of the first generation. The best so far counts, since a leader can be a fluke.
+
+    A run whose success has reached `found` has found the way, and only needs polishing.
+    """
     if len(checks) < 3:
         return False
     *earlier, latest = checks
     success, cost = max(each.success for each in earlier), min(each.cost for each in earlier)
-    if max(success, latest.success) >= FOUND or latest.success >= success + SUCCESS_GAIN:
+    if max(success, latest.success) >= found or latest.success >= success + SUCCESS_GAIN:
         return False
     return cost - latest.cost <= COST_GAIN * max(checks[0].cost - latest.cost, 0)

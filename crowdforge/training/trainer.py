@@ -175,7 +175,7 @@ class Trainer:
         trial = Trial(name, SELECTION, environment.stock * layouts, tuple(range(CHECKED * layouts)))
         (cast,) = self.casts([name], [(learner.leaders[0],)])
         learner.checks.append(environment.standing(self._episodes(trial), cast, training.practice))
-        if has_stalled(learner.checks):
+        if has_stalled(learner.checks, training.stall_below):
             learner.restart(self.seed)
 
     def _let_practise(self, name: str, team: Sequence[str]) -> None:

@@ -9,7 +9,7 @@ import crowdforge
 from crowdforge.casting import recipe_wiring
 from crowdforge.engine import device
 from crowdforge.scene.loading import load_scene
-from crowdforge.scene.recipes import Practice
+from crowdforge.scene.recipes import Practice, Training
 from crowdforge.staging.stage import build_stage
 from crowdforge.staging.starts import place_agents
 from crowdforge.training.environment import FRESH, SELECTION
@@ -45,7 +45,13 @@ HOPELESS = DASH.replace("duration: 12", "duration: 1").replace("remoteness: 1", 
     ],
 )
 def test_a_run_has_stalled_when_it_fails_its_task_and_no_longer_gains(checks, stalled):
-    assert has_stalled([Standing(*each) for each in checks]) == stalled
+    assert has_stalled([Standing(*each) for each in checks], Training().stall_below) == stalled
+
+
+def test_a_run_that_only_guesses_has_stalled_where_more_than_half_is_asked():
+    guessing = [Standing(0.1, 100), Standing(0.55, 20), Standing(0.53, 19)]
+    assert has_stalled(guessing, 0.75)
+    assert not has_stalled(guessing, Training().stall_below)
 
 
 def test_a_stalled_run_starts_afresh_within_its_budget_and_resumes_alike(tmp_path):
