@@ -10,8 +10,9 @@ from crowdforge.engine.casts import Cast
 from crowdforge.engine.catalogue import catalogue
 from crowdforge.engine.parts import Body, Objective
 from crowdforge.engine.rules.survival import Catch, Hunger
+from crowdforge.engine.rules.wayfinding import Signpost
 from crowdforge.engine.senses.own import Energy
-from crowdforge.engine.senses.vision import Hearing
+from crowdforge.engine.senses.vision import Hearing, Sign
 from crowdforge.engine.wiring import USE, Blame, Wiring, known_facts, scene_rules, scored, wire
 from crowdforge.errors import CrowdforgeError, suggest
 from crowdforge.scene.loading import Scene
@@ -158,6 +159,8 @@ def idle_parts(scene: Scene, wirings: dict[str, Wiring]) -> Iterator[str]:
             yield f'"{name}" looks for items, and the scene has none.'
         elif isinstance(part, Hearing) and Call not in kinds:
             yield f'"{name}" hears calls, and no brain has the action call.'
+        elif isinstance(part, Sign) and Signpost not in kinds:
+            yield f'"{name}" reads signs, and the scene does not have that rule.'
         elif isinstance(part, Energy) and Hunger not in kinds:
             yield f'"{name}" tells of hunger, and the scene does not have that rule.'
 

@@ -13,6 +13,7 @@ from crowdforge.engine.parts import Action, Body, Objective, Part, Rule, Sense
 from crowdforge.engine.proxies import blocked
 from crowdforge.engine.rules.melee import Falls, Melee
 from crowdforge.engine.rules.station import KeepStation
+from crowdforge.engine.rules.wayfinding import Conveyor
 from crowdforge.engine.spots.tables import VISIT_STATES, VISITOR
 from crowdforge.engine.tables import AGENT, REPLAYER
 from crowdforge.engine.wiring import Wiring, scene_rules
@@ -148,6 +149,10 @@ class Kit:
     @property
     def falls(self) -> Falls | None:
         return next((rule for rule in self.rules if isinstance(rule, Falls)), None)
+
+    @property
+    def conveyors(self) -> bool:
+        return any(isinstance(rule, Conveyor) for rule in self.rules)
 
     @property
     def station_lag(self) -> float:

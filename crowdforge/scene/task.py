@@ -108,6 +108,7 @@ class Control(Settings):
 
     untrained: bool = False
     without: Names = ()  # senses that read zero
+    memory: bool = True  # false cuts the connections that read the decision before
     script: dict[str, Reflex] | None = None  # by output; the others are zero
     groups: Annotated[dict[Name, Redirection], OrNoKeys] = Field(default_factory=dict)
     agents: int | None = Field(None, ge=1, le=MAX_AGENTS)
@@ -116,7 +117,7 @@ class Control(Settings):
     @model_validator(mode="after")
     def _check(self) -> Self:
         if not self.model_fields_set:
-            raise Mistake("changes nothing. Give it untrained, without, script, groups or agents.")
+            raise Mistake("changes nothing. Give it untrained, without, memory, script, groups or agents.")
         if self.untrained and self.script:
             raise Mistake("cannot go with untrained. Remove one of them.", "script")
         return self

@@ -56,7 +56,7 @@ def control_players(scene: Scene, name: str, trained: Mapping[str, Player]) -> d
         dulled = {
             k for k, each in enumerate(wiring.input_names) if each.rpartition(".")[0] in control.without
         }
-        players[brain] = wiring, [_without(network, dulled) for network in networks]
+        players[brain] = wiring, [_without(network, dulled, control.memory) for network in networks]
     return players
 
 
@@ -65,11 +65,12 @@ def untrained_networks(wiring: Wiring, seed: int) -> list[Network]:
     return Neat(wiring.inputs, wiring.outputs, UNTRAINED_NETWORKS, NeatSettings(), seed).ask()
 
 
-def _without(network: Network, inputs: set[int]) -> Network:
-    nodes = (
-        replace(node, edges=tuple(e for e in node.edges if e.source not in inputs)) for node in network.nodes
-    )
-    return Network.of(network.inputs, list(nodes), network.outputs)
+def _without(network: Network, inputs: set[int], keeps_memory: bool) -> Network:
+    def is_kept(edge: Edge) -> bool:
+        return edge.source not in inputs and (keeps_memory or not edge.delayed)
+
+    nodes = [replace(node, edges=tuple(filter(is_kept, node.edges))) for node in network.nodes]
+    return Network.of(network.inputs, nodes, network.outputs)
 
 
 def _scripted(scene: Scene, keys: Keys, wiring: Wiring, script: Mapping[str, Mapping[str, float]]) -> Player:

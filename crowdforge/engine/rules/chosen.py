@@ -7,6 +7,7 @@ from crowdforge.engine.rules.meeting import Passing, Socialise
 from crowdforge.engine.rules.melee import Falls, Melee
 from crowdforge.engine.rules.station import KeepStation
 from crowdforge.engine.rules.survival import Catch, Collect, Hits, Hunger
+from crowdforge.engine.rules.wayfinding import Conveyor, Signpost, Trespass
 
 RULES: dict[str, type[Rule]] = {
     "hits": Hits,
@@ -21,4 +22,7 @@ RULES: dict[str, type[Rule]] = {
     "socialise": Socialise,
     "station": KeepStation,
     "grounding": Grounding,
+    "sign": Signpost,
+    "conveyor": Conveyor,
+    "trespass": Trespass,
 }

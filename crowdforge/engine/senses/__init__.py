@@ -20,7 +20,7 @@ from crowdforge.engine.senses.rays import Rays
 from crowdforge.engine.senses.shore import Shore
 from crowdforge.engine.senses.station import Helm, RelativeSpeed, Station, ThreePoints
 from crowdforge.engine.senses.surroundings import Clearance, Corridor, Mover, Road, Traffic, Walls
-from crowdforge.engine.senses.vision import Hearing, Sight
+from crowdforge.engine.senses.vision import Hearing, Sight, Sign
 
 SENSES: dict[str, type[Sense]] = {
     "route": Route,
@@ -48,6 +48,7 @@ SENSES: dict[str, type[Sense]] = {
     "rays": Rays,
     "sight": Sight,
     "hearing": Hearing,
+    "sign": Sign,
     "mover": Mover,
     "road": Road,
     "station": Station,

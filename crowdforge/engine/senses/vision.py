@@ -1,4 +1,4 @@
-"""Senses that pick things out: a cone of sight, and hearing."""
+"""Senses that pick things out: a cone of sight, hearing, and signs."""
 
 import math
 from typing import Annotated, Any, Literal
@@ -82,3 +82,14 @@ class Hearing(_Nearest):
     def read(self, tables: Tables, me: Agent, sums: Static) -> Any:
         found, way = nearest_agent(tables, me, self, self.reach)
         return self.told(me, found, way)
+
+
+class Sign(Sense):
+    """What a sign says while the agent is at it: 1 for left and −1 for right. Anywhere else it is 0."""
+
+    inputs = ("left",)
+    keeps = ("sign", "sign_tick")
+
+    @ti.func
+    def read(self, tables: Tables, me: Agent, sums: Static) -> Any:
+        return ti.Vector([ti.select(me.sign_tick == me.tick, me.sign, 0.0)])

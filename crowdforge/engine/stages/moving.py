@@ -10,6 +10,7 @@ from crowdforge.engine.neighbours import publish_motion
 from crowdforge.engine.orders.closures import keep_out
 from crowdforge.engine.plugins import seen_by, write_back
 from crowdforge.engine.proxies import renamed, span_of
+from crowdforge.engine.rules.wayfinding import convey
 from crowdforge.engine.shoving import lanes_near_movers, note_strikes
 from crowdforge.engine.surface import step_to
 from crowdforge.engine.tables import ALIVE, MOVED, NONE
@@ -37,7 +38,12 @@ def drive(step: Static, tables: Tables, task: int, used: int, seconds: float) ->
             own = 0
             for brain, each in ti.static(enumerate(step.kit.body_of_brain)):
                 own = ti.select(me.brain == brain, each, own)
-            if (me.in_step != 0) & (me.anchored == 0) & (own == b):
+            drives = (me.in_step != 0) & (me.anchored == 0) & (own == b)
+            if ti.static(step.kit.conveyors):
+                if drives & (me.conveyed > 0):
+                    convey(me, seconds)
+                    drives = False
+            if drives:
                 seen = seen_by(body, me, step.kit.kept)
                 body.drive(seen, span_of(me, "outputs", 0, ti.static(len(body.outputs))) + 0.0, seconds)
                 write_back(tables, me, body, seen)
