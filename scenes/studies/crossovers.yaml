@@ -1,5 +1,5 @@
 # All ten crossovers at one probability.
-scenes: [car-race, bridge]
+scenes: [car-race, bridge, battle]
 crossovers: all
 probabilities: 0.6
 generations: 60
