@@ -17,6 +17,7 @@ objectives:
   sidestep: 1
 training:
   generations: 50
+  warm_up: 25
   population: 48
   neat: {hidden: 2, power: 0.3, final_power: 0.08}
   practice: {layouts: 6}

@@ -11,6 +11,7 @@ objectives:
 training:
   rival: true
   generations: 15
+  warm_up: 8
   population: 24
   symmetric: true
   neat: {power: 0.4, final_power: 0.1}

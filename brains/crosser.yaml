@@ -4,23 +4,26 @@ period: 0.2
 senses:
   route:
   motion:
-  road:
+  gap:
   headway:
-  leader:
   crowding:
-  threat: {reach: 3.5}
 objectives:
-  remoteness: 0.3
-  arrived: -20
-  hit: 30
+  # Getting there has to pay for a hit or two, or else never leaving the kerb is a local optimum.
+  arrived: -100
+  distance_left: 3
+  hit: 200
+  remoteness: 0.05
   contact: 1
   time_gap: 0.6
   smoothness: 0.02
   turning: 0.2
   sidestep: 0.5
 training:
+  algorithm: cma
   symmetric: true
-  generations: 60
-  population: 48
-  neat: {power: 0.4, final_power: 0.1}
-  practice: {layouts: 4}
+  generations: 70
+  warm_up: 20
+  patience: 15
+  population: 16
+  cma: {hidden: 0, step: 0.5, half_life: 45}
+  practice: {layouts: 2}

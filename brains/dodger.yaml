@@ -17,6 +17,7 @@ objectives:
   sidestep: 0.5
 training:
   generations: 60
+  warm_up: 30
   population: 48
   neat: {hidden: 2, power: 0.25, final_power: 0.06}
   practice: {layouts: 6}

@@ -16,6 +16,7 @@ objectives:
   sidestep: 0.5
 training:
   generations: 40
+  warm_up: 20
   population: 40
   neat: {power: 0.25, final_power: 0.06}
   practice: {layouts: 2}

@@ -15,6 +15,7 @@ objectives:
   sidestep: 0.5
 training:
   generations: 80
+  warm_up: 40
   population: 48
   neat: {power: 0.3, final_power: 0.08}
   practice: {layouts: 8}

@@ -5,22 +5,28 @@ senses:
   route:
   motion:
   leader:
-  slack: {scale: 8}
+  urgency: {scale: 25}
   sight: {of: anyone, angle: 360, reach: 50, scale: 3}
   nearby: {reach: 2, full: 1}
 objectives:
   at_goal: -80
   distance_left: 1
-  socialised: -30
-  enough_talk: {use: socialised, weight: -140, up_to: 0.35}
+  socialised: -15
+  enough_talk: {use: socialised, weight: -200, up_to: 0.35}
+  # Staying out pays a little until 80 s, and then costs, so that a crowd has time to get through a door.
+  time: 2
+  lingering: {use: time, weight: -2.2, up_to: 80}
   contact: 1.5
   time_gap: 1
-  time: -0.2
+  effort: 0.1
   turning: 0.15
   sidestep: 0.3
 training:
-  generations: 150
-  population: 48
+  algorithm: cma
   symmetric: true
-  neat: {hidden: 3, power: 0.3, final_power: 0.1, half_life: 50}
-  practice: {layouts: 6}
+  generations: 70
+  warm_up: 45
+  patience: 15
+  population: 20
+  cma: {hidden: 0, step: 0.5, half_life: 50}
+  practice: {layouts: 5}

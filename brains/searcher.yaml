@@ -14,6 +14,7 @@ objectives:
   sidestep: 0.5
 training:
   generations: 100
+  warm_up: 50
   population: 48
   neat: {power: 0.3, final_power: 0.06}
   practice: {layouts: 10}

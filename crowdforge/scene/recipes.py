@@ -110,7 +110,7 @@ class Practice(Settings):
 class Training(Settings):
     algorithm: Annotated[Algorithm, AnyCase] = "neat"
     generations: int = Field(100, ge=1, le=100_000)
-    warm_up: int = Field(0, ge=0, le=100_000)  # generations in small groups, before a scene's experiments
+    warm_up: int = Field(0, ge=0, le=100_000)  # generations before any experiment or crowded episode
     population: int = Field(64, ge=4, le=5000)
     keep: int = Field(4, ge=1, le=64)
     restarts: bool = True  # start afresh when the run stalls short of its task

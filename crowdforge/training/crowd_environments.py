@@ -145,7 +145,7 @@ class TaskEnvironment(CrowdEnvironment):
     def episodes(
         self, count: int, brain: str | None, practice: Practice, stream: int, key: int
     ) -> list[Episode]:
-        crowd, cycle = None if stream == FRESH else self._crowd, max(practice.layouts, 2)
+        crowd, cycle = None if stream == FRESH else self._crowd, _cycle(practice.layouts)
         usual = _count(self._stage(self._variant(stream, 0)))
         check_size(self.scene, count * usual + count // cycle * (crowd or 0))
         random = np.random.default_rng((self.scene.seed, stream, key))
@@ -160,6 +160,14 @@ class TaskEnvironment(CrowdEnvironment):
     def mean_of(self, scores: NDArray, episodes: Sequence[Episode], practice: Practice) -> NDArray:
         scales = [[min(1, (self.scene.agents or np.inf) / len(each.starts.id))] for each in episodes]
         return (scores * scales).mean(axis=1)
+
+    def warm_up(self, brain: str, layouts: int, random: Generator) -> Trial:
+        """With no crowded episode."""
+        if not self._crowd:
+            return self.selection(brain, layouts, random)
+        stock = np.arange(self.stock * layouts)
+        chosen = random.choice(stock[(stock + 1) % _cycle(layouts) > 0], layouts, replace=False)
+        return Trial(brain, SELECTION, len(stock), tuple(chosen.tolist()))
 
     def can_stall(self, brain: str) -> bool:
         return brain in judged_brains(self.scene)
@@ -237,6 +245,11 @@ class FixedEnvironment(DirectedEnvironment):
 
     def finals(self, brain: str, layouts: int) -> list[tuple[Trial, float]]:
         return [(Trial(brain), 1.0)]
+
+
+def _cycle(layouts: int) -> int:
+    """The last of every so many episodes is crowded."""
+    return max(layouts, 2)
 
 
 def _count(stage: Stage) -> int:

@@ -23,7 +23,9 @@ rules:
   hits:
 
 task:
+  step: 0.2
   agents: 24
+  crowd: 300
   success: {arrived: 1, hit: 0}
   controls:
     untrained: {untrained: true}

@@ -39,6 +39,7 @@ rules:
 task:
   step: 0.2
   agents: 5
+  crowd: 24
   success: {at_goal: 1, socialised: {min: 0.3}}
   controls:
     untrained: {untrained: true}

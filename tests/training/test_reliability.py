@@ -91,6 +91,9 @@ def test_one_episode_of_a_generation_is_as_dense_as_the_shot(tmp_path):
     assert np.mean([spacing(each.starts) for each in episodes[2::3]]) == pytest.approx(
         spacing(place_agents(build_stage(scene))), rel=0.2
     )
+    early = environment.warm_up("dasher", 3, np.random.default_rng(0))
+    stock = environment.episodes(early.size, None, practice, early.stream, 0)
+    assert [len(stock[number].agents) for number in early.chosen] == [5, 5, 5]
     assert {len(each.agents) for each in environment.episodes(6, None, practice, FRESH, 0)} == {5}
 
 

@@ -15,11 +15,13 @@ from crowdforge.engine.senses.own import (
     Slack,
     Speed,
     Target,
+    Urgency,
 )
 from crowdforge.engine.senses.rays import Rays
+from crowdforge.engine.senses.roads import Gap, Road
 from crowdforge.engine.senses.shore import Shore
 from crowdforge.engine.senses.station import Helm, RelativeSpeed, Station, ThreePoints
-from crowdforge.engine.senses.surroundings import Clearance, Corridor, Mover, Road, Traffic, Walls
+from crowdforge.engine.senses.surroundings import Clearance, Corridor, Mover, Traffic, Walls
 from crowdforge.engine.senses.vision import Hearing, Sight, Sign
 
 SENSES: dict[str, type[Sense]] = {
@@ -42,6 +44,7 @@ SENSES: dict[str, type[Sense]] = {
     "distance": Distance,
     "clock": Clock,
     "slack": Slack,
+    "urgency": Urgency,
     "noise": Noise,
     "energy": Energy,
     "nearby": Nearby,
@@ -52,6 +55,7 @@ SENSES: dict[str, type[Sense]] = {
     "mover": Mover,
     "road": Road,
     "station": Station,
+    "gap": Gap,
     "three_points": ThreePoints,
     "relative_speed": RelativeSpeed,
     "helm": Helm,

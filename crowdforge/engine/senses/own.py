@@ -8,7 +8,7 @@ from taichi.math import vec2, vec3
 
 from crowdforge.engine.draws import NOISE_DRAW
 from crowdforge.engine.kinds import Agent, Static, Tables
-from crowdforge.engine.maths import clamp, squash, to_local, uniform
+from crowdforge.engine.maths import capped, clamp, fade, squash, to_local, uniform
 from crowdforge.engine.orders.itinerary import clock, spare_time
 from crowdforge.engine.parts import Sense
 from crowdforge.engine.tables import HUGE, NONE, REACH
@@ -112,6 +112,21 @@ class Slack(Sense):
     @ti.func
     def read(self, tables: Tables, me: Agent, sums: Static) -> Any:
         return ti.Vector([squash(spare_time(tables, me) / self.scale)])
+
+
+class Urgency(Sense):
+    """How pressing it is to set off, and the route's direction as strongly as that.
+
+    It is 0 with `scale` seconds or more to spare, and 1 with none.
+    """
+
+    inputs = ("amount", "ahead", "left")
+    scale: float = Field(20.0, gt=0, le=86_400)
+
+    @ti.func
+    def read(self, tables: Tables, me: Agent, sums: Static) -> Any:
+        way = _turn_to(me, me.way)
+        return ti.Vector([1.0, way.x, way.y]) * capped(fade(spare_time(tables, me), self.scale))
 
 
 class Noise(Sense):

@@ -7,14 +7,10 @@ from pydantic import Field
 from taichi.math import vec2, vec3
 
 from crowdforge.engine.kinds import Agent, Static, Tables
-from crowdforge.engine.maths import capped, clamp, fade, positive, squash, to_local, to_world
+from crowdforge.engine.maths import capped, clamp, fade, squash, to_local, to_world
 from crowdforge.engine.movers import on_my_floor, outside, pose_row, velocity_at
 from crowdforge.engine.parts import Sense
 from crowdforge.engine.surface import cast_ray
-from crowdforge.engine.tables import HUGE, NONE
-
-# A lane or a car is behind one who is this far clear of it.
-CLEAR_M = 0.15
 
 
 class Walls(Sense):
@@ -99,46 +95,3 @@ class Mover(Sense):
             squash(to_local(me.facing, velocity)),
         )
         return ti.Vector([1.0, way.x, way.y, going.x, going.y, squash(-velocity.dot(toward))]) * near
-
-
-class Road(Sense):
-    """Whether the agent is in the cars' path and how soon one comes; and the same of the next two lanes.
-
-    Lanes ahead, and their cars, are felt more as the agent nears them.
-    """
-
-    inputs = ("in_lane", "car", "edge", "next_car", "second_car")
-    horizon: float = Field(4.0, gt=0, le=60)  # s
-    reach: float = Field(5.0, gt=0, le=100)
-
-    @ti.func
-    def read(self, tables: Tables, me: Agent, sums: Static) -> Any:
-        here, ahead, edges = NONE, ti.Vector([NONE, NONE]), vec2(self.reach)
-        for number in range(tables.shot[0].lanes):
-            lane = tables.lanes[number]
-            offset, half = to_local(lane.along, me.position - lane.start), lane.half_car.y + me.radius
-            edge = ti.select(lane.along.cross(me.way) > 0, -offset.y, offset.y) - half
-            if 0 <= offset.x <= lane.length and on_my_floor(me, lane):
-                if ti.abs(offset.y) < half + CLEAR_M:
-                    here = number
-                elif 0 < edge < edges[0]:
-                    ahead, edges = ti.Vector([number, ahead[0]]), vec2(edge, edges[0])
-                elif 0 < edge < edges[1]:
-                    ahead[1], edges[1] = number, edge
-        near = 1 - edges / self.reach
-        cars = [self.car(tables, me, here), self.car(tables, me, ahead[0]), self.car(tables, me, ahead[1])]
-        return ti.Vector(
-            [ti.select(here == NONE, 0.0, 1.0), cars[0], near[0], cars[1] * near[0], cars[2] * near[1]]
-        )
-
-    @ti.func
-    def car(self, tables: Tables, me: Agent, number: int) -> float:
-        """1 while a car is passing, falling to 0 for one that is `horizon` seconds off."""
-        soonest = HUGE
-        if number != NONE:
-            lane = tables.lanes[number]
-            half = lane.half_car.x + me.radius + CLEAR_M
-            for mover in range(lane.first_mover, lane.end_mover):
-                behind = lane.along.dot(me.position - tables.poses[pose_row(tables, me, mover)].position)
-                soonest = ti.min(soonest, ((behind + half) % lane.length - 2 * half) / lane.speed)
-        return fade(positive(soonest), self.horizon)
