@@ -10,6 +10,7 @@ from shots import CROSSING, shoot, write_scene
 
 import crowdforge
 from crowdforge import CrowdforgeError
+from crowdforge.brain.file import load_brain
 from crowdforge.casting import recipe_wiring
 from crowdforge.engine import device
 from crowdforge.engine.run import Run
@@ -79,6 +80,16 @@ def test_the_thesis_preset_sets_neat_and_yields_to_a_recipes_own_keys(tmp_path):
     network = neat.ask()[0]
     stretch = network.nodes[network.outputs[0] - network.inputs]
     assert stretch.bias + stretch.edges[0].weight * np.array([0, 1]) == pytest.approx([-1, 1])
+
+
+def test_the_thesis_preset_evolves_recurrent_networks_that_learn_the_manuals_task(tmp_path):
+    text = HUNT.replace("sets: 4", "sets: 1").partition("    training:")[0]
+    scene = write_scene(tmp_path, f"{text}    training: {{preset: widmer, practice: {{layouts: 1}}}}")
+    crowdforge.train(scene, generations=6, full_count=False)
+    result = crowdforge.evaluate(scene, episodes=30)
+    assert result.measures["collect"] > 1.5 * result.controls["blind"].measures["collect"]
+    network, *_ = load_brain(tmp_path / "brains" / "hunter.json").networks
+    assert any(edge.delayed for node in network.nodes if node.activation == "sigmoid" for edge in node.edges)
 
 
 def test_a_brain_that_practises_in_another_scene_is_the_one_that_scene_gives(tmp_path):
