@@ -53,7 +53,7 @@ TASKS = {
         "crosser",
         ("success", "cost", "arrived", "no_hit"),
         {"population": 48, "neat": {"power": 0.4, "final_power": 0.1}},
-        {"population": 24, "cma": {"step": 0.15, "half_life": 50}},
+        {"population": 16, "cma": {"hidden": 0, "step": 0.5, "half_life": 45}},
     ),
     "walker": Task(
         "plaza",
@@ -82,7 +82,12 @@ class Contest:
         trainer = self._trainer(algorithm, 1)
         trainer.breed([self._task.brain])
         recipe = trainer.learners[self._task.brain].recipe
-        shared = {"symmetric", "practice", "restarts", *(["population"] if algorithm != "ppo" else [])}
+        shared = {
+            "symmetric",
+            "practice",
+            "restarts",
+            *(["population", "warm_up"] if algorithm != "ppo" else []),
+        }
         own = settings_of(recipe)[algorithm].model_dump(mode="json")
         return recipe.spec.training.model_dump(mode="json", include=shared) | own
 
