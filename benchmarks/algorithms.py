@@ -70,7 +70,10 @@ class Contest:
 
     def __init__(self, task: Task, device: Device, folder: Path) -> None:
         self._task, self._device, self._folder, scene = task, device, folder, load_scene(task.scene)
-        self._recipe, self.bundled = scene.recipe(task.brain), cast_of(find_brains(scene, folder))
+        self._recipe, found = scene.recipe(task.brain), find_brains(scene, folder)
+        # A brain from an earlier recipe may have other senses than these episodes give.
+        fits = found[task.brain].wiring.input_names == recipe_wiring(scene, self._recipe).input_names
+        self.bundled = cast_of(found) if fits else {}
         self._practice, self._environment = self._recipe.spec.training.practice, self._environment_of(scene)
         self._fresh = self._environment.episodes(EPISODES, task.brain, self._practice, FRESH, 0)
         if "laboratory_miss" in task.shown:
@@ -130,7 +133,8 @@ def show(label: str, figures: dict[str, float]) -> None:
 def compare(contest: Contest, seeds: int, seconds: float) -> None:
     for algorithm in ALGORITHMS:
         print(f"  {algorithm}: {json.dumps(contest.warm_up(algorithm))}", flush=True)
-    show("bundled", contest.score(contest.bundled))
+    if contest.bundled:
+        show("bundled", contest.score(contest.bundled))
     runs: dict[str, list[dict[str, float]]] = {algorithm: [] for algorithm in ALGORITHMS}
     # They take turns, so that a slow spell of the machine falls on all.
     for seed in range(1, seeds + 1):
