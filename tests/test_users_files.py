@@ -133,7 +133,8 @@ def project(simulated, tmp_path, monkeypatch):
 
 
 def test_every_command_is_among_the_writers():
-    assert {command.split()[0] for command in WRITERS} == set(main.commands)
+    """But for `view`, which writes only when someone saves, as the viewer's own tests do."""
+    assert {command.split()[0] for command in WRITERS} == set(main.commands) - {"view"}
 
 
 @pytest.mark.parametrize(

@@ -224,7 +224,7 @@ def _legs(stage: Stage, areas: list[Area]) -> NDArray:
 def _regions(stage: Stage, brains: list[str], areas: list[Area]) -> NDArray:
     spec = stage.scene.spec
     rows = records(tables.REGION, len(spec.regions), area=NONE)
-    for row, region in zip(rows, spec.regions, strict=True):
+    for number, (row, region) in enumerate(zip(rows, spec.regions, strict=True)):
         row["latch"], row["speed"] = region.latch, _speed(region.speed)
         row["brain"] = brains.index(region.brain) if region.brain else NONE
         if region.area:
@@ -232,7 +232,7 @@ def _regions(stage: Stage, brains: list[str], areas: list[Area]) -> NDArray:
             areas.append(stage.areas[region.area])
         row["closed"], row["cues"] = region.closed, bool(region.do)
         if blast := region.blast:
-            row["blast"] = stage.ground_point(blast.at, ("regions", spec.regions.index(region), "blast"))
+            row["blast"] = stage.blasts[number]
             row["blast_radius"], row["blast_kills"], row["blast_push"] = blast.radius, blast.kills, blast.push
         if region.stagger:
             row["reaction"] = region.stagger.reaction

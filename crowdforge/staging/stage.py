@@ -32,6 +32,7 @@ class Stage(Site):
     movers: list[Track]  # the scene's own, then each lane's cars
     lanes: list[Lane]
     items: dict[str, NDArray]  # the places where each kind can turn up
+    blasts: dict[int, NDArray]  # where each goes off, by its region's number
 
     def can_start(self, group: str, locations: Locations) -> NDArray:
         """Whether each location in a group's area has a way in, and a way to all of its stops."""
@@ -54,4 +55,9 @@ def build_stage(scene: Scene, site: Site | None = None) -> Stage:
     items = {name: item_places(site, name, item) for name, item in scene.spec.items.items()}
     facilities, spans = Facilities(site, laid_out, homes, movers), region_spans(site, movers)
     orders = Itineraries(site, homes, facilities, spans)
-    return Stage(scene, site.set, site.areas, homes, facilities, spans, orders, movers, lanes, items)
+    blasts = {
+        number: site.ground_point(region.blast.at, ("regions", number, "blast"))
+        for number, region in enumerate(scene.spec.regions)
+        if region.blast
+    }
+    return Stage(scene, site.set, site.areas, homes, facilities, spans, orders, movers, lanes, items, blasts)

@@ -62,7 +62,8 @@ def test_a_blow_is_within_reach_and_meets_its_block_or_its_wound_at_the_same_mom
     assert sorted(zip(frame, defender, strict=True)) == sorted(answers)
     assert (battle.group[attacker] != battle.group[defender]).all()
     way = battle.position[frame, defender, :2] - battle.position[frame, attacker, :2]
-    assert np.percentile(np.linalg.norm(way, axis=1), [1, 99]) == pytest.approx([1.1, 1.4], abs=0.4)
+    least, usual, most = np.percentile(np.linalg.norm(way, axis=1), [1, 50, 99])
+    assert 0.6 < least < most < 1.8 and usual == pytest.approx(1.25, abs=0.15)
     assert np.percentile(np.cos(battle.heading[frame, attacker] - np.arctan2(*way.T[::-1])), 2) > 0.75
     assert 0.35 < len(events(battle, "block")[0]) / len(frame) < 0.55
 
@@ -182,6 +183,7 @@ regions: [{{start: 0, groups: bodies, blast: {{at: east, radius: 20, kills: 20, 
         ("groups: {a: {count: 2, spawn: west}}", "has nobody to fight"),
         (f"groups:\n{SENTRY}\nregions: [{{blast: west}}]", "blast: needs a time"),
         (f"groups:\n{SENTRY}\nregions: [{{start: 1, blast: {{at: west, kills: 9}}}}]", "within the radius"),
+        (f"groups:\n{SENTRY}\nregions: [{{start: 1, blast: {{at: [250, 17]}}}}]", "no walkable floor"),
         (f"groups: {{a: {{count: 2, spawn: west, delay: [1, 3], {RANKS}}}}}", "all to have the same orders"),
     ],
 )

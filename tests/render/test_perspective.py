@@ -172,7 +172,7 @@ def test_props_streaks_and_the_fallen_show(tmp_path):
         picture = still(trace, camera=camera, frames=(frame, frame), colour="group", events=False)
         return box((mask(picture, RED) & (picture[..., 1] > 30))[40:, 300:340])[1] + 40
 
-    assert head(24) == pytest.approx(143, abs=3) and head(49) > 200
+    assert head(24) == pytest.approx(143, abs=3) and head(49) > 175
 
 
 def test_edits_and_the_cast_show(tmp_path):

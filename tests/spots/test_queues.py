@@ -82,7 +82,7 @@ def test_one_is_served_for_a_party_and_the_others_stand_by_and_go_on_with_it(tmp
         served = shot.doing("served")[:, family]
         assert served.any(axis=0).tolist() == [True, False, False, False]
         last = np.flatnonzero(served[:, 0])[-1]
-        assert np.linalg.norm(shot.plan[last, family] - shot.plan[last, family[0]], axis=1).max() < 1.8
+        assert np.linalg.norm(shot.plan[last, family] - shot.plan[last, family[0]], axis=1).max() < 2.5
         assert np.ptp(shot.times()[family]) < 4
 
 

@@ -110,7 +110,10 @@ def test_the_redone_keep_their_turns_and_make_each_stop_once(tmp_path, by):
     places = np.array([shot.id.tolist().index(each) for each in take.id])
     assert moved(take, shot, places).any()
     for state in ("served", "sitting"):
-        np.testing.assert_array_equal(shot.doing(state)[:, places], take.doing(state))
+        # Brains walk them there, so they may come a little late. They leave on time.
+        now, was = shot.doing(state)[:, places], take.doing(state)
+        assert not (now & ~was).any() and (was & ~now).sum(axis=0).max() <= 3 * take.fps
+        np.testing.assert_array_equal(now[:-1] & ~now[1:], was[:-1] & ~was[1:])
     rising = take.doing("sitting")[:-12] & ~take.doing("sitting")[12:]
     assert shot.speed[12:, places][rising].max() < 0.1
     assert shot.arrived[shot.group == "families"].all()

@@ -51,7 +51,10 @@ def test_more_people_than_seats_all_sit_in_turn_and_keep_out_of_the_furniture(tm
     shot.check_use("sitting")
     assert shot.arrived[tired].all()
     sat = shot.doing("sitting").sum(axis=0)[tired] / shot.fps
-    assert 10 <= sat.min() < sat.max() < 28
+    assert sat.min() >= 10
+    # A party's time runs from when its last has sat.
+    together = [shot.doing("sitting")[:, party].all(axis=1).sum() for party in shot.parties("tired")]
+    assert max(together) / shot.fps < 17
     assert shot.doing("waiting_for_seat").any(axis=0).sum() > 15
     outlines = shapely.union_all(
         [shapely.Polygon(bench(*each)[1]["polygon"]) for each in ((12, 11, -60, 4), (15, 5, 100, 5))]

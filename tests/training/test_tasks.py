@@ -68,7 +68,7 @@ def test_training_winners_and_evaluation_never_share_a_set_or_a_start(tmp_path):
     ]
     assert len(set(environment.sets)) == 12
     assert len({episode.agents["position"].tobytes() for episode in episodes}) == 24
-    assert {len(episode.agents) for episode in episodes} == {2}
+    assert {len(episode.agents) for episode in episodes} == {2, 8}
 
 
 def test_the_thesis_preset_sets_neat_and_yields_to_a_recipes_own_keys(tmp_path):

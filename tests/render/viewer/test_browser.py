@@ -142,7 +142,9 @@ def test_a_round_of_notes_exports_as_just_those_changes(browser):
     assert before.keys() - after.keys() == {7001}
     same = [each for each in after if all(np.array_equal(before[each][n], p) for n, p in after[each].items())]
     assert sorted(same) == [7000, 7005, 7006]
-    assert all(points[:, 2].max() < 0.9 for each in (7003, 7004) for points in after[each].values())
+    for each in (7003, 7004):
+        was, now = (max(points[:, 2].max() for points in take[each].values()) for take in (before, after))
+        assert now < was - 0.15
     x, y, _ = value(stages[1], "/Crowd/Agents.positions", 1025)[2]
     assert x == pytest.approx(4, abs=0.01) and y == pytest.approx(7.25, abs=0.3)
 

@@ -105,11 +105,15 @@ def test_names_reach_the_pages_html_only_escaped(opened):
     client.set("Colour by", "state")
     client.set("Group", MARKUP)
     client.press("Select by rule")
+    # The legend, and the selection.
+    seen = []
+    while len({each.get("uuid") for each in seen if escape(MARKUP) in str(each.get("updates"))}) < 2:
+        seen += client.wait_for("&lt;img")
     client.press("Hero")
     client.set("Ids", "<img>")
     client.press("Select these ids")
-    sent = [each.get("updates", {}).get("content", "") for each in client.wait_for("Nobody has the id")]
-    assert sum(escape(MARKUP) in each for each in sent) >= 2 and not any("<img" in each for each in sent)
+    seen += client.wait_for("Nobody has the id")
+    assert not any("<img" in each.get("updates", {}).get("content", "") for each in seen)
 
 
 def test_a_changed_file_offers_a_choice(opened):
