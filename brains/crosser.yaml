@@ -8,10 +8,10 @@ senses:
   headway:
   crowding:
 objectives:
-  # Getting there has to pay for a hit or two, or else never leaving the kerb is a local optimum.
+  # Even one who is hit must gain by getting there, or else never leaving the kerb is a local optimum.
   arrived: -100
   distance_left: 3
-  hit: 200
+  hit: {weight: 200, up_to: 1}
   remoteness: 0.05
   contact: 1
   time_gap: 0.6

@@ -6,6 +6,13 @@ from blenders import NAMED
 from browsers import CHROMIUM
 from scripted import one_figure_for_all
 
+# Each takes minutes, and would leave the other workers idle if it came last.
+LONGEST = ("test_vulkan.py", "test_card.py", "test_pursuit.py", "test_experiments.py", "test_study.py")
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: item.path.name not in LONGEST)
+
 
 def pytest_runtest_setup(item):
     # In CI these tests run whatever is set, and so fail without a Blender, a Chromium or PyTorch.

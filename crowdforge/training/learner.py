@@ -52,6 +52,11 @@ class Learner:
     def as_played(self, network: Network) -> Network:
         return mirrored(network, *self.wiring.mirror) if self.training.symmetric else network
 
+    @property
+    def last_start(self) -> int:
+        """The generations that were done when it last started from random networks."""
+        return max(self.restarts, default=0)
+
     def restart(self, seed: int) -> None:
         """Go on from new random networks. The leader so far can still win."""
         self.reserves.append(self.leaders[0])

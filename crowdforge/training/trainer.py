@@ -75,7 +75,7 @@ class Trainer:
             self.learners[team[0]],
             np.random.default_rng((self.seed, generation, zlib.crc32(team[0].encode()))),
         )
-        early = generation < first.training.warm_up
+        early = generation - first.last_start < first.training.warm_up
         choose = first.environment.warm_up if early else first.environment.selection
         return choose(team[0], first.training.practice.layouts, random)
 
@@ -167,7 +167,7 @@ class Trainer:
     def _restart_if_stalled(self, name: str) -> None:
         learner = self.learners[name]
         training, environment = learner.training, learner.environment
-        age = len(learner.history) - max(learner.restarts, default=0)
+        age = len(learner.history) - learner.last_start
         is_due = age == 1 or (age > 0 and age % training.patience == 0)
         if not (is_due and training.restarts) or training.rival or not environment.can_stall(name):
             return

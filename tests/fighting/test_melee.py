@@ -183,7 +183,11 @@ regions: [{{start: 0, groups: bodies, blast: {{at: east, radius: 20, kills: 20, 
         ("groups: {a: {count: 2, spawn: west}}", "has nobody to fight"),
         (f"groups:\n{SENTRY}\nregions: [{{blast: west}}]", "blast: needs a time"),
         (f"groups:\n{SENTRY}\nregions: [{{start: 1, blast: {{at: west, kills: 9}}}}]", "within the radius"),
-        (f"groups:\n{SENTRY}\nregions: [{{start: 1, blast: {{at: [250, 17]}}}}]", "no walkable floor"),
+        (
+            f"groups:\n{SENTRY}\n  foe: {{count: 1, spawn: west}}\n"
+            "regions: [{start: 1, blast: {at: [250, 17]}}]",
+            "no walkable floor",
+        ),
         (f"groups: {{a: {{count: 2, spawn: west, delay: [1, 3], {RANKS}}}}}", "all to have the same orders"),
     ],
 )
