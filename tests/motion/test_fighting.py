@@ -5,6 +5,7 @@ import pytest
 from fights import FPS, exchange, felled, measured
 from rigs import performed, write_gltf, write_list
 
+from crowdforge.characters.importing.acting import _meeting
 from crowdforge.characters.mannequin import mannequin
 from crowdforge.characters.mannequin.bones import JOINT
 from crowdforge.exporters.opening import open_picture_shot
@@ -98,3 +99,11 @@ def test_an_artists_character_strikes_with_its_own_attack(brawl, tmp_path):
         [role.actor.actions[each] for each in role.takes[name]] for name in ("strike", "attack")
     )
     assert strike.poses is attack.poses and misses.max() < 0.3
+
+
+def test_an_imported_swing_lands_when_it_is_in_front_and_not_where_it_is_fastest():
+    time = np.linspace(0, 1, 49)
+    angle = np.pi / 2 * (np.tanh(12 * (time - 0.5)) * 1.5 - 1)  # fastest out at the right
+    hand = np.stack([np.cos(angle), np.sin(angle), 0 * angle], axis=-1)[:, None]
+    assert np.interp(_meeting("block", hand), time, angle) == pytest.approx(-np.pi / 2, abs=0.6)
+    assert np.interp(_meeting("strike", hand), time, angle) == pytest.approx(0, abs=0.2)

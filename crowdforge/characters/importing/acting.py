@@ -32,6 +32,7 @@ T_POSE_FRAMES = 2
 # Over feet that keep to the gait, the hips stray at most this share of a leg's length.
 LEASH = 0.2
 SETTLE_S = 0.4
+FOLLOW_THROUGH_S = 0.2  # a blow lands within this of its fastest moment
 SINK = 0.05  # legs, that a body flattens where it lies
 
 
@@ -88,12 +89,23 @@ def make_action(
         poses = looping.closed(poses).take(np.arange(len(way)) % (len(way) - 1))
 
     if lead is None:
-        # A blow lands when something moves fastest.
-        fastest = np.linalg.norm(np.diff(points, axis=0), axis=-1).max(axis=1).argmax()
-        lead = duration * float(fastest + 1) / len(points) if name in ("attack", "strike", "block") else 0.0
+        lead = duration * _meeting(name, skeleton.world(poses).translation)
     in_legs = [joint for leg in skeleton.legs for joint in anatomy.below(skeleton.parents, leg.hip)]
     upper = None if whole else ~np.isin(np.arange(len(skeleton.names)), in_legs)
     return Action(name, poses, duration, plays, upper, min(lead, duration))
+
+
+def _meeting(name: str, points: NDArray) -> float:
+    """The share of an action that is over when it meets its foe.
+
+    A block does so at its fastest. A swing is fastest out at the side, and lands when it is furthest forward.
+    """
+    if name not in ("attack", "strike", "block"):
+        return 0.0
+    speeds = np.linalg.norm(np.diff(points, axis=0), axis=-1)
+    fastest, joint = np.unravel_index(speeds.argmax(), speeds.shape)
+    after = points[fastest + 1 :, joint, 0][: 1 if name == "block" else round(FOLLOW_THROUGH_S * POSES_PER_S)]
+    return float(fastest + 1 + after.argmax()) / (len(points) - 1)
 
 
 def _heights(character: Character, poses: Pose) -> NDArray:
