@@ -23,7 +23,7 @@ SCENES = [
 ]
 EPISODES, LARGE_EPISODES = 200, 5
 # Training and tuning never used this seed's sets, starts or traffic.
-JUDGING_SEED = 100
+JUDGING_SEED = 200
 # Agents, and the set's scale. Walks grow with the set, and so does the time allowed for them.
 LARGE = {"road-crossing": (300, 1), "keep-side": (400, 10**0.5), "school": (50, 10**0.5)}
 

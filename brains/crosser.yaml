@@ -8,10 +8,10 @@ senses:
   headway:
   crowding:
 objectives:
-  # Even one who is hit must gain by getting there, or else never leaving the kerb is a local optimum.
+  # Getting there has to pay for a hit, or else never leaving the kerb is a local optimum.
   arrived: -100
   distance_left: 3
-  hit: {weight: 200, up_to: 1}
+  hit: 200
   remoteness: 0.05
   contact: 1
   time_gap: 0.6
@@ -21,9 +21,9 @@ objectives:
 training:
   algorithm: cma
   symmetric: true
-  generations: 70
-  warm_up: 20
+  generations: 110
+  warm_up: 65
   patience: 15
-  population: 16
-  cma: {hidden: 0, step: 0.5, half_life: 45}
+  population: 18
+  cma: {hidden: 0, step: 0.5, half_life: 70}
   practice: {layouts: 2}

@@ -24,9 +24,9 @@ objectives:
 training:
   algorithm: cma
   symmetric: true
-  generations: 70
-  warm_up: 45
+  generations: 140
+  warm_up: 100
   patience: 15
-  population: 20
-  cma: {hidden: 0, step: 0.5, half_life: 50}
-  practice: {layouts: 5}
+  population: 24
+  cma: {hidden: 0, step: 0.5, half_life: 70}
+  practice: {layouts: 6}
