@@ -88,7 +88,7 @@ def time_generation(device: str, population: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--device", default="cuda", choices=["cuda", "vulkan", "metal"])
+    parser.add_argument("--device", default="cuda", choices=["cuda", "vulkan", "metal", "cpu"])
     parser.add_argument(
         "--scenes", nargs="+", default=bundled_scenes(), choices=bundled_scenes(), metavar="NAME"
     )

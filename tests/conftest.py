@@ -7,7 +7,7 @@ from browsers import CHROMIUM
 from scripted import one_figure_for_all
 
 # Each takes minutes, and would leave the other workers idle if it came last.
-LONGEST = ("test_vulkan.py", "test_card.py", "test_pursuit.py", "test_experiments.py", "test_study.py")
+LONGEST = ("test_vulkan.py", "test_pursuit.py", "test_experiments.py", "test_study.py")
 
 
 def pytest_collection_modifyitems(items):

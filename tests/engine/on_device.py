@@ -33,6 +33,7 @@ trained = crowdforge.train(
     "practice.yaml",
     brains=device,
     generations=3,
+    full_count=False,
     device=device,
     watch=lambda *_: found["generations"].append(taken()),
 )
