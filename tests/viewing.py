@@ -1,5 +1,6 @@
 """A small take for the viewer's tests, and ways to start a viewer on it."""
 
+import signal
 import socket
 import subprocess
 import sys
@@ -80,7 +81,11 @@ def running(trace, edits="edits.yaml", **inputs):
 def started(*arguments):
     """The command's process, and the address that it printed."""
     command = [sys.executable, "-m", "crowdforge", "view", *map(str, arguments), "--no-browser"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+    # A background job starts with SIGINT ignored, and so would its children.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+    signal.signal(signal.SIGINT, before)
+    with process:
         try:
             yield process, process.stdout.readline().strip()
         finally:
