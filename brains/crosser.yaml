@@ -6,6 +6,7 @@ senses:
   motion:
   gap:
   headway:
+  leader:
   crowding:
 objectives:
   # Getting there has to pay for a hit, or else never leaving the kerb is a local optimum.
@@ -14,7 +15,7 @@ objectives:
   hit: 200
   remoteness: 0.05
   contact: 1
-  time_gap: 0.6
+  time_gap: 2
   smoothness: 0.02
   turning: 0.2
   sidestep: 0.5
