@@ -150,3 +150,23 @@ def in_area(tables: Tables, number: int, plan: vec2, elevation: float, margin: f
             k += 1
         inside |= (crossings & 1) == 1
     return inside
+
+
+@ti.func
+def touched_area(tables: Tables, number: int, me: Agent, margin: float) -> bool:
+    """Whether the agent is in an area, or its last step took it right across. An area may be a thin strip."""
+    area, start, step = tables.areas[number], me.last_position, me.position - me.last_position
+    low, high = vec3(least(start, me.position), me.elevation), vec3(most(start, me.position), me.elevation)
+    touched = in_area(tables, number, me.position, me.elevation, margin)
+    if not touched and most(area.low - high, low - area.high).max() <= 0:
+        crossings = 0
+        for k in range(area.first_side, area.end_side):
+            one, other = tables.sides[k].start - start, tables.sides[k].end - start
+            if area.radius > 0:
+                share = one.dot(step) / (step.norm_sqr() + 1e-12)
+                touched |= (0 < share < 1) & ((one - share * step).norm() < area.radius < one.norm())
+            elif (step.cross(one) > 0) != (step.cross(other) > 0):
+                crossings += ti.select(0 < one.cross(other) / step.cross(other - one) <= 1, 1, 0)
+        # One who only crossed once has left.
+        touched |= crossings > 1
+    return touched

@@ -49,6 +49,9 @@ def _about_places(stage: Stage) -> Iterator[str]:
     for region in stage.scene.spec.regions:
         if region.area and not len(ground.patches_in(stage.areas[region.area])):
             yield f'The region "{region.area}" holds no walkable floor.'
+    for name, settings in stage.scene.spec.rules.items():
+        if (area := stage.areas.get(str(settings.get("area")))) and not len(ground.patches_in(area)):
+            yield f'The rule "{name}" never applies, since "{settings["area"]}" holds no walkable floor.'
     for name in stage.scene.spec.roads:
         lanes = [Area(lane.outline) for lane in stage.lanes if lane.name.rpartition("_")[0] == name]
         if not any(len(ground.patches_in(lane)) for lane in lanes):

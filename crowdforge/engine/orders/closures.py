@@ -10,7 +10,7 @@ from crowdforge.engine.maths import clamp, direction, most, positive
 from crowdforge.engine.orders.itinerary import COAST_S
 from crowdforge.engine.orders.making_way import shuffle
 from crowdforge.engine.orders.regions import is_in_force
-from crowdforge.engine.surface import in_area
+from crowdforge.engine.surface import in_area, touched_area
 from crowdforge.engine.tables import HUGE
 
 # People stop this far short of the edge, and begin to slow this much farther off.
@@ -51,7 +51,7 @@ def keep_out(tables: Tables, me: Agent) -> None:
     """After the move: no crowd can press anyone in."""
     for number in range(tables.shot[0].regions):
         if _is_barred(tables, me, number):
-            if in_area(tables, tables.regions[number].area, me.position, me.elevation, 0.0):
+            if touched_area(tables, tables.regions[number].area, me, 0.0):
                 me.position, me.patch, me.velocity = me.last_position, me.last_patch, vec2(0)
 
 

@@ -7,7 +7,7 @@ from crowdforge.engine.draws import REACTION_DRAW
 from crowdforge.engine.kinds import Agent, Record, Tables
 from crowdforge.engine.maths import clamp, to_local, uniform
 from crowdforge.engine.orders.itinerary import clock
-from crowdforge.engine.surface import in_area
+from crowdforge.engine.surface import touched_area
 from crowdforge.engine.tables import AGENT, NONE
 
 # Wider than one step at a sprint, so an agent on the border swaps brains once.
@@ -61,7 +61,7 @@ def obey_regions(tables: Tables, me: Agent) -> None:
                 )
             if holds and region.area != NONE:
                 margin = ti.select(was_in, REGION_MARGIN_M, 0.0)
-                holds = in_area(tables, region.area, me.position, me.elevation, margin)
+                holds = touched_area(tables, region.area, me, margin)
             if holds or (was_in and region.latch):
                 holding |= bit
                 brain = ti.select(region.brain == NONE, brain, region.brain)

@@ -8,7 +8,7 @@ import taichi as ti
 from crowdforge.engine.kinds import Agent, Static, Tables
 from crowdforge.engine.plugins import seen_by, write_back
 from crowdforge.engine.proxies import assign, renamed, span_of
-from crowdforge.engine.surface import in_area
+from crowdforge.engine.surface import touched_area
 from crowdforge.engine.tables import ALIVE, MOVED, NONE
 
 
@@ -58,7 +58,7 @@ def obey_rules(step: Static, tables: Tables, task: int, used: int, seconds: floa
                 applies = tables.ruled[me.group * ti.static(len(step.kit.rules)) + r] != 0
                 if ti.static(bool(rule.area)):
                     if applies:
-                        applies = in_area(tables, tables.rule_areas[r], me.position, me.elevation, 0.0)
+                        applies = touched_area(tables, tables.rule_areas[r], me, 0.0)
                 if applies:
                     seen, sums = (
                         seen_by(rule, me, step.kit.kept),
