@@ -18,7 +18,7 @@ objectives:
   turning: 0.05
   sidestep: 0.2
 training:
-  generations: 80
+  generations: 110
   population: 48
   neat: {power: 0.3, final_power: 0.08}
   practice: {layouts: 3}

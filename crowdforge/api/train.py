@@ -65,7 +65,7 @@ def train(
     trained, winners = evolve_brains(plan, checkpoint, resume, scheduler, watch)
     if trained.history:
         with drafting() as draft:
-            draw_fitness(draft(plot), trained.history, trained.fixed_layout)
+            draw_fitness(draft(plot), trained.history, trained.restarts, trained.fixed_layout)
             if genre.SHOW_WINNERS:
                 findings = genre.SHOW_WINNERS(winners, draft(picture))
                 trained = replace(trained, episode=picture.path, **findings._asdict())

@@ -58,7 +58,7 @@ def train_command(scene: str, **options: Any) -> None:
         generations = counted(len(trained.history[name]), "generation")
         click.echo(f"Wrote {path}: cost {trained.costs[name]:.3f} on {where}, {generations}.")
         if stalls := trained.restarts[name]:
-            click.echo(f"It stalled and started afresh after generation {' and '.join(map(str, stalls))}.")
+            click.echo(f"It stalled and started afresh after generation {', after '.join(map(str, stalls))}.")
     if trained.brains:
         click.echo(f"Fitness plot: {trained.plot}")
     if trained.episode:
@@ -105,8 +105,8 @@ def evaluate_command(scene: str, as_json: bool, **options: Any) -> None:
 
 
 def _show_full_count(tried: Any) -> None:
-    shares = ", ".join(f"{name} {share:.1%}" for name, share in tried.conditions.items())
-    how = f"succeed. Each condition is met by: {shares}" if len(tried.conditions) > 1 else "succeed"
+    shares = ", ".join(f"{share:.1%} have {condition}" for condition, share in tried.conditions.items())
+    how = f"succeed: {shares}" if len(tried.conditions) > 1 else "succeed"
     click.echo(
         f"In the shot itself, with {counted(tried.agents, 'agent')}, {tried.success:.1%} "
         f"{how if tried.conditions else 'have done as ordered by its end'}."

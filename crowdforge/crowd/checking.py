@@ -29,7 +29,7 @@ from crowdforge.staging.site import load_site
 from crowdforge.staging.stage import Stage, build_stage
 from crowdforge.trace import check_length
 from crowdforge.training.controls import check_task
-from crowdforge.training.fresh_starts import FreshStarts
+from crowdforge.training.fresh_starts import FreshStarts, crowded_stage
 from crowdforge.training.optimisers import settings_of
 from crowdforge.training.parents import parent_of
 from crowdforge.training.replays import replays_of
@@ -67,6 +67,8 @@ def check(scene: Scene, folder: Path, output: Path | None) -> Checked:
     list(replays_of(stage, names))
     if scene.spec.task and scene.spec.task.agents:
         FreshStarts(build_stage(replace(scene, agents=scene.spec.task.agents)))
+        if scene.spec.task.crowd:
+            crowded_stage(scene, scene.spec.task.crowd)
     members = {name: starts.locations.take(starts.group == number) for number, name in enumerate(stage.homes)}
     if output is not None:
         plans = {name: (at.position, _paths(stage, name, at)) for name, at in members.items()}

@@ -103,7 +103,7 @@ def scored(wiring: Wiring, scene: Scene, objectives: Choices, blame: Blame) -> W
     known, facts = catalogue(scene.plugins), known_facts(scene, [wiring])
     parts, endings = [], []
     for name, settings in objectives.items():
-        keys, used = ("objectives", name), str(settings.get(USE, name))
+        keys, used = ("objectives", name), str(settings.get(USE) or name)
         if used in facts:
             endings.append(_checked(Ending, keys, {**settings, USE: used}, blame))
         elif used in known[Objective]:
@@ -135,7 +135,7 @@ def scene_rules(scene: Scene) -> tuple[tuple[str, Rule], ...]:
     spec = scene.spec
     implied = {"collect": spec.items, "station": any(group.keeps_station for group in spec.groups.values())}
     choices: dict[str, dict[str, Any]] = {name: {} for name, needed in implied.items() if needed} | spec.rules
-    used = {str(settings.get(USE, name)) for name, settings in choices.items()}
+    used = {str(settings.get(USE) or name) for name, settings in choices.items()}
     if "melee" in used:
         # A wound is felt in the step of its blow.
         choices = dict(sorted(choices.items(), key=lambda rule: rule[1].get(USE, rule[0]) != "melee"))
@@ -169,7 +169,7 @@ def pick(
 ) -> tuple[tuple[str, P], ...]:
     parts: list[tuple[str, P]] = []
     for name, settings in choices.items():
-        if (used := str(settings.get(USE, name))) not in known[kind]:
+        if (used := str(settings.get(USE) or name)) not in known[kind]:
             advice = suggest(used, known[kind])
             advice += (
                 ""

@@ -26,7 +26,9 @@ def _count_as_seeds(value: Any) -> Any:
         return value
     if not (count := re.fullmatch(r"(\d+)(\.0)?", str(value))):
         raise Mistake(f"should be a count, as in 8, or a list, as in [1, 4, 9], not {value!r:.60}.")
-    return list(range(1, min(int(count[1]), MAX_SEEDS + 1) + 1))
+    if not 1 <= int(count[1]) <= MAX_SEEDS:
+        raise Mistake(f"should be from 1 to {MAX_SEEDS:,}, not {count[1]:.60}.")
+    return list(range(1, int(count[1]) + 1))
 
 
 class StudySpec(Settings):

@@ -13,6 +13,8 @@ from crowdforge.scene.plans import Plan
 from crowdforge.scene.source import Mistake, Settings
 from crowdforge.scene.values import AnyCase, Interval, Name, Names, OrNoKeys, Positive, Time
 
+UNBOUNDED = 1e30
+
 Layout = Annotated[Literal["fixed", "fresh"], AnyCase]
 # An output's weight for each input, such as "target.left". A bare number is a constant.
 Reflex = Annotated[
@@ -27,8 +29,8 @@ Reflex = Annotated[
 class Bounds(Settings):
     """A bare number is both, and a pair is the least and the most."""
 
-    min: float = -1e30
-    max: float = 1e30
+    min: float = -UNBOUNDED
+    max: float = UNBOUNDED
 
     @classmethod
     def expand(cls, value: Any) -> Any:
@@ -46,6 +48,15 @@ class Bounds(Settings):
         if self.min > self.max:
             raise Mistake(f"is above max, {self.max:g}, so it can never hold.", "min")
         return self
+
+    def describe(self, fact: str) -> str:
+        if self.min == self.max:
+            return f"{fact} = {self.min:g}"
+        least, most = (
+            f"{self.min:g} <= " * (self.min > -UNBOUNDED),
+            f" <= {self.max:g}" * (self.max < UNBOUNDED),
+        )
+        return f"{least}{fact}{most}"
 
     def hold(self, values: NDArray) -> NDArray:
         return (self.min <= values) & (values <= self.max)

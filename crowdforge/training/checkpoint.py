@@ -70,7 +70,9 @@ class Checkpoint:
         if data["seed"] != seed:
             raise self._refusal(f"it was made with --seed {data['seed']}, not {seed}")
         if data["setting"] != setting:
-            raise self._refusal("the scene or a recipe has changed since it was made")
+            raise self._refusal(
+                "the scene or a recipe has changed since it was made, or --algorithm or --layout has"
+            )
         try:
             for name, learner in learners.items():
                 learner.restore(data["learners"][name])

@@ -24,11 +24,10 @@ from crowdforge.staging.starts import Starts, place_agents
 from crowdforge.training.controls import judged_brains
 from crowdforge.training.environment import FINAL, FRESH, SELECTION, Environment, Trial
 from crowdforge.training.experiments import Comparison
-from crowdforge.training.fresh_starts import FreshStarts
+from crowdforge.training.fresh_starts import FreshStarts, crowded_stage
 from crowdforge.training.judging import judge
 from crowdforge.training.practice import PracticeGround
 from crowdforge.training.rollouts import Episode, check_size, score, start_practice, start_task
-from crowdforge.training.stalls import Standing
 
 # Of a generated set, each stream has up to this many draws of its own.
 VARIANTS = {SELECTION: 16, FINAL: 8, FRESH: 1000}
@@ -86,10 +85,10 @@ class CrowdEnvironment(Environment):
         """From casts × episodes × terms to casts × terms."""
         return scores.mean(axis=1)
 
-    def _stage(self, variant: int, agents: int | None = None) -> Stage:
-        if (key := (variant, agents)) not in self._stages:
-            scene = replace(self.scene, variant=variant, agents=agents or self.scene.agents)
-            self._stages[key] = build_stage(scene)
+    def _stage(self, variant: int, crowd: int | None = None) -> Stage:
+        if (key := (variant, crowd)) not in self._stages:
+            scene = replace(self.scene, variant=variant)
+            self._stages[key] = crowded_stage(scene, crowd) if crowd else build_stage(scene)
             check_outcomes(self._stages[key], self.wirings)
         return self._stages[key]
 
@@ -169,12 +168,17 @@ class TaskEnvironment(CrowdEnvironment):
         chosen = random.choice(stock[(stock + 1) % _cycle(layouts) > 0], layouts, replace=False)
         return Trial(brain, SELECTION, len(stock), tuple(chosen.tolist()))
 
+    def is_crowded(self, episode: Episode) -> bool:
+        return any(episode.model is model for (_, crowd), (model, _) in self._sets.items() if crowd)
+
     def can_stall(self, brain: str) -> bool:
         return brain in judged_brains(self.scene)
 
-    def standing(self, episodes: Sequence[Episode], cast: Cast, practice: Practice) -> Standing:
+    def success_and_cost(
+        self, episodes: Sequence[Episode], cast: Cast, practice: Practice
+    ) -> tuple[float, float]:
         verdict = judge(episodes, cast, self.seconds(practice))
-        return Standing(verdict.success, verdict.measures["cost"])
+        return verdict.success, verdict.measures["cost"]
 
     @cached_property
     def _full_count(self) -> int:

@@ -12,7 +12,6 @@ from crowdforge.engine.casts import Cast
 from crowdforge.engine.wiring import Wiring
 from crowdforge.scene.loading import Scene
 from crowdforge.scene.recipes import Practice
-from crowdforge.training.stalls import Standing
 
 # Separate random streams, so that winners are picked, and brains judged, on layouts that selection never saw.
 SELECTION, FINAL, FRESH, WARM_UP = range(4)
@@ -70,6 +69,10 @@ class Environment(ABC):
         """An early generation's episodes, for an environment that has cheaper ones."""
         return self.selection(brain, layouts, random)
 
+    def is_crowded(self, episode: Any) -> bool:
+        """Whether it has more agents than usual, and so is left out of a warm-up."""
+        return False
+
     def finals(self, brain: str, layouts: int) -> list[tuple[Trial, float]]:
         """What picks the winners, with weights. The first gives the cost that is reported."""
         return [(Trial(brain, FINAL, self.final * layouts), 1.0)]
@@ -78,7 +81,9 @@ class Environment(ABC):
         """Whether success tells a run of that brain that is stuck from one that is done."""
         return False
 
-    def standing(self, episodes: Sequence[Any], cast: Cast, practice: Practice) -> Standing:
+    def success_and_cost(
+        self, episodes: Sequence[Any], cast: Cast, practice: Practice
+    ) -> tuple[float, float]:
         """For an environment in which a run can stall."""
         raise NotImplementedError
 

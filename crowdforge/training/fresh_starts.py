@@ -1,14 +1,28 @@
 """The whole scene again, with other agents on other locations."""
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.random import Generator
 
+from crowdforge.errors import CrowdforgeError
+from crowdforge.scene.loading import Scene
 from crowdforge.staging.placement import find_slots
-from crowdforge.staging.stage import Stage
+from crowdforge.staging.stage import Stage, build_stage
 from crowdforge.staging.starts import Starts, give_orders, place_agents
 
 # Starts are drawn from at least this many times as many slots, where there are so many.
 CHOICE = 8
+
+
+def crowded_stage(scene: Scene, crowd: int) -> Stage:
+    """For a task's crowded episode, which can have more agents than the shot."""
+    try:
+        stage = build_stage(replace(scene, agents=crowd))
+        place_agents(stage)
+    except CrowdforgeError as error:
+        raise scene.error(("task", "crowd"), f"{crowd:,} is too many. {error}") from None
+    return stage
 
 
 class FreshStarts:

@@ -56,7 +56,8 @@ def judge(episodes: Sequence[Episode], cast: Cast, seconds: float) -> Verdict:
     facts = {name: np.concatenate([each[name] for each in columns]) for name in columns[0]}
     for part in model.kit.parts:
         facts |= part.conclude(facts)
-    met = {name: bounds.hold(facts[name]) for name, bounds in task.success.items()} if task else {}
+    conditions = task.success if task else {}
+    met = {bounds.describe(name): bounds.hold(facts[name]) for name, bounds in conditions.items()}
     if met:
         facts["success"] = np.all(list(met.values()), axis=0)
 

@@ -14,7 +14,7 @@ from crowdforge.scene.recipes import Recipe, Training
 from crowdforge.training.environment import Environment
 from crowdforge.training.optimisers import optimiser_for
 from crowdforge.training.parents import Parent
-from crowdforge.training.stalls import Standing
+from crowdforge.training.stalls import Progress
 
 NETWORKS = TypeAdapter(list[Network])
 
@@ -38,7 +38,7 @@ class Learner:
     history: list[Generation] = field(default_factory=list)
     leaders: list[Network] = field(default_factory=list)  # the last generation's best, in order
     recipe_sha256: str = ""  # of the recipe as it is written, without this run's changes
-    checks: list[Standing] = field(default_factory=list)  # of its leader, since it last started
+    checks: list[Progress] = field(default_factory=list)  # of its leader, since it last started
     restarts: list[int] = field(default_factory=list)  # the generations that were done before each
     reserves: list[Network] = field(default_factory=list)  # the leaders of the runs that stalled
 
@@ -56,6 +56,11 @@ class Learner:
     def last_start(self) -> int:
         """The generations that were done when it last started from random networks."""
         return max(self.restarts, default=0)
+
+    def warms_up(self, generation: int) -> bool:
+        """After a restart it lasts only half as long, or it could take all the generations that are left."""
+        warm_up = self.training.warm_up
+        return generation < max(warm_up, self.last_start + warm_up // 2)
 
     def restart(self, seed: int) -> None:
         """Go on from new random networks. The leader so far can still win."""
@@ -78,6 +83,6 @@ class Learner:
         self.optimiser.restore(state["optimiser"])
         self.history = [Generation(*row) for row in state["history"]]
         self.leaders = NETWORKS.validate_python(state["leaders"])
-        self.checks = [Standing(*row) for row in state["checks"]]
+        self.checks = [Progress(*row) for row in state["checks"]]
         self.restarts = list(map(int, state["restarts"]))
         self.reserves = NETWORKS.validate_python(state["reserves"])

@@ -5,18 +5,19 @@ from typing import NamedTuple
 
 # A failing run has stalled unless, from one check to the next, its success rises by this much,
 SUCCESS_GAIN = 0.05
-# or its cost falls by this share of all that it has fallen since the run began.
+# or a cost of its falls by this share of all that it has fallen since the run began.
 COST_GAIN = 0.1
 
 
-class Standing(NamedTuple):
-    """How a run's best network does on episodes that are the same at every check."""
+class Progress(NamedTuple):
+    """How a run stands at a check."""
 
-    success: float
-    cost: float
+    success: float  # of its best network, on episodes that are the same at every check
+    cost: float  # likewise
+    practice_cost: float  # the mean of the best costs of its last few generations
 
 
-def has_stalled(checks: Sequence[Standing], found: float) -> bool:
+def has_stalled(checks: Sequence[Progress], found: float) -> bool:
     """The first check is of the first generation. The best so far counts, since a leader can be a fluke.
 
     A run whose success has reached `found` has found the way, and only needs polishing.
@@ -24,7 +25,12 @@ def has_stalled(checks: Sequence[Standing], found: float) -> bool:
     if len(checks) < 3:
         return False
     *earlier, latest = checks
-    success, cost = max(each.success for each in earlier), min(each.cost for each in earlier)
+    success = max(each.success for each in earlier)
     if max(success, latest.success) >= found or latest.success >= success + SUCCESS_GAIN:
         return False
-    return cost - latest.cost <= COST_GAIN * max(checks[0].cost - latest.cost, 0)
+    # One network on a few episodes can do badly by luck, while the population goes on gaining.
+    return not (_falls([each.cost for each in checks]) or _falls([each.practice_cost for each in checks]))
+
+
+def _falls(costs: Sequence[float]) -> bool:
+    return min(costs[:-1]) - costs[-1] > COST_GAIN * max(costs[0] - costs[-1], 0)

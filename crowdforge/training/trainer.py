@@ -19,7 +19,7 @@ from crowdforge.training.environment import FRESH, SELECTION, Trial
 from crowdforge.training.fitting import cost_of, shares_in_best_mix
 from crowdforge.training.learner import Generation, Learner
 from crowdforge.training.reinforcement.ppo import Ppo
-from crowdforge.training.stalls import has_stalled
+from crowdforge.training.stalls import Progress, has_stalled
 
 # The winners come from this many of the last generation's best.
 FINALISTS = 12
@@ -75,8 +75,7 @@ class Trainer:
             self.learners[team[0]],
             np.random.default_rng((self.seed, generation, zlib.crc32(team[0].encode()))),
         )
-        early = generation - first.last_start < first.training.warm_up
-        choose = first.environment.warm_up if early else first.environment.selection
+        choose = first.environment.warm_up if first.warms_up(generation) else first.environment.selection
         return choose(team[0], first.training.practice.layouts, random)
 
     def breed(self, team: Sequence[str]) -> int:
@@ -174,7 +173,9 @@ class Trainer:
         layouts = training.practice.layouts
         trial = Trial(name, SELECTION, environment.stock * layouts, tuple(range(CHECKED * layouts)))
         (cast,) = self.casts([name], [(learner.leaders[0],)])
-        learner.checks.append(environment.standing(self._episodes(trial), cast, training.practice))
+        success, cost = environment.success_and_cost(self._episodes(trial), cast, training.practice)
+        lately = [each.best for each in learner.history[-min(age, (training.patience + 1) // 2) :]]
+        learner.checks.append(Progress(success, cost, float(np.mean(lately))))
         if has_stalled(learner.checks, training.stall_below):
             learner.restart(self.seed)
 
@@ -182,7 +183,10 @@ class Trainer:
         """PPO learns from single decisions, so it plays episodes of its own before it is asked."""
         learner = self.learners[name]
         if isinstance(learner.optimiser, Ppo):
-            stock = self._episodes(self.practice(team, len(learner.history))._replace(chosen=None))
+            trial = self.practice(team, len(learner.history))
+            stock = self._episodes(trial._replace(chosen=None))
+            if learner.warms_up(len(learner.history)):
+                stock = [each for each in stock if not learner.environment.is_crowded(each)]
             seconds = [learner.environment.length(episode, learner.training.practice) for episode in stock]
             others = {n: e.leaders[:1] or e.ask()[:1] for n, e in self._mates(name).items() if n != name}
             learner.optimiser.practise(stock, seconds, {**learner.frozen, **others})

@@ -69,7 +69,7 @@ PICTURES = {
     "area": lambda path, name: preview(take(path, areas={name: "POLYGON ((1 1, 9 1, 9 9, 1 1))"}), path),
     "report": lambda path, name: report(take(path, brains={name: ""}), output=path),
     "key": key,
-    "fitness": lambda path, name: draw_fitness(path, {name: [[1, 2], [1, 2]]}, True),
+    "fitness": lambda path, name: draw_fitness(path, {name: [[1, 2], [1, 2]]}, {name: [1]}, True),
     "front": lambda path, name: draw_front(path, [{name: 1, "b": 2}], []),
     "study": study,
 }

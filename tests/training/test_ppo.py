@@ -17,7 +17,7 @@ from crowdforge.commands import main
 from crowdforge.crowd.learners import learners_of
 from crowdforge.scene.loading import load_scene
 from crowdforge.training.plan import TrainingPlan
-from crowdforge.training.reinforcement.ppo import Decisions, advantages
+from crowdforge.training.reinforcement.ppo import Decisions, Ppo, advantages
 from crowdforge.training.saving import save_learnt
 
 DASH = """
@@ -82,6 +82,20 @@ def test_a_run_stopped_by_ctrl_c_resumes_to_equal_an_unbroken_one_of_the_same_se
     assert load_brain(stopped.brains["dasher"]).training["generations"] == 1
     resumed, unbroken = train("broken", resume=True), train("whole", seed=4)
     assert resumed.brains["dasher"].read_bytes() == unbroken.brains["dasher"].read_bytes()
+
+
+@pytest.mark.rl
+def test_ppo_plays_no_crowded_episode_until_it_has_warmed_up(tmp_path, monkeypatch):
+    scene = DASH.replace("task: {", "task: {agents: 4, ").replace(
+        "algorithm: ppo,", "algorithm: ppo, warm_up: 1,"
+    )
+    trainer, counts = trainer_of(write_scene(tmp_path, scene)), []
+    monkeypatch.setattr(
+        Ppo, "practise", lambda self, stock, *_: counts.append({len(e.agents) for e in stock})
+    )
+    for _ in range(2):
+        trainer.breed(["dasher"])
+    assert counts == [{4}, {4, 10}]
 
 
 @pytest.mark.rl

@@ -14,7 +14,7 @@ from crowdforge.staging.stage import build_stage
 from crowdforge.staging.starts import place_agents
 from crowdforge.training.environment import FRESH, SELECTION
 from crowdforge.training.environments import environment_of
-from crowdforge.training.stalls import Standing, has_stalled
+from crowdforge.training.stalls import Progress, has_stalled
 
 DASH = """
 duration: 12
@@ -45,11 +45,17 @@ HOPELESS = DASH.replace("duration: 12", "duration: 1").replace("remoteness: 1", 
     ],
 )
 def test_a_run_has_stalled_when_it_fails_its_task_and_no_longer_gains(checks, stalled):
-    assert has_stalled([Standing(*each) for each in checks], Training().stall_below) == stalled
+    assert has_stalled([Progress(*each, 0) for each in checks], Training().stall_below) == stalled
+
+
+def test_a_run_whose_population_gains_is_spared_an_unlucky_check():
+    earlier = [Progress(0, 30, 30), Progress(0.1, -40, -20), Progress(0.4, -200, -150)]
+    assert not has_stalled([*earlier, Progress(0.35, -190, -300)], 0.5)
+    assert has_stalled([*earlier, Progress(0.35, -190, -160)], 0.5)
 
 
 def test_a_run_that_only_guesses_has_stalled_where_more_than_half_is_asked():
-    guessing = [Standing(0.1, 100), Standing(0.55, 20), Standing(0.53, 19)]
+    guessing = [Progress(0.1, 100, 90), Progress(0.55, 20, 18), Progress(0.53, 19, 17)]
     assert has_stalled(guessing, 0.75)
     assert not has_stalled(guessing, Training().stall_below)
 
@@ -74,7 +80,7 @@ def test_the_trial_at_full_count_is_the_take_that_simulate_gives(tmp_path):
     shot = Shot(crowdforge.simulate(scene).trace)
     assert tried.agents == len(shot.id) == 200
     assert 0 < tried.success < 1
-    assert tried.conditions == {"arrived": pytest.approx(shot.arrived.mean(), abs=0.011)}
+    assert tried.conditions == {"arrived = 1": pytest.approx(shot.arrived.mean(), abs=0.011)}
 
 
 def test_one_episode_of_a_generation_is_as_dense_as_the_shot(tmp_path):
@@ -99,8 +105,12 @@ def test_one_episode_of_a_generation_is_as_dense_as_the_shot(tmp_path):
 
 @pytest.mark.parametrize(
     ("task", "message"),
-    [("crowd: 40,", "needs task.agents"), ("agents: 5, crowd: 4,", "at least task.agents")],
+    [
+        ("crowd: 40,", "needs task.agents"),
+        ("agents: 5, crowd: 4,", "at least task.agents"),
+        ("agents: 5, crowd: 5000,", "5,000 is too many"),
+    ],
 )
-def test_a_crowd_is_larger_than_the_other_episodes(tmp_path, task, message):
+def test_a_crowd_is_larger_than_the_other_episodes_and_has_room(tmp_path, task, message):
     with pytest.raises(crowdforge.CrowdforgeError, match=rf"scene.yaml:\d+: task.crowd: .*{message}"):
         crowdforge.check(write_scene(tmp_path, DASH.replace("agents: 5,", task)))
