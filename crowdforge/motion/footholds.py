@@ -17,9 +17,12 @@ from crowdforge.motion.treads import Treads
 
 # A shoe's heel and tip, where 0 is under the ankle and 1 under the ball; and half its width, likewise.
 HEEL, TIP, HALF_WIDTH = -0.55, 1.7, 0.4
+MARGIN = 0.12  # likewise: how far a swinging shoe keeps from a riser
 USUAL_BALL = 0.16  # in legs, for a foot that has no toes
 # The set is felt this far apart. A foot may then move so many such spaces, along itself and across.
 SPACING_M, MOST_ALONG, MOST_ACROSS = 0.025, 7, 4
+# Spaces left behind a heel, which lands further back than it is in mid-stance.
+HEEL_ROOM = 2
 LEVEL_M = 0.012  # a smaller difference is no step
 
 
@@ -28,7 +31,7 @@ class Path(NamedTuple):
 
     position: NDArray  # × 3
     heading: NDArray
-    slope: NDArray  # rise over run
+    uphill: NDArray  # rise over run; complex, in the character's plan
     scale: NDArray  # n
 
     def placed(self, where: tuple[NDArray, ...], points: NDArray) -> NDArray:
@@ -62,7 +65,8 @@ class Sole(NamedTuple):
         outline = [
             HEEL,
             1,
-            TIP,
+            HEEL - MARGIN,
+            TIP + MARGIN,
             *(along + way * HALF_WIDTH for along in (0.6 * HEEL, 1.2) for way in (1j, -1j)),
         ]
         plan = np.outer(ball @ [1, 1j, 0], outline)
@@ -93,7 +97,9 @@ class Footholds(NamedTuple):
 
 
 def footholds(treads: Treads, sole: Sole, feet: Feet, path: Path, middles: NDArray) -> Footholds:
-    height = np.broadcast_to((path.position[..., 2] / path.scale)[..., None], middles.shape)
+    # Where the set shows no surface, the ground is taken to slope as the path does.
+    height = (path.position[..., 2] / path.scale)[..., None]
+    height = height + (np.conj(path.uphill)[..., None] * (feet.ankles @ [1, 1j, 0])).real
     shift, pitch = np.zeros((2, *middles.shape), complex)
     holds = Footholds(shift, height.copy(), pitch, np.zeros(middles.shape, bool))
     if not treads.any():
@@ -101,21 +107,21 @@ def footholds(treads: Treads, sole: Sole, feet: Feet, path: Path, middles: NDArr
     where = np.nonzero(middles)
     ahead = unit(rotate(feet.turns[where], (sole.ball - sole.heel)[where[2]]) * [1, 1, 0]) @ [1, 1j, 0]
     heel, ball, tip, side = (round(share * sole.length / SPACING_M) for share in (HEEL, 1, TIP, HALF_WIDTH))
+    heel -= HEEL_ROOM
     along = np.arange(heel - MOST_ALONG, tip + MOST_ALONG + 1)
     spaces = along[:, None] + 1j * np.arange(-side - MOST_ACROSS, side + MOST_ACROSS + 1)
 
     def felt(which: NDArray | slice, spaces: NDArray) -> NDArray:
         own = tuple(each[which] for each in where)
         plan = (feet.ankles[own] @ [1, 1j, 0])[:, None] + ahead[which, None] * SPACING_M * spaces
-        placed = path.placed(
-            own, np.stack([plan.real, plan.imag, plan.real * path.slope[own[:2]][:, None]], -1)
-        )
+        rise = (np.conj(path.uphill[own[:2]])[:, None] * plan).real
+        placed = path.placed(own, np.stack([plan.real, plan.imag, rise], -1))
         return (placed[..., 2] + treads.gap(placed)) / path.scale[own[1], None]
 
     # Most feet stand on a level floor, which five points show.
     coarse = felt(slice(None), np.append(0, spaces[[0, 0, -1, -1], [0, -1, 0, -1]]))
     holds.floor[where] = np.where(np.isnan(coarse[:, 0]), height[where], coarse[:, 0])
-    sloping = abs(path.slope[where[:2]]) > LEVEL_M / (SPACING_M * len(along))
+    sloping = abs(path.uphill[where[:2]]) > LEVEL_M / (SPACING_M * len(along))
     uneven = np.flatnonzero((np.fmax.reduce(coarse, 1) - np.fmin.reduce(coarse, 1) > LEVEL_M / 4) | sloping)
     if not len(uneven):
         return holds

@@ -11,8 +11,10 @@ from crowdforge.characters import legs
 from crowdforge.characters.footlock import Feet, Stances, bridged, held_feet, stand_on
 from crowdforge.characters.quaternions import Z, about, inverse, length, multiply, rotate, unit
 from crowdforge.characters.skeleton import Pose
+from crowdforge.motion.climbing import further_uphill, leaned
 from crowdforge.motion.footholds import LEVEL_M, Path, Sole, footholds
 from crowdforge.motion.role import Role
+from crowdforge.motion.travel import Travel
 from crowdforge.motion.treads import Treads
 
 # A planted foot this near the floor is left as its clip has it.
@@ -32,7 +34,14 @@ MOST_BEND_RAD = np.radians(65)  # of the toes
 
 
 def planted_on(
-    treads: Treads, role: Role, pose: Pose, planted: NDArray, path: Path, fps: float, sidling: NDArray
+    treads: Treads,
+    role: Role,
+    pose: Pose,
+    planted: NDArray,
+    path: Path,
+    travel: Travel,
+    fps: float,
+    sidling: NDArray,
 ) -> Pose:
     """`sidling` is where a gait steps to the side."""
     skeleton, sole = role.skeleton, role.sole
@@ -41,6 +50,10 @@ def planted_on(
         feet = _uncrossed(feet, path, sidling, ABREAST * legs.mean_length(skeleton))
     height = (path.position[..., 2] / path.scale)[..., None]
     middles = Stances.of(feet.down).middle
+    if travel.slope.any():
+        further = (further_uphill(skeleton, travel) * np.exp(1j * path.heading))[..., None]
+        feet = _shifted(feet, path, np.take_along_axis(further, middles, axis=0))
+        pose = leaned(skeleton, pose, travel)
     holds = footholds(
         treads, sole, feet, path, feet.down & (middles == np.arange(len(middles))[:, None, None])
     )
@@ -80,7 +93,12 @@ def _uncrossed(feet: Feet, path: Path, sidling: NDArray, least: float) -> Feet:
     lands = np.diff(feet.down.astype(int), axis=0, prepend=1) > 0
     landed = np.maximum.accumulate(lands * np.arange(len(lands))[:, None, None], axis=0)
     outward = np.take_along_axis((lacking * np.exp(1j * path.heading))[..., None] * [1j, -1j], landed, axis=0)
-    shift = bridged(outward[..., None], feet.down, eased=True)[..., 0] * np.exp(-1j * path.heading)[..., None]
+    return _shifted(feet, path, outward)
+
+
+def _shifted(feet: Feet, path: Path, stances: NDArray) -> Feet:
+    """Each stance moved by a vector in the trace's plan, and each swing eased from one to the next."""
+    shift = bridged(stances[..., None], feet.down, eased=True)[..., 0] * np.exp(-1j * path.heading)[..., None]
     return feet._replace(ankles=feet.ankles + np.stack([shift.real, shift.imag, 0 * shift.real], axis=-1))
 
 

@@ -48,12 +48,12 @@ def posed(role: Role, takes: Takes, treads: Treads, fps: float) -> Pose:
     frames, cues, skeleton, actions = takes.frames, takes.cues, role.skeleton, role.actor.actions
     position, heading = frames.position.astype(float), frames.heading.astype(float)
     travel = travel_of(position, heading, takes.afoot, takes.scale, fps)
-    path = Path(position, heading, travel.slope, takes.scale)
+    path = Path(position, heading, travel.uphill, takes.scale)
 
     pose, planted, in_gait = _moving(role, takes, travel, fps)
     if skeleton.legs:
         pose = planted_on(
-            treads, role, pose, planted & takes.afoot[..., None], path, fps, kept_up(cues.side, fps)
+            treads, role, pose, planted & takes.afoot[..., None], path, travel, fps, kept_up(cues.side, fps)
         )
     pose = role.acted(pose, cues, fps)
     freedom = 1 - np.maximum(*(_insistence(actions, layer) for layer in (cues.body, cues.upper)))

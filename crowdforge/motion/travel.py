@@ -35,6 +35,11 @@ class Travel(NamedTuple):
     alert: NDArray  # 0 while the agent idles, rising to 1 before its first step and falling after its last
 
     @property
+    def uphill(self) -> NDArray:
+        """The slope as a complex number that points up it, in the character's plan."""
+        return self.slope * np.exp(1j * np.arctan2(self.aside, self.forward))
+
+    @property
     def stairs(self) -> NDArray:
         """From 0 on the level to 1."""
         return np.interp(abs(self.slope), STAIRS, (0, 1))

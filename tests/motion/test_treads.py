@@ -77,3 +77,20 @@ def test_a_heros_planted_feet_rest_on_the_steps_and_not_on_the_ramp(tmp_path, wa
     assert gap.max() < 0.02
     # Nothing goes through a step, nor through its edge in the air.
     assert gap.min() > -0.02
+
+
+@pytest.mark.parametrize("grade", [-0.3, -0.15, 0.15, 0.3])
+def test_hips_stay_high_on_a_slope_and_a_climber_leans_into_it(tmp_path, grade):
+    def hips_and_lean(grade):
+        journeys = [journey(speed) for speed in (1.3, 3.2)]
+        for position, _ in journeys:
+            position[:, 2] = grade * position[:, 0]
+        hill = replace(flat_set((-1, -1), (25, 1)), scenery=strips(((-1, -grade), (25, 25 * grade))))
+        at = posed(trace_of(tmp_path / f"{grade}.h5", journeys, set=hill)).at[FPS:-FPS].mean(axis=0)
+        hips, head = at[:, JOINT["left_thigh"]], at[:, JOINT["head"]]
+        return hips[:, 2] - grade * hips[:, 0], (head - hips)[:, 0]
+
+    (hips, lean), (level_hips, level_lean) = hips_and_lean(grade), hips_and_lean(0)
+    assert hips == pytest.approx(level_hips, abs=0.06)
+    if grade > 0:
+        assert (lean > level_lean + 0.02).all()
