@@ -13,6 +13,7 @@ class CheckedGroup:
     count: int
     walk: tuple[float, float] | None  # the shortest and the longest way to the goal, m
     side: str | None = None  # in a duel
+    keeps_station: bool = False
 
 
 @dataclass(frozen=True)

@@ -73,7 +73,12 @@ def check(scene: Scene, folder: Path, output: Path | None) -> Checked:
     if output is not None:
         plans = {name: (at.position, _paths(stage, name, at)) for name, at in members.items()}
         draw_site(output, stage, plans)
-    groups = {name: CheckedGroup(len(at.patch), _walk(stage, name, at)) for name, at in members.items()}
+    groups = {
+        name: CheckedGroup(
+            len(at.patch), _walk(stage, name, at), keeps_station=bool(scene.spec.groups[name].station)
+        )
+        for name, at in members.items()
+    }
     notes = shot_notes(stage, starts, found, in_use, locked)
     return Checked(scene.frame_count, stage.set.floor_m2, groups, paths, notes, stage.set.objects)
 

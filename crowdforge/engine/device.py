@@ -70,6 +70,8 @@ def start(device: str = "auto", threads: int | None = None) -> Device:
                 log_level=ti.ERROR,
                 offline_cache_file_path=_kernel_folder(),
             )
+            # Else the first kernel finishes the set-up, which fails if another thread launches it.
+            ti.sync()
         _running = wanted
     return wanted
 

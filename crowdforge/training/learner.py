@@ -58,9 +58,10 @@ class Learner:
         return max(self.restarts, default=0)
 
     def warms_up(self, generation: int) -> bool:
-        """After a restart it lasts only half as long, or it could take all the generations that are left."""
-        warm_up = self.training.warm_up
-        return generation < max(warm_up, self.last_start + warm_up // 2)
+        """After a restart it ends once the way is found, or it could take every generation left."""
+        training = self.training
+        found = any(check.success >= training.stall_below for check in self.checks)
+        return generation < max(training.warm_up, 0 if found else self.last_start + training.warm_up // 2)
 
     def restart(self, seed: int) -> None:
         """Go on from new random networks. The leader so far can still win."""

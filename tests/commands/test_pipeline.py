@@ -95,3 +95,7 @@ def test_help_loads_no_heavy_library():
 
 def test_a_second_file_of_edits_is_refused_and_not_dropped():
     assert "takes one file" in run("export take.h5 -o shot.usd --edits a.yaml --edits b.yaml", 2).stderr
+
+
+def test_check_says_who_keeps_station():
+    assert "launches: 10 keep station" in CliRunner().invoke(main, ["check", "convoy"]).output

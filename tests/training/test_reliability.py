@@ -7,6 +7,7 @@ from shots import Shot, write_scene
 
 import crowdforge
 from crowdforge.casting import recipe_wiring
+from crowdforge.crowd.learners import learners_of
 from crowdforge.engine import device
 from crowdforge.scene.loading import load_scene
 from crowdforge.scene.recipes import Practice, Training
@@ -72,6 +73,19 @@ def test_a_stalled_run_starts_afresh_within_its_budget_and_resumes_alike(tmp_pat
     assert resumed.brains["dasher"].read_bytes() == whole.brains["dasher"].read_bytes()
     off = write_scene(tmp_path, HOPELESS.replace("patience: 2", "patience: 2, restarts: false"))
     assert crowdforge.train(off, brains="off", full_count=False).restarts == {"dasher": []}
+
+
+def test_a_restart_warms_up_again_only_until_it_has_found_the_way(tmp_path):
+    scene = load_scene(write_scene(tmp_path, DASH.replace("patience: 2", "warm_up: 40")))
+    learner = learners_of(scene, {"dasher": scene.recipe("dasher")}, tmp_path, device.start("cpu", None))[
+        "dasher"
+    ]
+    learner.checks = [Progress(1, 0, 0)]
+    assert [learner.warms_up(each) for each in (39, 40)] == [True, False]
+    learner.restarts, learner.checks = [50], [Progress(0.1, 9, 9)]
+    assert [learner.warms_up(each) for each in (51, 69, 70)] == [True, True, False]
+    learner.checks.append(Progress(0.9, 1, 1))
+    assert not learner.warms_up(60)
 
 
 def test_the_trial_at_full_count_is_the_take_that_simulate_gives(tmp_path):
