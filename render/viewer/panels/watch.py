@@ -29,9 +29,7 @@ class TimePanel:
         panel = context.gui.add_panel()
         with panel.add_tab("Time"):
             self._slider = context.gui.add_slider("Frame", 0, 1, 1, 0, marks=())
-            context.watched(
-                self._slider, lambda frame: session.playhead.go(frame - session.header.start_frame)
-            )
+            context.watched(self._slider, self._go_to)
             context.buttons(
                 "Go",
                 {
@@ -47,6 +45,12 @@ class TimePanel:
         context.key("Play or pause", self._toggle, "space")
         context.key("A frame back", lambda: self._step(-1), "J")
         context.key("A frame on", lambda: self._step(1), "L")
+
+    def _go_to(self, frame: int) -> None:
+        # A number comes key by key. Putting the first digits right would overwrite what is being typed.
+        if 0 <= (index := frame - self._session.header.start_frame) < self._session.playhead.count:
+            self._session.playhead.go(index)
+            self._frame.agree(frame)
 
     def _step(self, frames: int) -> None:
         self._session.playhead.go(self._session.playhead.index + frames)

@@ -75,6 +75,10 @@ class Shown:
             self._handle.value = value
         self._last = value
 
+    def agree(self, value: Any) -> None:
+        """The value came from the control, so it is not sent back."""
+        self._last = value
+
 
 def offer(dropdown: viser.GuiDropdownHandle, options: Iterable[str]) -> None:
     if (options := tuple(dict.fromkeys(options))) != dropdown.options:

@@ -92,7 +92,11 @@ def test_a_round_of_notes_exports_as_just_those_changes(browser):
     export(trace, "before.usd", edits="edits.yaml", frames=(1025, 1037))
     with running(trace) as app, opened(browser, app.address, (1000, 640)) as page:
         artist = Artist(page, app)
-        page.locator('xpath=//label[.="Frame"]/following::input[not(@type="hidden")][1]').fill("1025")
+        frame = page.locator('xpath=//label[.="Frame"]/following::input[not(@type="hidden")][1]')
+        frame.fill("1010")
+        until(lambda: app.session.playhead.index == 9)
+        frame.select_text()
+        frame.press_sequentially("1025", delay=300)
         until(lambda: app.session.playhead.index == 24)
         artist.press("Fix", "tab")
 
