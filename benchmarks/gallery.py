@@ -1,4 +1,4 @@
-"""Train Widmer's scenes from random networks on several seeds, and try some of the brains on a larger crowd.
+"""Train the gallery from random networks on several seeds, and try some of the brains on a larger crowd.
 
     python benchmarks/gallery.py DIR [--scenes NAME ...] [--seeds 5] [--threads N]
 
@@ -20,10 +20,12 @@ import crowdforge
 SCENES = [
     *("obstacles", "maze", "keep-side", "clowns", "rotating-bar", "search"),
     *("road-crossing", "food", "food-known", "school", "city"),
+    *("errand", "school-clock", "boats", "convoy", "coast"),
 ]
 EPISODES, LARGE_EPISODES = 200, 5
+SHOWN = ("steady", "no_aground")
 # Training and tuning never used this seed's sets, starts or traffic.
-JUDGING_SEED = 200
+JUDGING_SEED = 300
 # Agents, and the set's scale. Walks grow with the set, and so does the time allowed for them.
 LARGE = {"road-crossing": (300, 1), "keep-side": (400, 10**0.5), "school": (50, 10**0.5)}
 
@@ -36,7 +38,9 @@ def evaluated(name: str, brains: Path, episodes: int, size: tuple[int, float] | 
         del scene["task"]["controls"]
         if size:
             scene["task"]["agents"], scene["set"]["scale"] = size
-            scene["task"].pop("crowd", None)
+            # At the shot's own step, which is finer than a task's.
+            for key in ("crowd", "step"):
+                scene["task"].pop(key, None)
             scene["duration"] *= size[1]
         yaml.dump(scene, path)
         return crowdforge.evaluate(path, brains=brains, episodes=episodes, seed=JUDGING_SEED, **options)
@@ -50,7 +54,10 @@ def figures(name: str, seed: int, brains: Path, threads: int | None) -> dict[str
         began = time.process_time()
         trained = crowdforge.train(name, brains=brains, seed=seed, full_count=False, threads=threads)
         print(f"{name}, seed {seed}: {time.process_time() - began:.0f} s of CPU, restarts {trained.restarts}")
-    found = {"success": evaluated(name, brains, EPISODES, None, threads=threads).success}
+    result = evaluated(name, brains, EPISODES, None, threads=threads)
+    found = {"success": result.success} | {
+        key: result.measures[key] for key in SHOWN if key in result.measures
+    }
     if name in LARGE:
         large = evaluated(name, brains, LARGE_EPISODES, LARGE[name], threads=threads)
         found["large"] = large.success
