@@ -136,3 +136,10 @@ def test_the_melee_has_a_front_line_and_ends_in_a_rout():
 @pytest.mark.parametrize("name", ["concourse", "stadium"])
 def test_the_scenes_with_spots_are_sound(name):
     assert crowdforge.check(name).notes == []
+
+
+def test_nobody_in_the_cafe_is_stuck_between_a_table_and_a_sitter():
+    trace = crowdforge.simulate("concourse", fps=2).trace
+    assert crowdforge.report(trace)["overall"]["stuck"] == 0
+    shot = Shot(trace)
+    assert (shot.state[-1, shot.group == "customers"] == "sitting").sum() >= 14

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 import shapely
 from numpy.typing import NDArray
+from scipy.spatial import KDTree
 
 from crowdforge.ground.areas import Area
 from crowdforge.ground.surface import Locations
@@ -30,6 +31,10 @@ FIRST_ROW_M, ROW_GAP_M = 2.0, 0.5
 LIKELY_LINE = 15
 # A row is reached within this of the line through its spots, and this far above or below.
 WALKWAY_M, WALKWAY_HEIGHT_M = 0.05, 0.15
+# A metre along a tight row of seats counts as this many, so that it is nobody's short cut.
+TIGHT_ROW = 4.0
+# Likewise between a chair and its table, this near a sitter's feet, where nobody could get by at all.
+AT_TABLE, LEGROOM_M = 30.0, 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,6 +131,17 @@ class Facilities(dict[Hashable, Facility]):
             near = ground.patches_in(area)
             rows[near[area.contains(middles[near])]] = row
         return rows
+
+    @cached_property
+    def slowness(self) -> NDArray:
+        """By vertex: how many metres a metre counts as."""
+        ground, spots = self._site.ground, self.spots
+        slowness = np.ones(len(ground.vertices))
+        slowness[ground.patches[self.tight_rows >= 0]] = TIGHT_ROW
+        if len(feet := spots.feet[spots.at_table]):
+            apart = KDTree(feet).query(ground.vertices, distance_upper_bound=LEGROOM_M)[0]
+            slowness[apart < LEGROOM_M] = AT_TABLE
+        return slowness
 
     def _listed(self, name: str, spots: Spots, people: int) -> Facility:
         spec = self._site.scene.spec.spots[name]

@@ -21,8 +21,6 @@ from crowdforge.staging.guides import guide_sections
 from crowdforge.staging.site import Site
 
 END = -1
-# A metre along a tight row of seats counts as this many, so that it is nobody's short cut.
-TIGHT_ROW = 4.0
 
 
 class Leg(NamedTuple):
@@ -52,10 +50,8 @@ class Itineraries:
         self._numbers: dict[Hashable, int] = {}
         self.goals: list[Goal] = []
         self.legs: list[Leg] = []
-        spec, ground = site.scene.spec, site.ground
+        spec = site.scene.spec
         self._in_force = (spans[:, 0] <= -spec.preroll) & (spans[:, 1] > -spec.preroll)
-        self._slowness = np.ones(len(ground.vertices))
-        self._slowness[ground.patches[facilities.tight_rows >= 0]] = TIGHT_ROW
         # Each group's legs, and each region's one for each group.
         self.of_group = {name: self._group(name, group) for name, group in spec.groups.items()}
         self.of_region = [self._region(number, region) for number, region in enumerate(spec.regions)]
@@ -208,7 +204,7 @@ class Itineraries:
             self._numbers[key] = len(self.goals)
             in_force = tuple(each for each in deterrents if self._in_force[each.region])
             self.goals.append(
-                replace(goal, slowness=self._slowness, deterrents=deterrents, in_force=in_force)
+                replace(goal, slowness=self._facilities.slowness, deterrents=deterrents, in_force=in_force)
             )
         return self._numbers[key]
 

@@ -52,12 +52,22 @@ class Spots(NamedTuple):
     point: NDArray  # S × 3, as in the trace
     heading: NDArray  # S
     row: NDArray  # S, rising from 0
-    tight: NDArray  # S: whether people have to edge past it
+    cramped: NDArray  # S: whether it is a seat with no room to pass its sitter
     bench: NDArray  # S: 0 for a lone seat; else 1 or 2, which differs from one run of them to the next
 
     @property
     def facing(self) -> NDArray:
         return np.column_stack([np.cos(self.heading), np.sin(self.heading)])
+
+    @property
+    def at_table(self) -> NDArray:
+        """Cramped and in no row, so that people can go round it."""
+        return self.cramped & (np.bincount(self.row)[self.row] == 1)
+
+    @property
+    def tight(self) -> NDArray:
+        """Whether people have to edge past it."""
+        return self.cramped & ~self.at_table
 
     @property
     def focus(self) -> NDArray:
@@ -121,8 +131,7 @@ def lay_out(site: Site, name: str) -> tuple[Spots, int]:
     spots = _in_rows(site, spots._replace(feet=feet, point=point if kind == "seat" else feet).take(kept))
     if kind == "seat":
         beyond = spots.stand.position + np.pad(TIGHT_M * spots.facing, [(0, 0), (0, 1)])
-        tight = ~in_view(site.ground, spots.stand, beyond) & (np.bincount(spots.row)[spots.row] > 1)
-        spots = spots._replace(tight=tight)
+        spots = spots._replace(cramped=~in_view(site.ground, spots.stand, beyond))
     return spots, int(lost.sum())
 
 

@@ -5,7 +5,7 @@ from typing import Any
 import taichi as ti
 from taichi.math import vec2, vec3
 
-from crowdforge.engine.kinds import Agent, Record, Static, Tables
+from crowdforge.engine.kinds import Agent, Record, Tables
 from crowdforge.engine.maths import clamp, direction, least
 from crowdforge.engine.orders.making_way import shuffle
 from crowdforge.engine.spots.claims import carried_by, facility_of
@@ -15,9 +15,8 @@ from crowdforge.engine.tables import HUGE, NONE, TRAVELLING
 from crowdforge.staging.facilities import AUDIENCE, RINGS
 from crowdforge.staging.movers import SAME_FLOOR_M
 
-# People go straight to a spot that is in view within this; or within the second, where that could cut across
-# ground that they should keep off.
-SIGHT_M = (8.0, 2.0)
+# One who has yet to come into its row's window has at least this far to go.
+BEYOND_WINDOW_M = 8.0
 # One is on a row within this of one of its spots, and then makes for the spot this many farther along.
 ON_ROW_M, LEAD = 0.7, 2
 # A shuffle begins within the first of a place, and gives way to walking beyond the second.
@@ -52,7 +51,7 @@ def choose_route(tables: Tables, me: Agent) -> None:
 
 
 @ti.func
-def approach(tables: Tables, me: Agent, kit: Static) -> None:
+def approach(tables: Tables, me: Agent) -> None:
     """After the route has given the way."""
     number = _sought(me)
     if number != NONE:
@@ -60,11 +59,7 @@ def approach(tables: Tables, me: Agent, kit: Static) -> None:
         place = spot.stand + carried_by(tables, me, facility) + ti.select(number == me.spot, me.offset, 0.0)
         offset, seen = place - me.position, facility.kind == AUDIENCE
         distance = offset.norm()
-        if (
-            not seen
-            and distance < SIGHT_M[kit.deterrents]
-            and ti.abs(spot.elevation - me.elevation) < SAME_FLOOR_M
-        ):
+        if not seen and distance < spot.sight and ti.abs(spot.elevation - me.elevation) < SAME_FLOOR_M:
             seen = me.close or distance < OFF_M
             if not seen:
                 seen = in_plain_view(
@@ -94,7 +89,7 @@ def _follow_row(tables: Tables, me: Agent, spot: Record, seen: int) -> None:
             distance[k] = tables.row_ways[me.row_way + place].distance
     if distance.max() > HUGE / 2:
         me.window = NONE
-        me.to_target += SIGHT_M[0]
+        me.to_target += BEYOND_WINDOW_M
     elif not seen:
         me.way, me.to_target, me.turn_room = way, weights.dot(distance), HUGE
         if me.to_target < 4 * ON_ROW_M:

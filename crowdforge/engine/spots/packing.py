@@ -9,6 +9,10 @@ from crowdforge.engine.tables import HUGE, NONE, WAY
 from crowdforge.staging.facilities import AUDIENCE, RINGS
 from crowdforge.staging.stage import Stage
 
+# People go straight to a spot that is in view within the first of these; within the second, where that could
+# cut across ground that they should keep off; and within the third, to a chair at a table.
+SIGHT_M, WARY_SIGHT_M, TABLE_SIGHT_M = 8.0, 2.0, 0.8
+
 
 def spot_tables(stage: Stage) -> dict[str, NDArray]:
     spots, facilities = stage.facilities.spots, []
@@ -37,6 +41,7 @@ def spot_tables(stage: Stage) -> dict[str, NDArray]:
     ]
     closed, closures = np.nonzero(np.reshape(inside, (len(regions), len(spots.row))).T)
     bounds = np.searchsorted(closed, np.arange(len(spots.row) + 1))
+    is_wary = spots.at_table.any() or any(each.deters for each in regions)
     return {
         "closures": closures,
         "spots": records(
@@ -50,6 +55,7 @@ def spot_tables(stage: Stage) -> dict[str, NDArray]:
             facing=spots.facing,
             tuck=spots.tuck,
             focus=spots.focus,
+            sight=np.where(spots.at_table, TABLE_SIGHT_M, WARY_SIGHT_M if is_wary else SIGHT_M),
             row=spots.row,
             facility=facility_of,
             line=line_of,

@@ -14,6 +14,7 @@ SPOT = np.dtype(
         ("facing", *VECTOR),
         ("tuck", *VECTOR),  # of a sitter
         ("focus", "f4", (3,)),  # those of neighbours are near each other
+        ("sight", "f4"),  # from within this, people go straight to it if it is in view
         ("row", "i4"),
         ("facility", "i4"),
         ("line", "i4"),  # that it is a place in, or NONE

@@ -60,7 +60,7 @@ def _approach(step: Static, tables: Tables, me: Agent, seconds: float) -> None:
         if me.anchored:
             seats.hold_still(tables, me)
         else:
-            approaching.approach(tables, me, step.kit)
+            approaching.approach(tables, me)
     elif me.visit != IDLE and not me.anchored:
         end_visit(tables, me)
     count_as_coming(tables, me)
