@@ -13,6 +13,7 @@ from crowdforge.errors import CrowdforgeError
 from crowdforge.exporters.shot import Progress, Shot
 from crowdforge.files import SideFile, drafting, holds, replacing
 from crowdforge.trace import Frames
+from crowdforge.trace.timeline import COMMONPLACE
 
 CSV_HEADER = "frame,time,id,group,brain,state,x,y,z,vx,vy,vz,heading\n"
 CSV_ROW = "%d,%.6f,%d,%s,%s,%s,%.4f,%.4f,%.4f,%.4f,%.4f,%.4f,%.3f\n"
@@ -28,8 +29,9 @@ FORMULA_STARTS = ("=", "+", "-", "@")
 def write_csv(shot: Shot, output: Path, *, progress: Progress | None = None) -> None:
     header = shot.header
     groups, brains, states = map(_cells, (header.groups, header.brains, header.states))
+    kinds = {shot.timeline.kinds[number] for number in np.unique(shot.timeline.kind)}
     tables = [
-        (_table(output, "events", EVENTS_HEADER), _event_lines, shot.timeline.marked.any()),
+        (_table(output, "events", EVENTS_HEADER), _event_lines, kinds - set(COMMONPLACE)),
         (_table(output, "props", PROPS_HEADER), _prop_lines, header.props.name),
     ]
     with drafting() as draft, draft(output).open("w", encoding="utf-8", newline="") as file:

@@ -57,8 +57,9 @@ def check_command(scene: str, output: Path | None, **options: Any) -> None:
     size = f"{counted(agents, 'agent')} on {checked.floor_m2:,.0f} m², {counted(checked.frames, 'frame')}"
     click.echo(f"{scene} is sound: {size}.")
     for name, group in checked.groups.items():
-        goalless = "keep station" if group.keeps_station else "have no goal"
-        walk = "walk {:,.0f} to {:,.0f} m".format(*group.walk) if group.walk else goalless
+        walk = "keeping station" if group.keeps_station else "with no goal"
+        if group.walk:
+            walk = f"to walk {' to '.join(dict.fromkeys(f'{metres:,.0f}' for metres in group.walk))} m"
         click.echo(f"  {name}: {group.count:,} {f'on the side {group.side}' if group.side else walk}")
     for name, path in checked.brains.items():
         click.echo(f"Brain {name}: {path or 'not trained yet'}")

@@ -37,7 +37,7 @@ def record(
     locked: LockedTake | None = None,
     progress: Progress | None = None,
 ) -> Events:
-    """Run the scene's whole length into a trace at `path`. Gives the events of those who were simulated."""
+    """Run the scene's whole length into a trace at `path`. Gives its events."""
     stage, count = run.model.stage, len(starts.id)
     scene, header = stage.scene, header_of(run.model, starts, brain_hashes)
     if locked:
@@ -83,7 +83,7 @@ def record(
             events = Events(*map(np.concatenate, zip(events, taken, strict=True)))
         writer.add_gazes(tuple(gazes_of(stage, run.spans[0])) + tuple(locked.gazes if locked else ()))
         writer.add_events(_among(events, np.argsort(events.time, kind="stable")))
-    return _among(events, events.agent < count)
+    return events
 
 
 def _among(events: Events, which: NDArray) -> Events:

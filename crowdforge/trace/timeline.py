@@ -10,7 +10,7 @@ from crowdforge.trace.records import CUE, CUE_END
 
 MARK_S = 0.5
 # Nearly everyone does these, and it shows without a mark. So does a cue.
-UNMARKED = ("enter", "arrive")
+COMMONPLACE = ("enter", "arrive")
 # In sRGB. Previews and exports share them, so that a kind looks the same in all.
 COLOURS = {
     "hit": "#e6001a",
@@ -43,7 +43,7 @@ class Timeline:
         self.colours = {
             index: COLOURS.get(kind) or next(spare)
             for index, kind in enumerate(self.kinds)
-            if kind not in UNMARKED and not kind.startswith((CUE, CUE_END))
+            if kind not in COMMONPLACE and not kind.startswith((CUE, CUE_END))
         }
         self.marked = np.isin(self.kind, list(self.colours))  # E
 

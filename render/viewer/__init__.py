@@ -21,10 +21,7 @@ def need_viser(what: str) -> None:
         found = version("viser")
     if found != VISER:
         has = f", and this Python has {found}" if found else ""
-        raise CrowdforgeError(
-            f"{what} needs viser {VISER}{has}. Install the extra `view`: in crowdforge's folder, "
-            "run pip install '.[view]'"
-        )
+        raise CrowdforgeError(f"{what} needs viser {VISER}{has}. Install crowdforge with its extra, [view].")
 
 
 def view(

@@ -98,4 +98,4 @@ def test_a_second_file_of_edits_is_refused_and_not_dropped():
 
 
 def test_check_says_who_keeps_station():
-    assert "launches: 10 keep station" in CliRunner().invoke(main, ["check", "convoy"]).output
+    assert "launches: 10 keeping station" in CliRunner().invoke(main, ["check", "convoy"]).output

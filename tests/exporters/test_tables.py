@@ -7,7 +7,7 @@ from scripted import ODD_KIND, scripted_trace, skirmish
 
 from crowdforge.errors import CrowdforgeError
 from crowdforge.exporters import export
-from crowdforge.trace import reader
+from crowdforge.trace import Events, reader
 
 
 @pytest.fixture
@@ -79,6 +79,13 @@ def test_a_truncated_trace_is_named_and_the_earlier_file_kept(trace, suffix):
     with pytest.raises(CrowdforgeError, match="truncated"):
         export(trace, trace.with_suffix(suffix))
     assert trace.with_suffix(suffix).read_text() == "earlier"
+
+
+@pytest.mark.parametrize(("kind", "is_written"), [("do:wave", True), ("arrive", False)])
+def test_a_cue_is_enough_for_a_table_of_events(tmp_path, kind, is_written):
+    events = Events(np.array([0.1]), np.array([0]), np.array([kind], object), np.array([-1]))
+    export(scripted_trace(tmp_path / "t.h5", np.zeros((5, 1, 3)), events=events), tmp_path / "t.csv")
+    assert (tmp_path / "t_events.csv").exists() == is_written
 
 
 def test_events_and_props_get_tables_of_their_own(tmp_path):

@@ -2,8 +2,9 @@ import h5py
 import numpy as np
 import pytest
 from scripted import skirmish
-from shots import CROSSING, ROOM, shoot, write_charger
+from shots import CROSSING, ROOM, Shot, shoot, write_charger, write_scene
 
+import crowdforge
 from crowdforge import CrowdforgeError
 from crowdforge.exporters.opening import open_shot
 from crowdforge.motion.cues import Cues
@@ -16,6 +17,11 @@ REDO = "groups: {westbound: {count: 30, spawn: east, goal: west, speed: 1.1}}\nl
 @pytest.fixture
 def approved(tmp_path):
     return shoot(tmp_path, CROSSING, output="take1.h5")
+
+
+def test_the_locked_count_among_those_who_arrived(tmp_path, approved):
+    made = crowdforge.simulate(write_scene(tmp_path, ROOM, REDO), output=tmp_path / "take2.h5")
+    assert made.arrived == Shot(made.trace).arrived.sum() > 30
 
 
 def test_one_group_is_redone_and_the_other_is_untouched(tmp_path, approved):

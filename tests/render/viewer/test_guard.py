@@ -141,4 +141,4 @@ def test_a_missing_extra_or_another_viser_gets_a_message(monkeypatch, line, inst
 
     monkeypatch.setattr(viewer, "version", version)
     result = CliRunner().invoke(main, line.split())
-    assert result.exit_code == 1 and "pip install '.[view]'" in result.stderr
+    assert result.exit_code == 1 and "its extra, [view]" in result.stderr
