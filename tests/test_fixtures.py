@@ -13,8 +13,11 @@ from stages import instance_matrices, open_stage, to_world
 import crowdforge
 from crowdforge import CrowdforgeError
 from crowdforge.brain.file import load_brain
+from crowdforge.exporters.opening import open_picture_shot
 from crowdforge.trace import open_trace
 
+SECOND_RELEASE = FIXTURES[0].with_name("release-0.2")
+KEPT_WITH_A_SHOT = {"clips": "cast", "edits": "edits", "camera": "camera"}
 every_version = pytest.mark.parametrize("fixture", FIXTURES, ids=lambda folder: folder.name)
 
 
@@ -65,6 +68,37 @@ def test_a_released_trace_is_reported_and_exported(tmp_path, fixture):
     stage = open_stage(tmp_path / "shot.usd")
     places = to_world(stage, instance_matrices(stage, 1020)[:, 3, :3])
     np.testing.assert_allclose(places[:, :2], plain.position[20, :, :2], atol=1e-3)
+
+
+def test_a_shot_of_the_second_release_keeps_its_spots_parties_and_cues(tmp_path):
+    scene = copy_project(tmp_path, SECOND_RELEASE)
+    made = crowdforge.simulate(scene, "new.h5")
+    assert made.notes == []
+    for shot in (Shot(tmp_path / "trace.h5"), Shot(made.trace)):
+        assert (shot.state[:, shot.group == "readers"] == "sitting").all()
+        assert (shot.state[:, shot.group == "family"] == "talking").any(axis=0).all()
+        assert (shot.state[:, shot.group == "buyers"] == "served").any()
+        assert shot.count("do:clap").sum() == 2
+        assert shot.arrived[shot.group == "porter"].all()
+    with open_trace(tmp_path / "trace.h5") as trace:
+        assert len(trace.header.spots.heading) == 8
+        assert len(set(trace.header.agents.party)) == 7
+
+
+def test_the_cast_edits_and_camera_of_the_second_release_still_apply():
+    files = {key: SECOND_RELEASE / f"{name}.yaml" for key, name in KEPT_WITH_A_SHOT.items()}
+    plain = Shot(SECOND_RELEASE / "trace.h5")
+    with open_picture_shot(SECOND_RELEASE / "trace.h5", **files) as shot:
+        frames, (porter,) = shot.trace.frames(), np.flatnonzero(plain.group == "porter")
+        assert shot.cast.role_of(porter).name == "robot"
+        assert (frames.active.any(axis=0) == (plain.group != "buyers")).all()
+        moved = frames.position[0, porter] + shot.header.origin - plain.position[0, porter]
+        assert moved == pytest.approx([0, 0.25, 0], abs=1e-4)
+    assert crowdforge.export(SECOND_RELEASE / "trace.h5", "shot.usd", frames=(1081, 1081), **files)
+    stage = open_stage("shot.usd")
+    (camera,) = (prim for prim in stage.Traverse() if prim.GetTypeName() == "Camera")
+    film, lens = (camera.GetAttribute(name).Get(1081) for name in ("horizontalAperture", "focalLength"))
+    assert lens / film == pytest.approx(28 / 36)
 
 
 def test_a_newer_version_of_each_is_refused_by_name(tmp_path):
