@@ -12,9 +12,9 @@ class CrowdforgeError(Exception):
 def whole(option: str, value: object, low: int, high: int) -> int:
     """An option's value, which from Python may be anything."""
     if not isinstance(value, Integral):
-        raise CrowdforgeError(f"--{option} should be a whole number, not {value!r}.")
+        raise CrowdforgeError(f"{option} should be a whole number, not {value!r}.")
     if not low <= int(value) <= high:
-        raise CrowdforgeError(f"--{option} should be from {low:,} to {high:,}, not {value}.")
+        raise CrowdforgeError(f"{option} should be from {low:,} to {high:,}, not {value}.")
     return int(value)
 
 

@@ -29,7 +29,7 @@ def evaluate(
     progress: Progress | None = None,
 ) -> Evaluation:
     """Run a scene's brains, and its task's controls, on fresh layouts. `trace` records the first of them."""
-    episodes = whole("episodes", episodes, 1, MAX_EPISODES)
+    episodes = whole("--episodes", episodes, 1, MAX_EPISODES)
     loaded = load_scene(scene, seed=seed, plugins=plugins)
     path = None if trace is None else trace_path(trace, loaded, "--trace")
     return genre_of(loaded).evaluate(loaded, brains, episodes, path, start(device, threads), progress)

@@ -49,7 +49,7 @@ def study(
     from crowdforge.render.figures import side_plot
 
     if batch is not None:
-        batch = whole("batch", batch, 1, 1024)
+        batch = whole("--batch", batch, 1, 1024)
     if minutes is not None and not (isinstance(minutes, Real) and minutes >= 0):
         raise CrowdforgeError(f"--minutes should be 0 or more, not {minutes!r}.")
     spec, source = load_study(file)

@@ -53,7 +53,7 @@ class TrainingPlan:
         """`changes` that are None change nothing."""
         given = {key: value for key, value in changes.items() if value is not None}
         if "generations" in given:
-            given["generations"] = whole("generations", given["generations"], 1, 100_000)
+            given["generations"] = whole("--generations", given["generations"], 1, 100_000)
         _check_choice("algorithm", given.get("algorithm"), list(ALGORITHMS))
         _check_choice("layout", layout, ["fixed", "fresh"])
         where, folder = scene.name if scene.bundled else str(scene.source.path), brain_folder(scene, brains)

@@ -52,7 +52,7 @@ def search_takes(
     scheduler: str | None,
     progress: Progress | None,
 ) -> Takes:
-    count = whole("takes", count, 1, MAX_TAKES)
+    count = whole("--takes", count, 1, MAX_TAKES)
     trainer = plan.trainer()
     learners = {name: learner for name, learner in trainer.learners.items() if not learner.training.scene}
     team = list(learners)

@@ -117,7 +117,7 @@ def test_mistakes_are_explained(tmp_path):
         (lambda: batch.step(np.zeros((5, 3))), r"\(2, 5, 3\)"),
         (lambda: batch.reset(-1), "0 or more"),
         (lambda: batch.fact("arived"), 'Did you mean "arrived"'),
-        (lambda: crowdforge.batched_env(scene, 0), "worlds"),
+        (lambda: crowdforge.batched_env(scene, 0), "^worlds should be from 1"),
         (lambda: crowdforge.env(scene, play="dashr"), 'Did you mean "dasher"'),
         (lambda: crowdforge.env("duel"), r"scene\.yaml:\d+: .*no policy can play it"),
     ]:
