@@ -85,12 +85,9 @@ class Contest:
         trainer = self._trainer(algorithm, 1)
         trainer.breed([self._task.brain])
         recipe = trainer.learners[self._task.brain].recipe
-        shared = {
-            "symmetric",
-            "practice",
-            "restarts",
-            *(["population", "warm_up"] if algorithm != "ppo" else []),
-        }
+        shared = {"symmetric", "practice", "restarts", "warm_up"}
+        if algorithm != "ppo":
+            shared.add("population")
         own = settings_of(recipe)[algorithm].model_dump(mode="json")
         return recipe.spec.training.model_dump(mode="json", include=shared) | own
 

@@ -46,7 +46,8 @@ class PpoSettings(BaseModel):
     # Wider than the usual 0.2, since an update needs whole episodes, and so there are few.
     clip: float = Field(0.5, gt=0, le=1)
     noise: float = Field(0.6, gt=0, le=10)  # its deviation at first, before the outputs' tanh
-    entropy: float = Field(0.0, ge=0, le=10)
+    # Without this reward the noise dies in twenty generations, and takes the learning with it.
+    entropy: float = Field(0.02, ge=0, le=10)
 
 
 class Decisions(NamedTuple):
