@@ -17,12 +17,17 @@ from ruamel.yaml import YAML
 
 import crowdforge
 
+DUELS = ("duel", "duel-random", "duel-large", "duel-teams")
+# They are directed by outcome, and compared with their paper by cost.
+COSTED = ("car-race", "bridge", "battle")
 SCENES = [
     *("obstacles", "maze", "keep-side", "clowns", "rotating-bar", "search"),
     *("road-crossing", "food", "food-known", "school", "city"),
     *("errand", "school-clock", "boats", "convoy", "coast"),
+    *DUELS,
+    *COSTED,
 ]
-EPISODES, LARGE_EPISODES = 200, 5
+EPISODES, LARGE_EPISODES, BATTLES = 200, 5, 5000
 SHOWN = ("steady", "no_aground")
 # Training and tuning never used this seed's sets, starts or traffic.
 JUDGING_SEED = 300
@@ -35,7 +40,7 @@ def evaluated(name: str, brains: Path, episodes: int, size: tuple[int, float] | 
     with TemporaryDirectory() as folder:
         yaml, path = YAML(), crowdforge.new(Path(folder, name), scene=name)
         scene = yaml.load(path)
-        del scene["task"]["controls"]
+        scene.get("task", {}).pop("controls", None)
         if size:
             scene["task"]["agents"], scene["set"]["scale"] = size
             # At the shot's own step, which is finer than a task's.
@@ -52,9 +57,13 @@ def figures(name: str, seed: int, brains: Path, threads: int | None) -> dict[str
         return {"success": result.success, "touched": 1 - result.measures["no_hit"]}
     if seed and not (brains / f"{name}-fitness.png").exists():
         began = time.process_time()
-        trained = crowdforge.train(name, brains=brains, seed=seed, full_count=False, threads=threads)
+        trained = crowdforge.train(
+            name, brains=brains, seed=seed, layout="fresh", full_count=False, threads=threads
+        )
         print(f"{name}, seed {seed}: {time.process_time() - began:.0f} s of CPU, restarts {trained.restarts}")
-    result = evaluated(name, brains, EPISODES, None, threads=threads)
+    result = evaluated(name, brains, BATTLES if name in DUELS else EPISODES, None, threads=threads)
+    if name in COSTED:
+        return {"cost": result.measures["cost"], "success": result.success}
     found = {"success": result.success} | {
         key: result.measures[key] for key in SHOWN if key in result.measures
     }
@@ -80,11 +89,9 @@ def main() -> None:
             rows.append(figures(name, seed, brains, options.threads))
         for figure, bundled in rows[0].items():
             seeds = [row[figure] for row in rows[1:]]
-            listed = ", ".join(f"{each:.1%}" for each in seeds)
-            print(
-                f"{name} {figure}: bundled {bundled:.1%}, median {np.median(seeds):.1%} of {listed}",
-                flush=True,
-            )
+            show = ("{:.1f}" if figure == "cost" else "{:.1%}").format
+            median, listed = show(np.median(seeds)), ", ".join(map(show, seeds))
+            print(f"{name} {figure}: bundled {show(bundled)}, median {median} of {listed}", flush=True)
 
 
 if __name__ == "__main__":

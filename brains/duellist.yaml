@@ -12,7 +12,11 @@ objectives:               # costs, so the first three add up to minus the fitnes
 training:
   preset: katz
   population: 100
-  generations: 120
+  generations: 300
+  # Half of all runs settle on a plan that wins only 65 to 80%.
+  restarts: true
+  stall_below: 0.9
+  patience: 15
   # The preset's ten battles are too few to tell a good fighter from a lucky one.
   practice: {layouts: 80}
   neat: {species: 5, final_power: 0.3}

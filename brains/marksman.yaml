@@ -5,15 +5,20 @@ senses:
   foes:
   health:
   ammunition:
+  compass:
+  position:
 objectives:
   health: -0.2
   hits: -12
   tiles: {weight: -2, up_to: 16}    # or touring the larger board would pay better than fighting
-  won: -50
+  won: -150
 training:
   algorithm: cma
-  generations: 300
+  generations: 900
   population: 40
   keep: 1
-  practice: {layouts: 24}
-  cma: {hidden: 0, step: 0.3}
+  # Half of all runs settle at about 55%. A sound one takes up to a hundred generations to pass that.
+  stall_below: 0.72
+  patience: 50
+  practice: {layouts: 80}
+  cma: {hidden: 4, step: 0.3}

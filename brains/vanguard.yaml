@@ -3,6 +3,7 @@ like: marksman
 objectives:
   tiles: {up_to: 8}
 training:
-  generations: 150
+  generations: 300
+  restarts: false                   # teams do not settle short, as a lone marksman does
   population: 32
-  practice: {layouts: 12}
+  practice: {layouts: 48}

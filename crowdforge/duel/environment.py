@@ -47,6 +47,17 @@ class DuelEnvironment(Environment):
         # Joined first, or rounding would depend on the launches, and so on the number of casts.
         return np.concatenate(runs, axis=1).cumsum(axis=1)[:, -1] / len(episodes)
 
+    def can_stall(self, brain: str) -> bool:
+        """Only against the script. Against another brain, losing may mean that the other is good."""
+        return len({fighter.side for fighter in self.ring.fighters if fighter.brain}) == 1
+
+    def success_and_cost(
+        self, episodes: Sequence[int], cast: Cast, practice: Practice
+    ) -> tuple[float, float]:
+        (values,) = self.measure(episodes, [cast], practice)
+        verdict, _ = self.judge(cast, episodes)
+        return verdict.success, float(values @ [term.weight for term in self.terms])
+
     def judge(self, cast: Cast, episodes: Sequence[int]) -> tuple[Verdict, dict[str, Verdict]]:
         """How the side of the first brain does, and how it would untrained, or following the script."""
         side = next(fighter.side for fighter in self.ring.fighters if fighter.brain)

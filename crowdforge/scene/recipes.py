@@ -74,6 +74,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "algorithm": "neat",
         "population": 200,
         "generations": 200,
+        "restarts": False,
         "keep": 1,
         "practice": {"layouts": 10},
         "neat": {

@@ -42,7 +42,7 @@ def plan_of(scene):
 
 
 @pytest.mark.parametrize(
-    ("name", "wins"), [("duel", 0.85), ("duel-random", 0.8), ("duel-large", 0.55), ("duel-teams", 0.65)]
+    ("name", "wins"), [("duel", 0.85), ("duel-random", 0.8), ("duel-large", 0.8), ("duel-teams", 0.75)]
 )
 def test_each_bundled_brain_wins_more_than_the_script_would(name, wins):
     result = json.loads(run(f"evaluate {name} --episodes 1000 --json").stdout)
@@ -73,6 +73,14 @@ def test_a_resumed_run_equals_an_unbroken_one(tmp_path, algorithm, monkeypatch):
     write_scene(tmp_path, DUEL.replace("size: 6", "hit: 30"), SMALL)
     with pytest.raises(CrowdforgeError, match="has changed"):
         crowdforge.train(scene, algorithm=algorithm, resume=True)
+
+
+@pytest.mark.parametrize(("enemy", "restarts"), [("", [4]), (", brain: old.json", [])])
+def test_a_run_that_never_beats_the_script_starts_afresh(tmp_path, enemy, restarts):
+    (tmp_path / "old.json").write_bytes((BUNDLED_BRAINS / "skirmisher.json").read_bytes())
+    hopeless = DUEL.replace("size: 6", "rounds: 1").replace("facing: down", "facing: down" + enemy)
+    scene = write_scene(tmp_path, hopeless, SMALL.replace("population", "patience: 2, population"))
+    assert crowdforge.train(scene, generations=6).restarts == {"duellist": restarts}
 
 
 def test_a_workers_share_of_a_generation_scores_as_it_does_here():
