@@ -89,7 +89,7 @@ def export(
     form = _format(output, format_options)
     for option, number in (("start-frame", start_frame), ("marker-step", format_options.get("marker_step"))):
         if number is not None:
-            whole(option, number, -FARTHEST_FRAME, FARTHEST_FRAME)
+            whole(f"--{option}", number, -FARTHEST_FRAME, FARTHEST_FRAME)
     if heroes is None:
         heroes = 0 if hero_ids and form.heroes == "all" else form.heroes
     check_output(output)

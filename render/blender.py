@@ -167,7 +167,7 @@ def _check_exposure(shutter: float, threads: int | None) -> None:
     if not 0 <= shutter < 1:
         raise CrowdforgeError(f"--shutter is a part of a frame, from 0 to less than 1, not {shutter:g}.")
     if threads is not None:
-        whole("threads", threads, 1, MOST_THREADS)
+        whole("--threads", threads, 1, MOST_THREADS)
 
 
 def _check_view(camera: object, view: str | None, lens: float | None) -> None:

@@ -12,7 +12,7 @@ from pydantic import Field, StrictBool, StrictFloat, StrictInt, ValidationError,
 
 from crowdforge.api.outputs import trace_path
 from crowdforge.api.start import State, Stepper
-from crowdforge.errors import CrowdforgeError
+from crowdforge.errors import CrowdforgeError, whole
 from crowdforge.files import tracking_inputs
 from crowdforge.scene.direction import exactly_one
 from crowdforge.scene.loading import load_scene
@@ -204,8 +204,7 @@ def serve(
     `ready(port)` is called once clients can connect. Port 0 takes any that is free.
     `note(text)` is called before that, with each of the notes that `check` gives.
     """
-    if not 0 <= port <= 65_535:
-        raise CrowdforgeError(f"--port should be from 0 to 65535, not {port}.")
+    port = whole("--port", port, 0, 65_535)
     loaded = load_scene(scene, agents=agents, duration=duration, seed=seed, plugins=plugins)
     path = None if output is None else trace_path(output, loaded)
     shot = Stepper(loaded, brains, device, threads)

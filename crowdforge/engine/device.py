@@ -16,7 +16,7 @@ import taichi as ti
 
 from crowdforge.engine.cores import spreading, usable_cores
 from crowdforge.engine.proxies import BLOCK, is_supported, usual_kernel_folder
-from crowdforge.errors import CrowdforgeError, suggest
+from crowdforge.errors import CrowdforgeError, suggest, whole
 
 DEVICES = {"auto": None, "cpu": ti.cpu, "cuda": ti.cuda, "vulkan": ti.vulkan, "metal": ti.metal}
 STALE_LOCK_S = 60
@@ -45,8 +45,8 @@ def start(device: str = "auto", threads: int | None = None) -> Device:
     global _running
     if (name := device.lower()) not in DEVICES:
         raise CrowdforgeError(f'no device named "{device}". {suggest(name, DEVICES)}')
-    if threads is not None and not 1 <= threads <= 1024:
-        raise CrowdforgeError(f"--threads should be from 1 to 1024, not {threads}.")
+    if threads is not None:
+        threads = whole("--threads", threads, 1, 1024)
     ti.set_logging_level(ti.ERROR)
     if name == "auto":
         name = "cuda" if _has_cuda() else "cpu"

@@ -5,13 +5,12 @@ import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from importlib.resources import files
-from numbers import Integral
 from pathlib import Path
 from typing import Any
 
 from numpy.random import Generator, default_rng
 
-from crowdforge.errors import CrowdforgeError, suggest
+from crowdforge.errors import CrowdforgeError, suggest, whole
 from crowdforge.files import note_scene_files
 from crowdforge.scene.crowd import MAX_AGENTS
 from crowdforge.scene.duel import DuelSpec
@@ -97,17 +96,11 @@ def load_scene(
     plugins: Sequence[str | Path] = (),
 ) -> Scene:
     """Load a scene file, a project's folder, or a bundled scene by name."""
-    limits = {
-        "agents": (1, MAX_AGENTS),
-        "duration": (0, MAX_SECONDS),
-        "fps": (0.001, MAX_FPS),
-        "seed": (0, MAX_SEED),
-    }
-    for (option, (low, high)), value in zip(limits.items(), (agents, duration, fps, seed), strict=True):
-        if value is not None and option in ("agents", "seed") and not isinstance(value, Integral):
-            raise CrowdforgeError(f"--{option} should be a whole number, not {value!r}.")
+    agents = None if agents is None else whole("--agents", agents, 1, MAX_AGENTS)
+    seed = None if seed is None else whole("--seed", seed, 0, MAX_SEED)
+    for option, value, low, high in ("--duration", duration, 0, MAX_SECONDS), ("--fps", fps, 0.001, MAX_FPS):
         if value is not None and not low <= value <= high:
-            raise CrowdforgeError(f"--{option} should be from {low:,} to {high:,}, not {value}.")
+            raise CrowdforgeError(f"{option} should be from {low:,} to {high:,}, not {value}.")
 
     path, bundled = _find(scene)
     source = load_yaml(path)

@@ -48,7 +48,7 @@ def view(
 
     path = Path(trace).parent / USUAL_EDITS if edits is None else Path(edits)
     with (
-        closing(bound(whole("port", port, 0, 65535))) as listener,
+        closing(bound(whole("--port", port, 0, 65535))) as listener,
         closing(Session(Path(trace), path, clips, camera)) as session,
     ):
         app = App(session, listener)

@@ -114,9 +114,8 @@ def test_the_senses_and_the_three_fitness_functions_follow_their_definitions(mod
     np.testing.assert_allclose(sensed[:, 8], helm[FOLLOWERS], atol=1e-6)
 
     off = (plane(run, "mark") - plane(run, "position"))[FOLLOWERS]
-    heading = unit(plane(run, "station_vx", "station_vy") + 0.15 * plane(run, "course_x", "course_y"))[
-        FOLLOWERS
-    ]
+    moving, course = plane(run, "station_vx", "station_vy"), plane(run, "course_x", "course_y")
+    heading = unit((moving + 0.15 * course)[FOLLOWERS])
     wanted = np.exp(1j * (run.read("heading") + run.read("helm")))[FOLLOWERS]
     aim, along = (unit(off + 100 * heading) / wanted).real, (heading / wanted).real
     fitness = np.column_stack([1 + aim, abs(aim), (1 + aim) * (1 + along)]) / np.sqrt(abs(off))[:, None]

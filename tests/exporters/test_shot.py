@@ -95,6 +95,7 @@ def test_the_command_passes_its_options_on_and_says_what_it_wrote(trace):
         ("--frames 1-10", "has frames 993 to 1136"),
         ("--clips nowhere.yaml", "nowhere.yaml"),
         ("--marker-step 5", "--marker-step is for .ma, not .usd"),
+        ("--start-frame 99999999999", "--start-frame should be from"),
     ],
 )
 def test_a_bad_option_is_named_and_the_earlier_export_survives(trace, arguments, message):
