@@ -23,7 +23,7 @@ COSTED = ("car-race", "bridge", "battle")
 SCENES = [
     *("obstacles", "maze", "keep-side", "clowns", "rotating-bar", "search"),
     *("road-crossing", "food", "food-known", "school", "city"),
-    *("errand", "school-clock", "boats", "convoy", "coast"),
+    *("errand", "school-clock", "boats", "convoy", "coast", "skirmish"),
     *DUELS,
     *COSTED,
 ]

@@ -14,7 +14,7 @@ objectives:
   won: -150
 training:
   algorithm: cma
-  generations: 900
+  generations: 1800                 # room for several restarts
   population: 40
   keep: 1
   # Half of all runs settle at about 55%. A sound one takes up to a hundred generations to pass that.
